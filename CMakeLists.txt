@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.25)
+project(Layerline VERSION 0.1.0 LANGUAGES CXX)
+
+option(LAYERLINE_TESTS "Build the tests, which need Arm NN" OFF)
+set(LAYERLINE_SANITIZER "" CACHE STRING "A value for -fsanitize; only the model, the decoder and their tests are built")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+
+# Designated initialisers leave out the members whose defaults are right.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                    -Wno-missing-field-initializers -Werror -fno-semantic-interposition)
+if(LAYERLINE_SANITIZER)
+    set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
+    # Instrumentation makes GCC see uninitialised reads in every std::optional.
+    add_compile_options(-fsanitize=${LAYERLINE_SANITIZER} -fno-sanitize-recover=all -Wno-maybe-uninitialized)
+    add_link_options(-fsanitize=${LAYERLINE_SANITIZER})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(absl REQUIRED)
+find_package(fmt REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
+
+# A static library of every source below the current folder, less those that match EXCLUDE. Its headers are reached
+# as "folder/name.h" through an include directory that holds nothing else, so a target sees only the folders it links:
+# an include against the arrows of the architecture does not compile.
+function(layerline_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "")
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    if(arg_EXCLUDE)
+        list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(${arg_EXCLUDE})")
+    endif()
+    add_library(${name} STATIC ${sources})
+    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+    set(includes ${PROJECT_BINARY_DIR}/include/${name})
+    file(MAKE_DIRECTORY ${includes})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${includes}/${folder} SYMBOLIC)
+    target_include_directories(${name} PUBLIC ${includes})
+endfunction()
+
+add_subdirectory(model)
+add_subdirectory(decoder)
+if(NOT LAYERLINE_SANITIZER)
+    add_subdirectory(app)
+endif()
+if(LAYERLINE_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

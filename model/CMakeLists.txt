@@ -1,0 +1,2 @@
+layerline_library(layerline_model)
+target_link_libraries(layerline_model PUBLIC absl::flat_hash_map absl::flat_hash_set fmt::fmt tl::expected Threads::Threads)

@@ -1,0 +1,211 @@
+#include "model/entity_index.h"
+
+namespace layerline {
+namespace {
+
+template <typename Fact>
+std::vector<std::uint32_t> sortedRows(const ColumnView<Fact> &facts, EntityKey Fact::*key)
+{
+    std::vector<std::uint32_t> rows;
+    for (const std::size_t row : facts.rows())
+        rows.push_back(static_cast<std::uint32_t>(row));
+    std::ranges::stable_sort(rows, {}, [&](std::uint32_t row) { return facts[row].*key; });
+    return rows;
+}
+
+template <typename Fact>
+std::vector<Fact> factsAbout(EntityKey entity, const std::vector<std::uint32_t> &rows, const ColumnView<Fact> &facts,
+                             EntityKey Fact::*key)
+{
+    std::vector<Fact> found;
+    for (const std::uint32_t row : std::ranges::equal_range(rows, entity, {}, [&](auto at) { return facts[at].*key; }))
+        found.push_back(facts[row]);
+    return found;
+}
+
+bool isHierarchical(LinkKind kind)
+{
+    return kind == LinkKind::Child || kind == LinkKind::Execution;
+}
+
+} // namespace
+
+std::string_view EntityRecord::attribute(std::string_view key) const
+{
+    const auto found = std::ranges::find(attributes, key, &Attribute::key);
+    return found == attributes.end() ? std::string_view() : found->value;
+}
+
+EntityIndex::EntityIndex(TracePtr snapshot)
+    : m_trace(std::move(snapshot)),
+      m_attributes(sortedRows(m_trace->facts.attributes, &AttributeFact::entity)),
+      m_links(sortedRows(m_trace->facts.links, &LinkFact::head)),
+      m_events(sortedRows(m_trace->facts.events, &EventFact::entity))
+{
+    for (const NetworkId id : m_trace->networkIds()) {
+        const Network &network = (*m_trace)[id];
+        if (network.info.guid)
+            m_places.push_back({{network.info.process, *network.info.guid}, id});
+        for (const LayerId layer : network.graph->ids()) {
+            if (const auto guid = (*network.graph)[layer].guid)
+                m_places.push_back({{network.info.process, *guid}, id, layer});
+        }
+    }
+    for (const std::size_t row : m_trace->sites.rows()) {
+        if (const Site &site = m_trace->sites[row]; site.workload && site.network) {
+            m_places.push_back({{(*m_trace)[*site.network].info.process, *site.workload},
+                                *site.network,
+                                site.layer,
+                                toId<SiteId>(row)});
+        }
+    }
+    std::ranges::sort(m_places, {}, &Place::key);
+}
+
+const EntityIndex::Place *EntityIndex::findPlace(EntityKey entity) const
+{
+    const auto found = std::ranges::lower_bound(m_places, entity, {}, &Place::key);
+    return found != m_places.end() && found->key == entity ? &*found : nullptr;
+}
+
+std::vector<EntityRef> EntityIndex::roots() const
+{
+    std::vector<EntityKey> placed;
+    for (const LinkFact &link : m_trace->facts.links.values()) {
+        if (isHierarchical(link.kind))
+            placed.push_back({link.head.process, link.tail});
+    }
+    std::ranges::sort(placed);
+    std::vector<EntityRef> result;
+    for (const EntityKey &entity : m_trace->facts.entities.values()) {
+        // A cycle has no top, but a network is one whatever claims it.
+        if (networkOf(entity) || !std::ranges::binary_search(placed, entity))
+            result.push_back({entity});
+    }
+    return result;
+}
+
+EntityRecord EntityIndex::record(const EntityRef &entity) const
+{
+    const Trace &trace = *m_trace;
+    EntityRecord result;
+    if (const auto guids = entity.span ? trace.spans.extras(*entity.span).guids : std::nullopt) {
+        const Span span = trace.spans[*entity.span];
+        const Site &site = trace[span.site];
+        if (guids->entity != entity.key.guid) {
+            result.attributes = {{"backendId", std::string(trace.strings[site.category])}, {"type", "workload"}};
+        } else if (guids->startEvent) {
+            result.attributes = {{"type", site.role == SiteRole::Inference ? "inference" : "workload_execution"}};
+            result.events.push_back({*guids->startEvent, span.time.begin, "start_of_life", span.track});
+            if (guids->endEvent)
+                result.events.push_back(
+                    {*guids->endEvent, span.time.end, "end_of_life", guids->endTrack.value_or(span.track)});
+        }
+    }
+    for (const AttributeFact &fact :
+         factsAbout(entity.key, m_attributes, trace.facts.attributes, &AttributeFact::entity))
+        result.attributes.push_back({std::string(trace.strings[fact.key]), std::string(trace.strings[fact.value])});
+    std::ranges::stable_sort(result.attributes, {}, &Attribute::key);
+    result.attributes.erase(std::ranges::unique(result.attributes, {}, &Attribute::key).begin(),
+                            result.attributes.end());
+
+    for (const EventFact &fact : factsAbout(entity.key, m_events, trace.facts.events, &EventFact::entity))
+        result.events.push_back({fact.guid, fact.time, std::string(trace.strings[fact.eventClass]), fact.track});
+    std::ranges::stable_sort(result.events, {}, &EntityEvent::guid);
+    return result;
+}
+
+std::vector<EntityLink> EntityIndex::factLinks(EntityKey entity) const
+{
+    std::vector<EntityLink> links;
+    for (const LinkFact &fact : factsAbout(entity, m_links, m_trace->facts.links, &LinkFact::head))
+        links.push_back({fact.kind, fact.tail, fact.guid});
+    std::ranges::stable_sort(links, {}, &EntityLink::guid);
+    return links;
+}
+
+void EntityIndex::addSpansBelow(const Place &place, std::vector<Related> &related) const
+{
+    const Trace &trace = *m_trace;
+    const Network &network = trace[place.network];
+    SpanTable::ExtrasCursor cursor(trace.spans);
+    for (std::size_t row = network.firstSpanRow; row < network.endSpanRow; ++row) {
+        const auto span = toId<SpanId>(row);
+        const Site &site = trace.siteOf(span);
+        const bool isRun = place.site
+                               ? trace.spans.site(span) == place.site
+                               : !place.layer && site.role == SiteRole::Inference && site.network == place.network;
+        const bool hasOwnWorkload = !place.site && place.layer && site.layer == place.layer &&
+                                    site.network == place.network && site.role == SiteRole::Execution && !site.workload;
+        if (!isRun && !hasOwnWorkload)
+            continue;
+        const std::optional<SpanGuids> &guids = cursor.read(span).guids;
+        if (guids && isRun)
+            related.push_back({LinkKind::Execution, {{place.key.process, guids->entity}, span}});
+        else if (guids && guids->workload)
+            related.push_back({LinkKind::Child, {{place.key.process, *guids->workload}, span}});
+    }
+}
+
+std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity) const
+{
+    std::vector<Related> related;
+    const std::optional<EntityRef> own = entity.span ? entityOf(*entity.span) : std::nullopt;
+    if (own && own->key != entity.key) {
+        related.push_back({LinkKind::Execution, *own});
+    } else if (own && m_trace->siteOf(*entity.span).role == SiteRole::Inference) {
+        if (const auto inference = m_trace->inferenceOf(*entity.span)) {
+            for (const SpanId member : (*m_trace)[inference->network][inference->inference].members()) {
+                if (const auto execution = entityOf(member))
+                    related.push_back({LinkKind::Child, *execution});
+            }
+        }
+    }
+    for (const EntityLink &link : factLinks(entity.key)) {
+        if (!isHierarchical(link.kind))
+            continue;
+        // The members of an inference that never completed are linked by facts, and their spans follow its own.
+        EntityRef child{{entity.key.process, link.other}};
+        if (const auto next = toId<SpanId>(entity.span ? raw(*entity.span) + 1 + related.size() : 0);
+            entity.span && m_trace->spans.contains(next) && entityOf(next) == EntityRef{child.key, next})
+            child.span = next;
+        related.push_back({link.kind, child});
+    }
+    if (const Place *place = findPlace(entity.key))
+        addSpansBelow(*place, related);
+    return related;
+}
+
+std::optional<EntityRef> EntityIndex::entityOf(SpanId span) const
+{
+    const std::optional<SpanGuids> guids = m_trace->spans.extras(span).guids;
+    if (!guids)
+        return std::nullopt;
+    return EntityRef{{(*m_trace)[m_trace->spans.track(span)].info.process, guids->entity}, span};
+}
+
+std::optional<EntityRef> EntityIndex::workloadOf(SpanId span) const
+{
+    const ProcessId process = (*m_trace)[m_trace->spans.track(span)].info.process;
+    if (const auto guids = m_trace->spans.extras(span).guids; guids && guids->workload)
+        return EntityRef{{process, *guids->workload}, span};
+    if (const auto lasting = m_trace->siteOf(span).workload)
+        return EntityRef{{process, *lasting}};
+    return std::nullopt;
+}
+
+std::optional<std::pair<NetworkId, LayerId>> EntityIndex::layerOf(const EntityRef &entity) const
+{
+    if (const Site *site = entity.span ? &m_trace->siteOf(*entity.span) : nullptr; site && site->layer)
+        return std::pair(*site->network, *site->layer);
+    const Place *place = findPlace(entity.key);
+    return place && place->layer ? std::optional(std::pair(place->network, *place->layer)) : std::nullopt;
+}
+
+std::optional<NetworkId> EntityIndex::networkOf(EntityKey entity) const
+{
+    const Place *place = findPlace(entity);
+    return place && !place->layer ? std::optional(place->network) : std::nullopt;
+}
+
+} // namespace layerline

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "model/trace.h"
+
+namespace layerline {
+
+struct EntityLink {
+    LinkKind kind = LinkKind::Child;
+    Guid other{};
+    Guid guid{}; // Known for connections; a span does not keep the GUIDs of its links.
+};
+
+struct EntityEvent {
+    Guid guid{};
+    Nanoseconds time = 0;
+    std::string eventClass;
+    TrackId track{};
+};
+
+// A handle on an entity, whether facts or a span hold it.
+struct EntityRef {
+    EntityKey key;
+    std::optional<SpanId> span; // The span that stands in for it, or for the execution of a one-inference workload.
+
+    bool operator==(const EntityRef &) const = default;
+};
+
+struct EntityRecord {
+    std::vector<Attribute> attributes; // Sorted by key, one for each key.
+    std::vector<EntityEvent> events;
+
+    std::string_view attribute(std::string_view key) const;
+};
+
+// Arm NN's general model of a snapshot: its facts, joined with the entities that spans stand in for. Building it
+// sorts the facts, which are few; the spans are only read when they are asked about.
+class EntityIndex
+{
+public:
+    explicit EntityIndex(TracePtr trace);
+
+    const Trace &trace() const { return *m_trace; }
+    // The entities among the facts that are nobody's child or execution.
+    std::vector<EntityRef> roots() const;
+    EntityRecord record(const EntityRef &entity) const;
+    // What the facts link it to, in the order of the stream.
+    std::vector<EntityLink> factLinks(EntityKey entity) const;
+
+    struct Related {
+        LinkKind kind = LinkKind::Child;
+        EntityRef entity;
+    };
+    // Its children and executions. For a network, layer or lasting workload this reads all the network's spans.
+    std::vector<Related> below(const EntityRef &entity) const;
+
+    // The entity that a span is, and the workload that it ran.
+    std::optional<EntityRef> entityOf(SpanId span) const;
+    std::optional<EntityRef> workloadOf(SpanId span) const;
+    // The layer that an entity is or, as a workload, belongs to.
+    std::optional<std::pair<NetworkId, LayerId>> layerOf(const EntityRef &entity) const;
+    std::optional<NetworkId> networkOf(EntityKey entity) const;
+
+private:
+    struct Place {
+        EntityKey key;
+        NetworkId network{};
+        std::optional<LayerId> layer;
+        std::optional<SiteId> site;
+    };
+
+    const Place *findPlace(EntityKey entity) const;
+    void addSpansBelow(const Place &place, std::vector<Related> &related) const;
+
+    TracePtr m_trace;
+    // Rows of the facts' columns, sorted by entity.
+    std::vector<std::uint32_t> m_attributes;
+    std::vector<std::uint32_t> m_links;
+    std::vector<std::uint32_t> m_events;
+    std::vector<Place> m_places; // Networks, layers and lasting workloads, sorted by key.
+};
+
+} // namespace layerline

@@ -1,0 +1,109 @@
+#include "model/lanes.h"
+
+#include <tuple>
+
+namespace layerline {
+
+std::pair<std::size_t, std::size_t> Lane::rowsTouching(const SpanTable &table, TimeRange range) const
+{
+    return {spans.partitionPoint([&](SpanId span) { return table.time(span).end < range.begin; }),
+            spans.partitionPoint([&](SpanId span) { return table.time(span).begin <= range.end; })};
+}
+
+std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nanoseconds resolution) const
+{
+    std::vector<LaneBlock> result;
+    const auto [first, end] = rowsTouching(table, range);
+    pyramid.cover(
+        first, end, [&](std::size_t row) { return LaneBlock::of(table, spans[row]); },
+        [&](const LaneBlock &block) { return block.time.duration() <= resolution; },
+        [&](const LaneBlock &block, std::size_t) {
+            if (!result.empty() && block.time.end - result.back().time.begin <= resolution)
+                result.back().absorb(block);
+            else
+                result.push_back(block);
+        });
+    return result;
+}
+
+void LaneWriter::recallFrom(const SpanTable &table, Nanoseconds time)
+{
+    for (Row &row : m_rows) {
+        const std::size_t cut = row.spans.partitionPoint([&](SpanId span) { return table.time(span).begin < time; });
+        for (std::size_t at = cut; at < row.spans.endRow(); ++at)
+            m_waiting.push_back(row.spans[at]);
+        row.spans.truncate(cut);
+        row.pyramid.truncate(cut);
+    }
+}
+
+std::size_t LaneWriter::placeWaiting(const SpanTable &table)
+{
+    if (m_waiting.empty())
+        return 0;
+    const auto outerFirst = [&](SpanId left, SpanId right) {
+        const TimeRange a = table.time(left);
+        const TimeRange b = table.time(right);
+        return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
+    };
+    if (!m_rows.empty())
+        recallFrom(table, table.time(std::ranges::min(m_waiting, outerFirst)).begin);
+    if (!std::ranges::is_sorted(m_waiting, outerFirst))
+        std::ranges::stable_sort(m_waiting, outerFirst);
+
+    std::vector<Nanoseconds> busyUntil;
+    busyUntil.reserve(m_rows.size());
+    for (const Row &row : m_rows)
+        busyUntil.push_back(row.spans.empty() ? -maxTime : table.time(row.spans.back()).end);
+    std::size_t leftOut = 0;
+    for (const SpanId span : m_waiting) {
+        const TimeRange time = table.time(span);
+        std::size_t lane = 0;
+        while (lane < busyUntil.size() && busyUntil[lane] > time.begin)
+            ++lane;
+        if (lane == maxLanesPerTrack) {
+            ++leftOut;
+            continue;
+        }
+        if (lane == m_rows.size()) {
+            m_rows.emplace_back();
+            busyUntil.emplace_back();
+        }
+        m_rows[lane].spans.append(span);
+        busyUntil[lane] = time.end;
+    }
+    m_waiting = std::vector<SpanId>();
+    for (Row &row : m_rows)
+        row.pyramid.extend(row.spans.firstRow(), row.spans.endRow(),
+                           [&](std::size_t at) { return LaneBlock::of(table, row.spans[at]); });
+    return leftOut;
+}
+
+void LaneWriter::dropBefore(SpanId firstKept)
+{
+    std::erase_if(m_waiting, [&](SpanId span) { return span < firstKept; });
+    for (Row &row : m_rows) {
+        // Time order is not always id order, and a lane can only lose a prefix: the few kept spans in it wait again.
+        std::size_t cut = row.spans.endRow();
+        while (cut > row.spans.firstRow() && row.spans[cut - 1] >= firstKept)
+            --cut;
+        for (std::size_t at = row.spans.firstRow(); at < cut; ++at) {
+            if (row.spans[at] >= firstKept)
+                m_waiting.push_back(row.spans[at]);
+        }
+        row.spans.dropBefore(cut);
+        row.pyramid.dropBefore(cut);
+    }
+}
+
+std::vector<Lane> LaneWriter::lanes() const
+{
+    std::vector<Lane> result;
+    for (const Row &row : m_rows) {
+        if (!row.spans.empty())
+            result.push_back({row.spans.view(), row.pyramid.view()});
+    }
+    return result;
+}
+
+} // namespace layerline

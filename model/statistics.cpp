@@ -1,0 +1,136 @@
+#include "model/statistics.h"
+
+#include <cmath>
+
+namespace layerline {
+namespace {
+
+std::size_t nearestRank(std::size_t percent, std::size_t count)
+{
+    return (percent * count + 99) / 100 - 1;
+}
+
+} // namespace
+
+std::ranges::iota_view<std::size_t, std::size_t> InferenceRange::rowsIn(const Network &network) const
+{
+    const std::size_t endRow = network.inferences.endRow();
+    const std::size_t firstRow = std::clamp<std::size_t>(raw(first), network.inferences.firstRow(), endRow);
+    return {firstRow, std::clamp<std::size_t>(raw(end), firstRow, endRow)};
+}
+
+void Histogram::add(Nanoseconds value)
+{
+    const auto bin = static_cast<std::size_t>((value - low) / binWidth);
+    ++(bin < binCount ? bins[bin] : beyond);
+}
+
+std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
+{
+    if (values.empty())
+        return std::nullopt;
+    Distribution result{.count = values.size(), .min = values.front(), .max = values.front()};
+    double sum = 0;
+    for (const Nanoseconds value : values) {
+        result.total = saturatingAdd(result.total, value);
+        result.min = std::min(result.min, value);
+        result.max = std::max(result.max, value);
+        sum += static_cast<double>(value);
+    }
+    result.mean = sum / static_cast<double>(values.size());
+
+    // Each selection leaves the larger values to its right, where the next one looks.
+    auto from = values.begin();
+    const auto select = [&](std::size_t percent) {
+        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(nearestRank(percent, values.size()));
+        std::nth_element(from, nth, values.end());
+        from = nth;
+        return *nth;
+    };
+    result.median = select(50);
+    result.p95 = select(95);
+    result.p99 = select(99);
+
+    const Nanoseconds bulk = result.p95 - result.min;
+    const Nanoseconds shown = std::min(result.max - result.min, saturatingAdd(bulk, bulk / 2));
+    result.histogram = {.low = result.min, .binWidth = shown / Nanoseconds{Histogram::binCount} + 1};
+    double squares = 0;
+    for (const Nanoseconds value : values) {
+        const double difference = static_cast<double>(value) - result.mean;
+        squares += difference * difference;
+        result.histogram.add(value);
+    }
+    if (values.size() > 1)
+        result.deviation = std::sqrt(squares / static_cast<double>(values.size() - 1));
+    return result;
+}
+
+const LayerStatistics &NetworkStatistics::operator[](LayerId id) const
+{
+    static const LayerStatistics none;
+    return raw(id) < layers.size() ? layers[raw(id)] : none;
+}
+
+double NetworkStatistics::share(LayerId id) const
+{
+    return layerTotal > 0 ? static_cast<double>((*this)[id].total()) / static_cast<double>(layerTotal) : 0;
+}
+
+std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network, InferenceRange range)
+{
+    const auto rows = range.rowsIn(network);
+    const bool fromStart = range.first == InferenceId{};
+    const bool toEnd = range.end == InferenceRange::open;
+    if (rows.empty() && !(fromStart && toEnd))
+        return {0, 0};
+    const auto rowAfter = [](const Inference &last) { return std::size_t{raw(last.span)} + 1 + last.memberCount; };
+    return {fromStart && toEnd ? network.firstSpanRow : std::size_t{raw(network.inferences[rows.front()].span)},
+            toEnd ? network.endSpanRow : rowAfter(network.inferences[rows.back()])};
+}
+
+NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, InferenceRange range,
+                                    const std::stop_token &stop)
+{
+    const Network &network = trace[networkId];
+    const std::size_t layerCount = network.graph->layers.size();
+    NetworkStatistics result{.network = networkId, .range = range, .layers = std::vector<LayerStatistics>(layerCount)};
+
+    std::vector<Nanoseconds> latencies;
+    latencies.reserve(range.rowsIn(network).size());
+    for (const std::size_t row : range.rowsIn(network))
+        latencies.push_back(network.inferences[row].latency);
+    result.latency = Distribution::of(latencies);
+
+    // Most layers run once in each inference, which sizes their lists without a pass to count.
+    const std::size_t expected = std::min(latencies.size(), spanRows(network, range).size() / (layerCount + 1)) + 2;
+    std::vector<std::vector<Nanoseconds>> durations(layerCount);
+    for (std::vector<Nanoseconds> &list : durations)
+        list.reserve(expected);
+    std::vector<Nanoseconds> longest(layerCount, -1);
+    forEachExecution(trace, networkId, range, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
+        durations[raw(layer)].push_back(duration);
+        if (duration > longest[raw(layer)]) {
+            longest[raw(layer)] = duration;
+            result.layers[raw(layer)].slowest = span;
+        }
+    });
+    for (std::size_t layer = 0; layer < layerCount && !stop.stop_requested(); ++layer) {
+        result.layers[layer].durations = Distribution::of(durations[layer]);
+        result.layerTotal = saturatingAdd(result.layerTotal, result.layers[layer].total());
+    }
+    return result;
+}
+
+std::optional<InferenceId> typicalInference(const Network &network)
+{
+    if (network.inferences.empty())
+        return std::nullopt;
+    std::vector<std::pair<Nanoseconds, std::size_t>> byLatency;
+    for (const std::size_t row : network.inferences.rows())
+        byLatency.emplace_back(network.inferences[row].latency, row);
+    const auto median = byLatency.begin() + static_cast<std::ptrdiff_t>(nearestRank(50, byLatency.size()));
+    std::ranges::nth_element(byLatency, median);
+    return toId<InferenceId>(median->second);
+}
+
+} // namespace layerline

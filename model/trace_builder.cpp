@@ -1,0 +1,225 @@
+#include "model/trace_builder.h"
+
+#include "model/text.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace layerline {
+namespace {
+
+template <typename Id, typename Item>
+Id appendWithin(std::size_t limit, std::string_view things, std::vector<Item> &items, Item item)
+{
+    if (items.size() == limit)
+        throw LimitExceeded(limit, things);
+    items.push_back(std::move(item));
+    return toId<Id>(items.size() - 1);
+}
+
+} // namespace
+
+LimitExceeded::LimitExceeded(std::size_t limit, std::string_view things)
+    : std::runtime_error(fmt::format("The capture passes the limit of {} {}.", formatCount(limit), things))
+{
+}
+
+void TraceBuilder::addNote(std::string note)
+{
+    if (std::ranges::find(m_notes, note) == m_notes.end())
+        m_notes.push_back(std::move(note));
+}
+
+void TraceBuilder::setProvisionalProblems(ProcessId process, std::vector<Problem> problems)
+{
+    m_provisionalProblems.resize(m_processes.size());
+    m_provisionalProblems[raw(process)] = std::move(problems);
+}
+
+ProcessId TraceBuilder::addProcess(Process process)
+{
+    return appendWithin<ProcessId>(maxProcesses, "processes", m_processes, std::move(process));
+}
+
+TrackId TraceBuilder::addTrack(TrackInfo info)
+{
+    return appendWithin<TrackId>(maxTracks, "threads and tracks", m_tracks, TrackState{.info = std::move(info)});
+}
+
+TrackInfo &TraceBuilder::edit(TrackId id)
+{
+    m_tracks[raw(id)].published.reset();
+    return m_tracks[raw(id)].info;
+}
+
+void TraceBuilder::noteEvent(TrackId id)
+{
+    TrackState &track = m_tracks[raw(id)];
+    if (!std::exchange(track.hasEvents, true))
+        track.published.reset();
+}
+
+NetworkId TraceBuilder::addNetwork(NetworkInfo info, GraphKind kind)
+{
+    return appendWithin<NetworkId>(
+        maxNetworks, "networks", m_networks,
+        NetworkState{.info = std::move(info), .graph = std::make_shared<Graph>(Graph{.kind = kind})});
+}
+
+Graph &TraceBuilder::editGraph(NetworkId id)
+{
+    NetworkState &network = m_networks[raw(id)];
+    if (std::exchange(network.graphIsPublished, false))
+        network.graph = std::make_shared<Graph>(*network.graph);
+    return *network.graph;
+}
+
+LayerId TraceBuilder::addLayer(NetworkId network, Layer layer)
+{
+    std::vector<Layer> &layers = editGraph(network).layers;
+    layers.push_back(std::move(layer));
+    return toId<LayerId>(layers.size() - 1);
+}
+
+SiteId TraceBuilder::addSite(const Site &site)
+{
+    assert(site.network || !site.layer);
+    m_sites.append(site);
+    return toId<SiteId>(m_sites.endRow() - 1);
+}
+
+SpanId TraceBuilder::addSpan(const Span &span, std::span<const SpanAttribute> attributes)
+{
+    return appendSpan(span, nullptr, attributes);
+}
+
+SpanId TraceBuilder::addSpan(const Span &span, const SpanGuids &guids)
+{
+    return appendSpan(span, &guids, {});
+}
+
+SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
+{
+    assert(-maxTime <= span.time.begin && span.time.begin <= span.time.end && span.time.end <= maxTime);
+    if (m_spans.endRow() == maxSpans) [[unlikely]]
+        throw LimitExceeded(maxSpans, "spans");
+    const SpanId id = m_spans.append(span, guids, attributes);
+    TrackState &track = m_tracks[raw(span.track)];
+    track.lanes.add(id);
+    track.hasEvents = true;
+    if (const auto networkId = m_sites[raw(span.site)].network) {
+        NetworkState &network = m_networks[raw(*networkId)];
+        if (network.endSpanRow == 0)
+            network.firstSpanRow = raw(id);
+        network.endSpanRow = m_spans.endRow();
+    }
+    cover(span.time);
+    return id;
+}
+
+void TraceBuilder::closeInference(NetworkId network, SpanId span, Nanoseconds latency)
+{
+    const auto members = static_cast<std::uint32_t>(m_spans.endRow() - raw(span) - 1);
+    m_networks[raw(network)].inferences.append({latency, span, members});
+}
+
+CounterId TraceBuilder::addCounter(CounterInfo info)
+{
+    CounterWriter counter;
+    counter.info = std::move(info);
+    return appendWithin<CounterId>(maxCounters, "counters", m_counters, std::move(counter));
+}
+
+void TraceBuilder::addSample(CounterId counter, Sample sample)
+{
+    m_counters[raw(counter)].add(sample);
+    cover({sample.time, sample.time});
+}
+
+void TraceBuilder::addFact(const EventFact &fact)
+{
+    m_facts.events.append(fact);
+    noteEvent(fact.track);
+    cover({fact.time, fact.time});
+}
+
+void TraceBuilder::evictOldest(std::size_t count)
+{
+    const SpanTable spans = m_spans.table();
+    std::size_t cut = spans.firstRow() + std::min(count, spans.size());
+    for (NetworkState &network : m_networks) {
+        const std::size_t kept =
+            network.inferences.partitionPoint([&](const Inference &each) { return raw(each.span) < cut; });
+        if (kept > network.inferences.firstRow()) {
+            const Inference &last = network.inferences[kept - 1];
+            cut = std::max(cut, std::size_t{raw(last.span)} + 1 + last.memberCount);
+        }
+        network.inferences.dropBefore(kept);
+    }
+    for (TrackState &track : m_tracks) {
+        track.lanes.dropBefore(toId<SpanId>(cut));
+        track.published.reset();
+    }
+    if (cut > spans.firstRow()) {
+        Nanoseconds earliest = m_extent->end;
+        for (std::size_t row = cut; row < spans.endRow(); ++row)
+            earliest = std::min(earliest, spans.time(toId<SpanId>(row)).begin);
+        m_extent->begin = earliest;
+        for (CounterWriter &counter : m_counters)
+            counter.dropBefore(earliest);
+    }
+    m_spans.dropBefore(toId<SpanId>(cut));
+}
+
+std::shared_ptr<const Track> TraceBuilder::publish(TrackState &track, const SpanTable &spans)
+{
+    if (track.published && !track.lanes.hasWaiting())
+        return track.published;
+    if (const std::size_t leftOut = track.lanes.placeWaiting(spans)) {
+        m_problems.report(problem::limit, std::nullopt,
+                          fmt::format("More than {} spans overlap on one track. The deeper ones are counted but not "
+                                      "drawn.",
+                                      maxLanesPerTrack),
+                          leftOut);
+    }
+    track.published = std::make_shared<const Track>(Track{track.info, track.hasEvents, track.lanes.lanes()});
+    return track.published;
+}
+
+TracePtr TraceBuilder::snapshot()
+{
+    auto trace = std::make_shared<Trace>(Trace{
+        .format = m_format,
+        .isComplete = m_isComplete,
+        .extent = extent(),
+        .strings = m_strings.table(),
+        .processes = m_processes,
+        .sites = m_sites.view(),
+        .spans = m_spans.table(),
+        .facts = {m_facts.entities.view(), m_facts.attributes.view(), m_facts.links.view(), m_facts.events.view()},
+        .notes = m_notes,
+    });
+    for (TrackState &track : m_tracks)
+        trace->tracks.push_back(publish(track, trace->spans));
+    for (NetworkState &network : m_networks) {
+        network.graphIsPublished = true;
+        const std::size_t firstKept = trace->spans.firstRow();
+        trace->networks.push_back({network.info, network.graph, network.inferences.view(),
+                                   std::max(network.firstSpanRow, firstKept), std::max(network.endSpanRow, firstKept)});
+    }
+    for (CounterWriter &counter : m_counters)
+        trace->counters.push_back(counter.snapshot());
+    trace->problems = m_problems.all();
+    for (const std::vector<Problem> &provisional : m_provisionalProblems)
+        trace->problems.insert(trace->problems.end(), provisional.begin(), provisional.end());
+    return trace;
+}
+
+TracePtr TraceBuilder::finish()
+{
+    m_isComplete = true;
+    return snapshot();
+}
+
+} // namespace layerline

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <ranges>
+#include <type_traits>
+#include <vector>
+
+namespace layerline {
+
+using Nanoseconds = std::int64_t;
+using ByteOffset = std::uint64_t;
+
+// Readers refuse times outside [-maxTime, maxTime], so the difference of any two fits in Nanoseconds.
+constexpr Nanoseconds maxTime = (Nanoseconds{1} << 62) - 1;
+
+// Numbers that the traced system chose.
+enum class Pid : std::int64_t {};
+enum class Tid : std::uint64_t {};
+enum class Guid : std::uint64_t {};
+
+// Positions in a trace's tables. They stay valid from one snapshot to the next.
+enum class StringId : std::uint32_t { Empty };
+enum class ProcessId : std::uint32_t {};
+enum class TrackId : std::uint32_t {};
+enum class SiteId : std::uint32_t {};
+enum class SpanId : std::uint32_t {};
+enum class CounterId : std::uint32_t {};
+enum class NetworkId : std::uint32_t {};
+enum class LayerId : std::uint32_t {};     // Within its network.
+enum class InferenceId : std::uint32_t {}; // Within its network.
+
+template <typename Enum>
+constexpr std::underlying_type_t<Enum> raw(Enum value)
+{
+    return static_cast<std::underlying_type_t<Enum>>(value);
+}
+
+template <typename Id>
+constexpr Id toId(std::size_t position)
+{
+    return static_cast<Id>(position);
+}
+
+template <typename Id>
+constexpr auto idsBetween(std::size_t first, std::size_t end)
+{
+    return std::views::iota(static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(end)) |
+           std::views::transform([](std::uint32_t position) { return static_cast<Id>(position); });
+}
+
+template <typename Range>
+auto toVector(Range &&range)
+{
+    std::vector<std::ranges::range_value_t<Range>> items;
+    for (auto &&item : range)
+        items.push_back(item);
+    return items;
+}
+
+// A damaged file can hold durations whose sum overflows.
+constexpr Nanoseconds saturatingAdd(Nanoseconds left, Nanoseconds right)
+{
+    Nanoseconds sum = 0;
+    return __builtin_add_overflow(left, right, &sum) ? std::numeric_limits<Nanoseconds>::max() : sum;
+}
+
+struct TimeRange {
+    Nanoseconds begin = 0;
+    Nanoseconds end = 0;
+
+    constexpr Nanoseconds duration() const { return end - begin; }
+    constexpr bool contains(TimeRange other) const { return begin <= other.begin && other.end <= end; }
+    constexpr bool touches(TimeRange other) const { return begin <= other.end && other.begin <= end; }
+    constexpr TimeRange united(TimeRange other) const
+    {
+        return {std::min(begin, other.begin), std::max(end, other.end)};
+    }
+    bool operator==(const TimeRange &) const = default;
+};
+
+} // namespace layerline
