@@ -1,0 +1,67 @@
+#pragma once
+
+#include "decoder/reader.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+namespace layerline::armnn {
+
+// Reads a packet's fields. Past the end it yields zeros and remembers that, so a parser checks once, when it is done.
+class Cursor
+{
+public:
+    Cursor(Bytes bytes, std::endian order, std::size_t position = 0)
+        : m_bytes(bytes),
+          m_order(order),
+          m_position(std::min(position, bytes.size())),
+          m_ranOut(position > bytes.size())
+    {
+    }
+
+    std::size_t position() const { return m_position; }
+    Bytes rest() const { return m_bytes.subspan(m_position); }
+    bool ranOut() const { return m_ranOut; }
+    Cursor at(std::size_t position) const { return {m_bytes, m_order, position}; }
+
+    Bytes take(std::size_t count)
+    {
+        if (count > m_bytes.size() - m_position) {
+            m_ranOut = true;
+            m_position = m_bytes.size();
+            return {};
+        }
+        m_position += count;
+        return m_bytes.subspan(m_position - count, count);
+    }
+
+    template <typename Number>
+    Number read()
+    {
+        std::array<std::uint8_t, sizeof(Number)> value{};
+        if (const Bytes bytes = take(sizeof(Number)); !bytes.empty())
+            std::memcpy(value.data(), bytes.data(), sizeof(Number));
+        if (m_order != std::endian::native)
+            std::ranges::reverse(value);
+        return std::bit_cast<Number>(value);
+    }
+
+    // A size that counts the NUL, the text, and padding to a whole word. Empty if that is not what stands here.
+    std::optional<std::string_view> readString()
+    {
+        const std::size_t size = read<std::uint32_t>();
+        const std::string_view padded = asText(take((size + 3) / 4 * 4));
+        if (m_ranOut || size == 0 || padded[size - 1] != '\0')
+            return std::nullopt;
+        return padded.substr(0, size - 1);
+    }
+
+private:
+    Bytes m_bytes;
+    std::endian m_order;
+    std::size_t m_position;
+    bool m_ranOut;
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,254 @@
+#include "decoder/armnn/framer.h"
+
+#include "decoder/armnn/packets.h"
+#include "model/text.h"
+
+#include <fmt/core.h>
+
+namespace layerline::armnn {
+namespace {
+
+// Arm NN's packets hold 4 KB. A search trusts nothing far beyond that, which bounds what each candidate can cost.
+constexpr std::size_t maxFoundBodyBytes = 16 * std::size_t{1024};
+
+class IgnoringSink : public PacketSink
+{
+    void takePacket(const Packet &) override {}
+    ParseEnd takeMessages(const Packet &) override { return {}; }
+    void takeProblem(std::string_view, ByteOffset, const std::string &) override {}
+};
+
+} // namespace
+
+bool Framer::findsSoundPacket(Bytes bytes)
+{
+    IgnoringSink sink;
+    Framer framer(sink);
+    framer.m_buffer.assign(bytes.begin(), bytes.end());
+    framer.m_tail = Tail::Ended;
+    for (Search search; search.position < bytes.size(); ++search.position) {
+        search = framer.findSoundPacket(search.position, bytes.size());
+        // Short packets, and those that are sound only by what follows them, occur by chance in other formats.
+        const auto header = framer.headerAt(search.position);
+        if (search.verdict == Verdict::Yes && header->bodyBytes >= 100 &&
+            (header->kind == PacketKind::TimelineMessages || header->kind == PacketKind::TimelineDirectory))
+            return true;
+    }
+    return false;
+}
+
+void Framer::feed(Bytes bytes)
+{
+    m_buffer.insert(m_buffer.end(), bytes.begin(), bytes.end());
+    run(Tail::MoreFollows);
+}
+
+void Framer::flush()
+{
+    run(Tail::Paused);
+}
+
+void Framer::finish()
+{
+    run(Tail::Ended);
+}
+
+void Framer::run(Tail tail)
+{
+    m_tail = tail;
+    if (m_bufferOffset == 0 && m_order != std::endian::big &&
+        Cursor(m_buffer, std::endian::big, packetHeaderBytes).read<std::uint32_t>() == metadataMagic) {
+        m_order = std::endian::big;
+        m_guesses = Dialect::released(m_order);
+    }
+    if (bytesFed() < packetHeaderBytes + sizeof(metadataMagic) && tail != Tail::Ended)
+        return;
+    while (m_damageStart ? skipDamage() : step()) {
+    }
+    m_buffer.erase(m_buffer.begin(), m_buffer.begin() + static_cast<std::ptrdiff_t>(m_position));
+    m_bufferOffset += m_position;
+    m_position = 0;
+}
+
+bool Framer::step()
+{
+    const std::optional<PacketHeader> header = headerAt(m_position);
+    if (!header) {
+        if (m_tail == Tail::Ended && m_position < m_buffer.size())
+            reportCut();
+        return false;
+    }
+    if (header->bodyBytes > maxPacketBodyBytes || (nameOf(header->kind) && !isPossible(*header))) {
+        beginDamage(m_position, m_position + 1);
+        return true;
+    }
+    const Verdict followed = isBoundary(m_position + header->totalBytes());
+    if (followed == Verdict::NeedsMore)
+        return false;
+    if (followed == Verdict::No || !nameOf(header->kind))
+        return examine(*header);
+    deliver(*header, header->bodyBytes);
+    return true;
+}
+
+bool Framer::examine(const PacketHeader &header)
+{
+    const std::size_t start = m_position;
+    const std::size_t bodyStart = std::min(start + header.headerBytes, m_buffer.size());
+    const std::size_t end = start + header.totalBytes();
+    const Search inner = findSoundPacket(start + 1, std::min(end, m_buffer.size()));
+    if (inner.verdict == Verdict::NeedsMore)
+        return false;
+    const bool isOverrun = inner.verdict == Verdict::Yes;
+    const bool isCut = !isOverrun && end > m_buffer.size();
+    const Bytes body = Bytes(m_buffer).subspan(bodyStart, std::max(inner.position, bodyStart) - bodyStart);
+    const ParseEnd parsed = checkMessages(body, dialectFor(body));
+
+    if (header.kind == PacketKind::TimelineMessages) {
+        // When bytes are missing or foreign, the message that spans the seam parses, and the one after it does not.
+        const bool isNonsense = parsed.reason == ParseEnd::Reason::Nonsense;
+        const std::size_t sound = isNonsense ? parsed.lastMessage : parsed.soundBytes;
+        if (start + header.headerBytes <= m_buffer.size())
+            deliver(header, sound);
+        if (isCut && !isNonsense) {
+            m_position = start;
+            reportCut();
+        } else if (sound < header.bodyBytes) {
+            beginDamage(sound == body.size() && sound > 0 ? start : bodyStart + sound,
+                        std::max(start + 1, std::min(bodyStart + sound, inner.position)));
+        }
+        return true;
+    }
+    // Arm NN's headers, known or not, leave their low half clear. Timeline messages under another one were damaged.
+    const bool looksLikeHeader = (raw(header.kind) & 0xFFFF) == 0 || isBoundary(end) == Verdict::Yes;
+    const bool isMislabelled = body.size() >= 100 && parsed.reason == ParseEnd::Reason::Done;
+    if (isOverrun || !looksLikeHeader || isMislabelled)
+        beginDamage(start, start + 1);
+    else if (isCut)
+        reportCut();
+    else
+        deliver(header, header.bodyBytes);
+    return true;
+}
+
+void Framer::deliver(const PacketHeader &header, std::size_t bodyBytes)
+{
+    const std::size_t bodyStart = m_position + header.headerBytes;
+    const ByteOffset offset = m_bufferOffset + m_position;
+    const Bytes body = Bytes(m_buffer).subspan(bodyStart, bodyBytes);
+    m_position = bodyStart + bodyBytes;
+
+    if (header.kind == PacketKind::TimelineMessages) {
+        const ParseEnd parsed = m_sink.takeMessages({header, offset, body, dialectFor(body)});
+        if (parsed.reason != ParseEnd::Reason::Done)
+            beginDamage(bodyStart + parsed.soundBytes, bodyStart + parsed.soundBytes);
+        return;
+    }
+    if (header.kind == PacketKind::TimelineDirectory) {
+        if (auto dialect = Dialect::fromDirectory(body, m_order))
+            m_dialect = std::move(dialect);
+        else
+            m_sink.takeProblem(problem::damaged, offset, "The timeline directory is unreadable; the usual is assumed.");
+    }
+    m_sink.takePacket({header, offset, body, m_dialect ? *m_dialect : m_guesses.front()});
+}
+
+void Framer::beginDamage(std::size_t position, std::size_t searchFrom)
+{
+    m_damageStart = m_bufferOffset + position;
+    m_position = searchFrom;
+}
+
+bool Framer::skipDamage()
+{
+    const Search search = findSoundPacket(m_position, m_buffer.size());
+    m_position = search.position;
+    if (search.verdict != Verdict::Yes && m_tail != Tail::Ended)
+        return false;
+    const ByteOffset resumed = m_bufferOffset + m_position;
+    m_sink.takeProblem(
+        problem::damaged, *m_damageStart,
+        search.verdict == Verdict::Yes
+            ? fmt::format("The stream is damaged. Reading resumed at byte {}.", resumed)
+            : fmt::format("The last {} of the stream made no sense.", formatCount(resumed - *m_damageStart, "byte")));
+    m_damageStart.reset();
+    return true;
+}
+
+void Framer::reportCut()
+{
+    m_sink.takeProblem(problem::truncated, m_bufferOffset + m_position,
+                       fmt::format("The capture is cut short: it ends {} into a packet.",
+                                   formatCount(m_buffer.size() - m_position, "byte")));
+    m_position = m_buffer.size();
+}
+
+std::optional<PacketHeader> Framer::headerAt(std::size_t position) const
+{
+    Cursor cursor(m_buffer, m_order, position);
+    const auto first = cursor.read<std::uint32_t>();
+    const auto second = cursor.read<std::uint32_t>();
+    return cursor.ranOut() ? std::nullopt : std::optional(PacketHeader::of(first, second));
+}
+
+Bytes Framer::bodyAt(std::size_t position, const PacketHeader &header) const
+{
+    return Bytes(m_buffer).subspan(position + header.headerBytes, header.bodyBytes);
+}
+
+Framer::Verdict Framer::isBoundary(std::size_t position) const
+{
+    if (position == m_buffer.size() && m_tail != Tail::MoreFollows)
+        return Verdict::Yes;
+    const std::optional<PacketHeader> header = headerAt(position);
+    if (!header)
+        return lacksBytes();
+    return isPossible(*header) ? Verdict::Yes : Verdict::No;
+}
+
+Framer::Verdict Framer::isSoundPacket(std::size_t position) const
+{
+    const std::optional<PacketHeader> header = headerAt(position);
+    if (!header)
+        return lacksBytes();
+    if (header->bodyBytes == 0 || header->bodyBytes > maxFoundBodyBytes || !isPossible(*header))
+        return Verdict::No;
+    if (position + header->totalBytes() > m_buffer.size())
+        return lacksBytes();
+    const Bytes body = bodyAt(position, *header);
+    const auto verdict = [](bool isSound) { return isSound ? Verdict::Yes : Verdict::No; };
+    switch (header->kind) {
+    case PacketKind::Metadata:
+        return verdict(Cursor(body, m_order).read<std::uint32_t>() == metadataMagic);
+    case PacketKind::TimelineDirectory:
+        return verdict(Dialect::fromDirectory(body, m_order).has_value());
+    case PacketKind::TimelineMessages:
+        return verdict(checkMessages(body, dialectFor(body)).reason == ParseEnd::Reason::Done);
+    case PacketKind::CounterDirectory:
+    case PacketKind::CounterCapture:
+    case PacketKind::CountersBeforeJob:
+    case PacketKind::CountersAfterJob:
+        return isBoundary(position + header->totalBytes());
+    default:
+        return Verdict::No;
+    }
+}
+
+Framer::Search Framer::findSoundPacket(std::size_t from, std::size_t end) const
+{
+    for (std::size_t position = from; position < end; ++position) {
+        if (const Verdict verdict = isSoundPacket(position); verdict != Verdict::No)
+            return {verdict, position};
+    }
+    return {Verdict::No, end};
+}
+
+const Dialect &Framer::dialectFor(Bytes messages) const
+{
+    if (m_dialect)
+        return *m_dialect;
+    const auto soundBytes = [&](const Dialect &guess) { return checkMessages(messages, guess).soundBytes; };
+    return *std::ranges::max_element(m_guesses, {}, soundBytes);
+}
+
+} // namespace layerline::armnn

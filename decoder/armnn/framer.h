@@ -1,0 +1,81 @@
+#pragma once
+
+#include "decoder/armnn/messages.h"
+
+namespace layerline::armnn {
+
+struct Packet {
+    PacketHeader header;
+    ByteOffset offset = 0;
+    Bytes body; // Of a damaged packet of timeline messages, only the sound part.
+    const Dialect &dialect;
+
+    Cursor cursor() const { return {body, dialect.order}; }
+    ByteOffset bodyOffset() const { return offset + header.headerBytes; }
+};
+
+class PacketSink
+{
+public:
+    virtual ~PacketSink() = default;
+    virtual void takePacket(const Packet &packet) = 0;
+    // Takes a packet of timeline messages, and says how far they made sense.
+    virtual ParseEnd takeMessages(const Packet &packet) = 0;
+    virtual void takeProblem(std::string_view kind, ByteOffset offset, const std::string &message) = 0;
+};
+
+// Cuts a stream into packets, and finds the next sound one after damage. The stream has no checksums, so a packet is
+// trusted when another header follows it and is examined when none does. Whenever a decision needs bytes that have
+// not come yet it waits for them, which is why the cuts between calls make no difference.
+class Framer
+{
+public:
+    explicit Framer(PacketSink &sink) : m_sink(sink) {}
+
+    void feed(Bytes bytes);
+    // Trusts a last packet that ends exactly where the bytes do.
+    void flush();
+    void finish();
+    ByteOffset bytesFed() const { return m_bufferOffset + m_buffer.size(); }
+
+    // Whether a packet that is sound beyond doubt starts anywhere in `bytes`.
+    static bool findsSoundPacket(Bytes bytes);
+
+private:
+    enum class Tail : std::uint8_t { MoreFollows, Paused, Ended };
+    enum class Verdict : std::uint8_t { Yes, No, NeedsMore };
+    struct Search {
+        Verdict verdict = Verdict::No;
+        std::size_t position = 0; // Of the packet found, or of where to go on.
+    };
+
+    void run(Tail tail);
+    // These three return false when they need more bytes.
+    bool step();
+    bool examine(const PacketHeader &header);
+    bool skipDamage();
+
+    void deliver(const PacketHeader &header, std::size_t bodyBytes);
+    void beginDamage(std::size_t position, std::size_t searchFrom);
+    void reportCut();
+
+    std::optional<PacketHeader> headerAt(std::size_t position) const;
+    Bytes bodyAt(std::size_t position, const PacketHeader &header) const;
+    Verdict lacksBytes() const { return m_tail == Tail::Ended ? Verdict::No : Verdict::NeedsMore; }
+    Verdict isBoundary(std::size_t position) const;
+    Verdict isSoundPacket(std::size_t position) const;
+    Search findSoundPacket(std::size_t from, std::size_t end) const;
+    const Dialect &dialectFor(Bytes messages) const;
+
+    PacketSink &m_sink;
+    std::vector<std::uint8_t> m_buffer;
+    ByteOffset m_bufferOffset = 0;
+    std::size_t m_position = 0;
+    Tail m_tail = Tail::MoreFollows;
+    std::optional<ByteOffset> m_damageStart;
+    std::endian m_order = std::endian::little;
+    std::optional<Dialect> m_dialect;
+    std::vector<Dialect> m_guesses = Dialect::released(m_order); // For a stream whose directory was lost.
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "decoder/armnn/pending.h"
+
+namespace layerline::armnn {
+
+// Settles what has no typed place in the model: a backend's own entities, and whatever else is said of Arm NN's. All
+// of it becomes facts; a life is also drawn as a span, and any other event as an instant.
+class GenericSettler
+{
+public:
+    explicit GenericSettler(EntityStore &store) : m_store(store), m_words(store.vocabulary.words) {}
+
+    // Settles those of the pending entities that are its own and ready.
+    void settleReady();
+    void settle(PendingEntity &entity);
+
+private:
+    bool isReady(const PendingEntity &entity);
+    Site describe(const PendingEntity &entity);
+    void drawEvents(PendingEntity &entity, const Site &site);
+    void draw(Guid entity, const Site &site, const Event &start, Nanoseconds end, SpanState state);
+
+    EntityStore &m_store;
+    const Words &m_words;
+    using SiteKey = std::tuple<StringId, StringId, std::optional<NetworkId>, std::optional<LayerId>>;
+    absl::flat_hash_map<SiteKey, SiteId> m_sites;
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,136 @@
+#include "decoder/armnn/guid_coverage.h"
+
+#include "model/text.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace layerline::armnn {
+namespace {
+
+constexpr std::uint64_t firstStaticGuid = std::uint64_t{1} << 63;
+constexpr std::uint64_t guidsPerExecution = 8;
+constexpr std::uint64_t smallestJump = 16;
+constexpr std::uint64_t guidsInAFullPacket = 96; // A little under the 125 or so that 4 KB of executions hold.
+constexpr std::uint64_t largestJump = std::uint64_t{1} << 36; // Further than this is a garbled GUID.
+
+} // namespace
+
+void GuidCoverage::markRelationships(Guid first, std::uint64_t count)
+{
+    if (raw(first) >= firstStaticGuid)
+        return;
+    for (std::uint64_t guid = raw(first); guid < raw(first) + count; ++guid) {
+        if (!m_page || guid / pageGuids != m_pageNumber) {
+            retireIfFull();
+            m_pageNumber = guid / pageGuids;
+            m_page = &m_partialPages[m_pageNumber];
+        }
+        (*m_page)[guid % pageGuids] = true;
+    }
+    // A late activation reports a network under GUIDs from long ago; only its links show where the counter stands.
+    if (m_isResuming && raw(first) < m_highest + largestJump) {
+        m_isResuming = false;
+        m_highest = std::max(m_highest, raw(first));
+    }
+}
+
+void GuidCoverage::markWatched(Guid guid, ByteOffset offset)
+{
+    const bool wasResuming = std::exchange(m_isResuming, false);
+    markRelationships(guid);
+    m_isResuming = wasResuming;
+    if (raw(guid) <= m_highest || raw(guid) >= firstStaticGuid ||
+        (!m_isResuming && raw(guid) - m_highest > largestJump))
+        return;
+    if (!m_isResuming && raw(guid) - m_highest > smallestJump)
+        m_jumps.push_back({m_highest + 1, raw(guid), offset});
+    m_highest = raw(guid);
+}
+
+void GuidCoverage::retireIfFull()
+{
+    if (!m_page || !m_page->all())
+        return;
+    m_partialPages.erase(m_pageNumber);
+    std::uint64_t end = m_pageNumber + 1;
+    if (const auto next = m_fullPages.extract(end))
+        end = next.mapped();
+    const auto after = m_fullPages.upper_bound(m_pageNumber);
+    if (after != m_fullPages.begin() && std::prev(after)->second >= m_pageNumber)
+        std::prev(after)->second = std::max(std::prev(after)->second, end);
+    else
+        m_fullPages.emplace(m_pageNumber, end);
+}
+
+bool GuidCoverage::contains(Guid guid) const
+{
+    return raw(guid) < firstStaticGuid && countMissing(raw(guid), raw(guid) + 1) == 0;
+}
+
+std::uint64_t GuidCoverage::countMissing(std::uint64_t first, std::uint64_t end) const
+{
+    const auto overlap = [&](std::uint64_t firstPage, std::uint64_t endPage) {
+        const std::uint64_t from = std::max(first, firstPage * pageGuids);
+        return std::pair(from, std::max(from, std::min(end, endPage * pageGuids)));
+    };
+    std::uint64_t present = 0;
+    auto run = m_fullPages.upper_bound(first / pageGuids);
+    for (run = run == m_fullPages.begin() ? run : std::prev(run);
+         run != m_fullPages.end() && run->first * pageGuids < end; ++run) {
+        const auto [from, to] = overlap(run->first, run->second);
+        present += to - from;
+    }
+    for (auto page = m_partialPages.lower_bound(first / pageGuids);
+         page != m_partialPages.end() && page->first * pageGuids < end; ++page) {
+        const auto [from, to] = overlap(page->first, page->first + 1);
+        present += ((page->second >> (from % pageGuids)) << (pageGuids - (to - from))).count();
+    }
+    return end - first - std::min(present, end - first); // A full page may be opened again by a repeated GUID.
+}
+
+void GuidCoverage::excuseBuilding(Guid first, Guid last, std::size_t layers)
+{
+    // Optimising clones every layer and may drop most of them again.
+    m_buildings[raw(first)] = {raw(last), 16 * layers + 256};
+}
+
+void GuidCoverage::noteInferenceSize(std::size_t executions)
+{
+    const std::uint64_t guids = guidsPerExecution * executions + 7;
+    m_smallestInference = std::min(m_smallestInference.value_or(guids), guids);
+}
+
+void GuidCoverage::prune()
+{
+    if (m_jumps.size() < 2 * m_jumpsAfterPruning)
+        return;
+    std::erase_if(m_jumps, [&](const Jump &jump) { return countMissing(jump.first, jump.end) < smallestJump; });
+    m_jumpsAfterPruning = m_jumps.size();
+}
+
+std::vector<Problem> GuidCoverage::losses(bool isFinal) const
+{
+    const std::uint64_t threshold =
+        isFinal ? std::clamp(m_smallestInference.value_or(guidsInAFullPacket), smallestJump, guidsInAFullPacket)
+                : 8 * guidsInAFullPacket;
+    ProblemList problems;
+    for (const Jump &jump : m_jumps) {
+        const std::uint64_t missing = countMissing(jump.first, jump.end);
+        std::uint64_t allowance = 0;
+        for (auto building = std::make_reverse_iterator(m_buildings.upper_bound(jump.end));
+             building != m_buildings.rend() && building->second.last + 1 >= jump.first && allowance < missing;
+             ++building)
+            allowance += building->second.allowance;
+        if (missing < threshold + allowance)
+            continue;
+        problems.report(problem::lostData, jump.offset,
+                        fmt::format("Packets were lost before GUID {}, with about {}. Arm NN drops data when the "
+                                    "profiler reads too slowly.",
+                                    jump.end, formatCount(missing / guidsPerExecution, "workload execution")));
+    }
+    return problems.all();
+}
+
+} // namespace layerline::armnn

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "decoder/armnn/dialect.h"
+
+namespace layerline::armnn {
+
+struct LabelMessage {
+    Guid guid{};
+    std::string_view text;
+};
+
+struct EntityMessage {
+    Guid guid{};
+};
+
+struct EventClassMessage {
+    Guid guid{};
+    std::optional<Guid> name;
+};
+
+struct RelationshipMessage {
+    RelationshipType type{};
+    Guid guid{};
+    Guid head{};
+    Guid tail{};
+    std::optional<Guid> attribute; // Empty in a dialect that has none; 0 where this link has none.
+};
+
+struct EventMessage {
+    Nanoseconds time = 0;
+    Tid thread{};
+    Guid guid{};
+};
+
+// Takes the messages of a packet. `position` counts from the start of the packet's body.
+class MessageSink
+{
+public:
+    virtual ~MessageSink() = default;
+    virtual void take(const LabelMessage &, std::size_t /*position*/) {}
+    virtual void take(const EntityMessage &, std::size_t /*position*/) {}
+    virtual void take(const EventClassMessage &, std::size_t /*position*/) {}
+    virtual void take(const RelationshipMessage &, std::size_t /*position*/) {}
+    virtual void take(const EventMessage &, std::size_t /*position*/) {}
+    virtual void takeOther(const MessageLayout &, std::size_t /*position*/) {}
+    // A short cut, offered before each entity in the usual dialect: returns how many bytes of whole messages it took.
+    virtual std::size_t takeRun(Bytes /*rest*/, std::size_t /*threadIdBytes*/) { return 0; }
+};
+
+struct ParseEnd {
+    enum class Reason : std::uint8_t { Done, CutShort, Nonsense };
+
+    Reason reason = Reason::Done;
+    std::size_t soundBytes = 0;
+    std::size_t lastMessage = 0; // Where the last sound message starts.
+};
+
+ParseEnd parseMessages(Bytes body, const Dialect &dialect, MessageSink &sink);
+ParseEnd checkMessages(Bytes body, const Dialect &dialect);
+
+} // namespace layerline::armnn

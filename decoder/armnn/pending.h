@@ -1,0 +1,144 @@
+#pragma once
+
+#include "decoder/armnn/guid_coverage.h"
+#include "decoder/armnn/vocabulary.h"
+
+#include <absl/container/inlined_vector.h>
+#include <absl/container/node_hash_map.h>
+
+namespace layerline::armnn {
+
+enum class EntityType : std::uint8_t { Unknown, Network, Layer, Workload, Inference, Execution, Other };
+
+struct Event {
+    Guid guid{};
+    Nanoseconds time = 0;
+    TrackId track{};
+    StringId eventClass{};
+};
+
+// A link as its tail holds it.
+struct Link {
+    Guid head{};
+    Guid guid{};
+    std::optional<LinkKind> kind; // 20.02 leaves it to the types of the two ends.
+};
+
+struct Execution {
+    Guid guid{};
+    std::optional<Guid> workload;
+    Event start;
+    std::optional<Event> end;
+};
+
+template <typename Item, std::size_t Capacity, typename Predicate>
+void eraseIf(absl::InlinedVector<Item, Capacity> &items, Predicate predicate)
+{
+    items.erase(std::remove_if(items.begin(), items.end(), predicate), items.end());
+}
+
+// What the stream has said of one entity and the model has not yet been told.
+struct PendingEntity {
+    Guid guid{};
+    EntityType type = EntityType::Unknown;
+    StringId typeName{};
+    StringId name{};
+    bool isDeclared = false;
+    bool isSettled = false;
+    std::uint64_t order = 0; // Of its first declaration.
+    ByteOffset offset = 0;
+    std::uint64_t lastTouched = 0; // A round's number, as is the next.
+    std::optional<std::uint64_t> lastAwaitedMember;
+    absl::InlinedVector<std::pair<StringId, StringId>, 2> attributes;
+    absl::InlinedVector<Link, 2> links;
+    absl::InlinedVector<Event, 2> events;
+    std::vector<Execution> members;
+
+    const Event *findEvent(StringId eventClass) const;
+    std::optional<StringId> findAttribute(StringId key) const;
+};
+
+// What is remembered of a settled entity that others may yet refer to. Inferences and executions are not.
+struct KnownEntity {
+    EntityType type = EntityType::Unknown;
+    bool isRedeclared = false; // A second activation repeats the structure, which adds nothing.
+    bool lastsOneInference = false;
+    StringId typeName{};
+    StringId name{};
+    std::optional<NetworkId> network;
+    std::optional<LayerId> layer;
+    std::optional<SiteId> site; // A workload's.
+};
+
+// Messages only add to pending entities. Every so often a round settles those that are ready into the model, so the
+// order of the messages within that window makes no difference.
+struct Round {
+    enum class Kind : std::uint8_t {
+        Routine, // Leaves alone what was touched since the last round.
+        Live,    // Settles all that is complete.
+        Final,   // Settles everything, complete or not.
+    };
+    static constexpr std::uint64_t patience = 16;
+
+    Kind kind = Kind::Routine;
+    std::uint64_t number = 0;
+    std::uint64_t abandonBefore = 0; // Set when too much is pending: what was last touched earlier must go.
+
+    bool isQuiet(const PendingEntity &entity) const { return kind != Kind::Routine || entity.lastTouched < number; }
+    bool isLastChance(const PendingEntity &entity) const
+    {
+        return kind == Kind::Final || entity.lastTouched < abandonBefore;
+    }
+    bool isOverdue(const PendingEntity &entity) const
+    {
+        return isLastChance(entity) || entity.lastTouched + patience < number;
+    }
+};
+
+// The entities of one process, and the way from them to the trace's facts.
+class EntityStore
+{
+public:
+    EntityStore(TraceBuilder &builder, ProcessId process);
+
+    TraceBuilder &builder;
+    const ProcessId process;
+    Vocabulary vocabulary;
+    GuidCoverage coverage;
+    Round round;
+
+    PendingEntity &touch(Guid guid, ByteOffset offset);
+    void declare(Guid guid, ByteOffset offset);
+    void setAttribute(PendingEntity &entity, StringId key, StringId value);
+    PendingEntity *findPending(Guid guid);
+    // In the order they were first named.
+    const std::vector<PendingEntity *> &pending() const { return m_queue; }
+    void sweepSettled();
+
+    KnownEntity *findKnown(Guid guid);
+    KnownEntity &remember(const PendingEntity &entity);
+    void forget(Guid guid) { m_known.erase(guid); }
+    EntityType typeOf(Guid guid);
+    bool wasDeclared(Guid guid);
+    LinkKind kindOf(const Link &link, const PendingEntity &tail);
+    const Link *findLink(const PendingEntity &tail, LinkKind kind);
+
+    TrackId threadTrack(Tid thread);
+    // A track beside a thread's own, for a backend's entities of one type.
+    TrackId sideTrack(TrackId threadTrack, StringId purpose);
+
+    // Writes all that the entity still holds as facts, and marks it settled.
+    void settleAsFacts(PendingEntity &entity);
+    void reportDangling(ByteOffset offset);
+    void reportEndBeforeStart(ByteOffset offset);
+
+private:
+    absl::node_hash_map<Guid, PendingEntity> m_pending;
+    std::vector<PendingEntity *> m_queue;
+    absl::flat_hash_map<Guid, KnownEntity> m_known;
+    std::uint64_t m_declarations = 0;
+    absl::flat_hash_map<Tid, TrackId> m_threadTracks;
+    absl::flat_hash_map<std::pair<TrackId, StringId>, TrackId> m_sideTracks;
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "decoder/armnn/framer.h"
+#include "decoder/armnn/packets.h"
+#include "decoder/armnn/runs.h"
+#include "decoder/armnn/statements.h"
+
+namespace layerline::armnn {
+
+// Turns the packets of one process into the model. Each process has GUIDs and counter uids of its own.
+class ProcessDecoder
+{
+public:
+    explicit ProcessDecoder(TraceBuilder &builder);
+
+    std::optional<Pid> pid() const { return m_store.builder.edit(m_store.process).pid; }
+    void takeMetadata(const Metadata &metadata, ByteOffset offset);
+    void takeCounterDirectory(const Packet &packet);
+    void takeCounterCapture(const Packet &packet);
+    void takeTimelineDirectory();
+    ParseEnd takeMessages(const Packet &packet);
+    void flush();
+    // `isCut` says that the stream has already been reported as cut short.
+    void finish(ByteOffset end, bool isCut);
+
+private:
+    struct CounterSlot {
+        CounterId id{};
+        double multiplier = 1;
+    };
+
+    void runRound(Round::Kind kind, bool reportsAreOver = false);
+    CounterSlot &counter(std::uint16_t uid);
+
+    EntityStore m_store;
+    StatementCollector m_statements{m_store};
+    GenericSettler m_generic{m_store};
+    StructureSettler m_structure{m_store, m_generic};
+    RunSettler m_runs{m_store, m_structure, m_generic};
+    std::size_t m_bytesSinceRound = 0;
+    std::size_t m_leftPending = 0;
+    bool m_hasTimeline = false;
+    bool m_hasStrayEvent = false;
+    absl::flat_hash_map<std::uint16_t, CounterSlot> m_counters;
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,238 @@
+#include "decoder/armnn/runs.h"
+
+namespace layerline::armnn {
+
+void RunSettler::settle()
+{
+    for (const PendingEntity *entity : m_store.pending()) {
+        if (const Event *start =
+                entity->type == EntityType::Inference ? entity->findEvent(m_words.startOfLife) : nullptr)
+            m_latestStart[start->track] = std::max(m_latestStart[start->track], start->time);
+    }
+    for (PendingEntity *entity : m_store.pending()) {
+        if (entity->type == EntityType::Execution)
+            settleExecution(*entity);
+    }
+    settleInferences();
+}
+
+std::optional<Execution> RunSettler::lifeOf(const PendingEntity &entity) const
+{
+    const Event *start = entity.findEvent(m_words.startOfLife);
+    const Event *end = entity.findEvent(m_words.endOfLife);
+    if (!start)
+        return std::nullopt;
+    return Execution{.guid = entity.guid, .start = *start, .end = end ? std::optional(*end) : std::nullopt};
+}
+
+void RunSettler::settleExecution(PendingEntity &entity)
+{
+    const Round &round = m_store.round;
+    const Link *parentLink = m_store.findLink(entity, LinkKind::Child);
+    const Link *workloadLink = m_store.findLink(entity, LinkKind::Execution);
+    PendingEntity *parent = parentLink ? m_store.findPending(parentLink->head) : nullptr;
+    if (parent && parent->type != EntityType::Inference)
+        parent = nullptr;
+    std::optional<Execution> execution = lifeOf(entity);
+    const bool hasEnded = execution && execution->end;
+
+    const bool isReady = hasEnded && workloadLink && parent;
+    // One that is still running may take long; one that has ended lacks only what another thread is about to send.
+    if (!isReady && !(entity.findEvent(m_words.endOfLife) ? round.isOverdue(entity) : round.isLastChance(entity))) {
+        if (parent)
+            parent->lastAwaitedMember = round.number;
+        return;
+    }
+    if (!execution) {
+        if (entity.events.empty())
+            m_endsMidway = true;
+        else
+            m_store.reportDangling(entity.offset);
+        m_store.settleAsFacts(entity);
+        return;
+    }
+    if (workloadLink)
+        execution->workload = workloadLink->head;
+    if (parent) {
+        parent->members.push_back(*execution);
+        settleRest(entity, *execution, {parentLink, workloadLink});
+    } else {
+        addExecution(*execution, execution->start.time, entity.offset);
+        settleRest(entity, *execution, {workloadLink});
+    }
+}
+
+void RunSettler::settleInferences()
+{
+    const Round &round = m_store.round;
+    std::vector<std::pair<Nanoseconds, PendingEntity *>> ended;
+    for (PendingEntity *entity : m_store.pending()) {
+        if (entity->type != EntityType::Inference)
+            continue;
+        const Event *start = entity->findEvent(m_words.startOfLife);
+        const bool hasLostItsEnd = start && m_latestStart[start->track] > start->time && round.isOverdue(*entity);
+        if (entity->findEvent(m_words.endOfLife) || hasLostItsEnd || round.isLastChance(*entity))
+            ended.emplace_back(start ? start->time : maxTime, entity);
+    }
+    std::ranges::stable_sort(ended, {}, &std::pair<Nanoseconds, PendingEntity *>::first);
+    // Those that began later wait their turn, so that inferences are numbered in time order.
+    bool isBlocked = false;
+    for (const auto &[start, entity] : ended) {
+        if (round.isOverdue(*entity) || (!isBlocked && round.isQuiet(*entity) && isResolved(*entity)))
+            settleInference(*entity);
+        else
+            isBlocked = true;
+    }
+}
+
+bool RunSettler::isResolved(const PendingEntity &inference)
+{
+    const auto hasWorkload = [&](const Execution &member) {
+        return !member.workload || m_store.findKnown(*member.workload);
+    };
+    return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) &&
+           networkOf(inference) && std::ranges::all_of(inference.members, hasWorkload);
+}
+
+std::optional<NetworkId> RunSettler::networkOf(const PendingEntity &inference)
+{
+    const Link *link = m_store.findLink(inference, LinkKind::Execution);
+    const KnownEntity *head = link ? m_store.findKnown(link->head) : nullptr;
+    return head && head->type == EntityType::Network ? head->network : std::nullopt;
+}
+
+void RunSettler::settleInference(PendingEntity &entity)
+{
+    const auto byStart = [](const Execution &member) { return std::pair(member.start.time, member.guid); };
+    std::ranges::stable_sort(entity.members, {}, byStart);
+    const std::optional<Execution> life = lifeOf(entity);
+    const std::optional<NetworkId> network = networkOf(entity);
+    const bool isBackwards = life && life->end && life->end->time < life->start.time;
+    const bool isComplete = life && life->end && !isBackwards;
+
+    Nanoseconds lastSeen = isComplete ? life->end->time : life ? life->start.time : 0;
+    for (const Execution &member : isComplete ? std::span<Execution>() : entity.members)
+        lastSeen = std::max({lastSeen, member.start.time, member.end ? member.end->time : 0});
+
+    std::optional<SpanId> span;
+    if (isBackwards)
+        m_store.reportEndBeforeStart(entity.offset);
+    else if (life)
+        span = addSpan(*life, inferenceSite(network), lastSeen, std::nullopt);
+    else if (entity.events.empty() && entity.members.empty())
+        m_endsMidway = true;
+    else
+        m_store.reportDangling(entity.offset);
+    if (life && !life->end)
+        reportUnfinished(life->start, entity.offset);
+
+    for (const Execution &member : entity.members) {
+        if (!addExecution(member, lastSeen, entity.offset))
+            continue;
+        if (isComplete && member.end && member.start.track == life->start.track &&
+            !TimeRange{life->start.time, life->end->time}.contains({member.start.time, member.end->time})) {
+            m_store.builder.problems().report("outside-inference", entity.offset,
+                                              "A workload execution lies outside its own inference. It is counted, "
+                                              "but one of their timestamps may be damaged.");
+        }
+        // Only a completed inference of a known network records its members.
+        if (!isComplete || !network)
+            m_store.builder.addFact(LinkFact{{m_store.process, entity.guid}, member.guid, {}, LinkKind::Child});
+    }
+    if (isComplete && network) {
+        m_store.builder.closeInference(*network, *span, life->end->time - life->start.time);
+        m_store.coverage.noteInferenceSize(entity.members.size());
+    }
+    if (span)
+        settleRest(entity, *life, {network ? m_store.findLink(entity, LinkKind::Execution) : nullptr});
+    else
+        m_store.settleAsFacts(entity);
+}
+
+bool RunSettler::addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset)
+{
+    if (execution.end && execution.end->time < execution.start.time) {
+        m_store.reportEndBeforeStart(offset);
+        return false;
+    }
+    if (!execution.end)
+        reportUnfinished(execution.start, offset);
+    const KnownEntity *workload = execution.workload ? m_store.findKnown(*execution.workload) : nullptr;
+    if (workload && workload->site) {
+        addSpan(execution, *workload->site, limit, workload->lastsOneInference ? execution.workload : std::nullopt);
+        if (workload->lastsOneInference)
+            m_structure.retire(*execution.workload);
+        return true;
+    }
+    if (!workload)
+        m_store.reportDangling(offset);
+    if (execution.workload)
+        m_store.builder.addFact(
+            LinkFact{{m_store.process, *execution.workload}, execution.guid, {}, LinkKind::Execution});
+    if (!m_unknownWorkloadSite) {
+        m_unknownWorkloadSite =
+            m_store.builder.addSite({.name = m_store.builder.intern("Unknown workload"), .role = SiteRole::Execution});
+    }
+    addSpan(execution, *m_unknownWorkloadSite, limit, std::nullopt);
+    return true;
+}
+
+SpanId RunSettler::addSpan(const Execution &run, SiteId site, Nanoseconds limit, std::optional<Guid> passingWorkload)
+{
+    Span span{{run.start.time, std::max(run.start.time, limit)}, site, run.start.track, SpanState::Unfinished};
+    SpanGuids guids{.entity = run.guid, .startEvent = run.start.guid, .workload = passingWorkload};
+    if (run.end) {
+        span.time.end = run.end->time;
+        span.state = SpanState::Complete;
+        guids.endEvent = run.end->guid;
+        if (run.end->track != run.start.track) {
+            guids.endTrack = run.end->track;
+            m_store.builder.noteEvent(run.end->track);
+        }
+    }
+    return m_store.builder.addSpan(span, guids);
+}
+
+void RunSettler::reportUnfinished(const Event &start, ByteOffset offset)
+{
+    if (m_latestStart[start.track] <= start.time) {
+        m_endsMidway = true;
+        return;
+    }
+    m_store.builder.problems().report(problem::lostData, offset,
+                                      "An inference or execution never ends although its thread goes on, so packets "
+                                      "are missing. It is drawn as unfinished and left out of the statistics.");
+}
+
+SiteId RunSettler::inferenceSite(std::optional<NetworkId> network)
+{
+    const auto [slot, isNew] = m_inferenceSites.try_emplace(network);
+    if (isNew) {
+        slot->second = m_store.builder.addSite(
+            {.name = m_store.builder.intern("Inference"), .role = SiteRole::Inference, .network = network});
+    }
+    return slot->second;
+}
+
+void RunSettler::settleRest(PendingEntity &entity, const Execution &run, std::initializer_list<const Link *> links)
+{
+    decltype(entity.links) otherLinks;
+    for (const Link &link : entity.links) {
+        if (std::ranges::find(links, &link) == links.end())
+            otherLinks.push_back(link);
+    }
+    entity.links = std::move(otherLinks);
+    eraseIf(entity.events, [&](const Event &event) {
+        return event.guid == run.start.guid || (run.end && event.guid == run.end->guid);
+    });
+    eraseIf(entity.attributes, [&](const auto &attribute) { return attribute.first == m_words.type; });
+    if (!entity.isDeclared)
+        m_store.reportDangling(entity.offset);
+    entity.isDeclared = false;
+    if (entity.links.empty() && entity.events.empty() && entity.attributes.empty())
+        entity.isSettled = true;
+    else
+        m_generic.settle(entity);
+}
+
+} // namespace layerline::armnn

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "decoder/armnn/structure.h"
+
+namespace layerline::armnn {
+
+// Settles inferences and their workload executions as spans, an inference at a time and in order of their starts.
+class RunSettler
+{
+public:
+    RunSettler(EntityStore &store, StructureSettler &structure, GenericSettler &generic)
+        : m_store(store), m_structure(structure), m_generic(generic), m_words(store.vocabulary.words)
+    {
+    }
+
+    void settle();
+    // Whether the last thing that some thread did was left unfinished, as when the capture is cut short.
+    bool endsMidway() const { return m_endsMidway; }
+
+private:
+    void settleExecution(PendingEntity &entity);
+    void settleInferences();
+    bool isResolved(const PendingEntity &inference);
+    void settleInference(PendingEntity &entity);
+
+    // `limit` is where an unfinished execution is drawn to. Returns false if it ends before it starts.
+    bool addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset);
+    SpanId addSpan(const Execution &run, SiteId site, Nanoseconds limit, std::optional<Guid> passingWorkload);
+    void reportUnfinished(const Event &start, ByteOffset offset);
+    SiteId inferenceSite(std::optional<NetworkId> network);
+    // Removes from the entity what its span now stands in for, and settles the rest.
+    void settleRest(PendingEntity &entity, const Execution &run, std::initializer_list<const Link *> links);
+    std::optional<NetworkId> networkOf(const PendingEntity &inference);
+    std::optional<Execution> lifeOf(const PendingEntity &entity) const;
+
+    EntityStore &m_store;
+    StructureSettler &m_structure;
+    GenericSettler &m_generic;
+    const Words &m_words;
+    absl::flat_hash_map<std::optional<NetworkId>, SiteId> m_inferenceSites;
+    std::optional<SiteId> m_unknownWorkloadSite;
+    absl::flat_hash_map<TrackId, Nanoseconds> m_latestStart;
+    bool m_endsMidway = false;
+};
+
+} // namespace layerline::armnn

@@ -1,0 +1,260 @@
+#include "decoder/armnn/statements.h"
+
+#include "decoder/armnn/execution_run.h"
+
+namespace layerline::armnn {
+namespace {
+
+// Hash order differs from run to run, and results must not.
+template <typename Map>
+auto drainInOrder(Map &map)
+{
+    std::vector<std::pair<Guid, typename Map::mapped_type>> items(map.begin(), map.end());
+    std::ranges::sort(items, {}, [](const auto &item) { return item.first; });
+    map.clear();
+    return items;
+}
+
+} // namespace
+
+void StatementCollector::take(const LabelMessage &message, std::size_t)
+{
+    if (m_store.vocabulary.declareLabel(message.guid, message.text))
+        wake(message.guid);
+}
+
+void StatementCollector::take(const EntityMessage &message, std::size_t)
+{
+    m_store.declare(message.guid, m_offset);
+}
+
+void StatementCollector::take(const EventClassMessage &message, std::size_t)
+{
+    apply(message);
+}
+
+void StatementCollector::take(const RelationshipMessage &message, std::size_t)
+{
+    m_store.coverage.markRelationships(message.guid);
+    apply(message);
+}
+
+void StatementCollector::take(const EventMessage &message, std::size_t)
+{
+    m_store.coverage.markWatched(message.guid, m_offset);
+    addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
+}
+
+std::size_t StatementCollector::takeRun(Bytes rest, std::size_t threadIdBytes)
+{
+    std::size_t taken = 0;
+    PendingEntity *inference = nullptr;
+    while (const auto run =
+               ExecutionRun::match(rest.subspan(taken), threadIdBytes, m_store.vocabulary.executionGuids())) {
+        if (!inference || inference->guid != run->inference)
+            inference = m_store.findPending(run->inference);
+        if (!inference || inference->type != EntityType::Inference || m_store.findPending(run->execution))
+            break;
+        const TrackId track = m_store.threadTrack(run->thread);
+        inference->lastTouched = m_store.round.number;
+        inference->members.push_back({run->execution, run->workload,
+                                      Event{run->startEvent, run->start, track, m_words.startOfLife},
+                                      Event{run->endEvent, run->end, track, m_words.endOfLife}});
+        m_store.coverage.markWatched(run->execution, m_offset);
+        m_store.coverage.markWatched(run->startEvent, m_offset);
+        m_store.coverage.markWatched(run->endEvent, m_offset);
+        for (const Guid link : run->links)
+            m_store.coverage.markRelationships(link);
+        taken += run->bytes;
+    }
+    return taken;
+}
+
+void StatementCollector::apply(const EventClassMessage &message)
+{
+    const std::optional<StringId> name = message.name ? textOrWait(*message.name, message) : std::nullopt;
+    if ((name || !message.name) && m_store.vocabulary.declareClass(message.guid, name))
+        wake(message.guid);
+}
+
+void StatementCollector::apply(const RelationshipMessage &message)
+{
+    if (!message.attribute) {
+        applyUnmarked(message);
+        return;
+    }
+    if (message.type == RelationshipType::Execution) {
+        applyExecutionLink(message);
+        return;
+    }
+    const auto attribute = message.attribute == Guid{0} ? StringId::Empty : textOrWait(*message.attribute, message);
+    if (!attribute)
+        return;
+    if (message.type == RelationshipType::Label) {
+        if (const auto value = textOrWait(message.tail, message))
+            addAttribute(message.head, *attribute, *value);
+    } else if (message.type == RelationshipType::Data) {
+        addLink(message, LinkKind::Data);
+    } else {
+        addLink(message, attribute == m_words.connection    ? LinkKind::Connection
+                         : attribute == m_words.executionOf ? LinkKind::Execution
+                                                            : LinkKind::Child);
+    }
+}
+
+void StatementCollector::applyExecutionLink(const RelationshipMessage &message)
+{
+    if (message.attribute == Guid{0} && m_store.typeOf(message.tail) != EntityType::Unknown) {
+        addLink(message, LinkKind::Dependency);
+        return;
+    }
+    const auto eventClass =
+        message.attribute == Guid{0} ? m_store.builder.intern("event") : textOrWait(*message.attribute, message);
+    if (eventClass)
+        addToEvent(message.tail, {.entity = message.head, .eventClass = eventClass});
+}
+
+void StatementCollector::applyUnmarked(const RelationshipMessage &message)
+{
+    switch (message.type) {
+    case RelationshipType::Retention:
+        addLink(message, std::nullopt);
+        if (const EntityType type = m_store.typeOf(message.tail);
+            type == EntityType::Other || type == EntityType::Unknown)
+            m_unmarkedLinks[message.guid] = message.tail;
+        return;
+    case RelationshipType::Execution:
+        addToEvent(message.tail, {.entity = message.head});
+        return;
+    case RelationshipType::Data:
+        if (m_store.typeOf(message.tail) != EntityType::Unknown)
+            addLink(message, LinkKind::Data);
+        else if (const auto eventClass = textOrWait(message.tail, message))
+            addToEvent(message.head, {.eventClass = eventClass});
+        return;
+    case RelationshipType::Label:
+        if (const auto text = textOrWait(message.tail, message))
+            pairLabelLinks(message, *text);
+        return;
+    }
+}
+
+// In 20.02 one link gives an entity a value, and a second gives that link its key. Either may be ready first.
+void StatementCollector::pairLabelLinks(const RelationshipMessage &message, StringId text)
+{
+    if (const auto first = m_halves.extract(message.head)) {
+        m_halvesByHead.erase(first.mapped().head);
+        applyPair(first.mapped().head, text, first.mapped().text);
+    } else if (const auto second = m_halvesByHead.extract(message.guid)) {
+        if (const auto half = m_halves.extract(second.mapped()))
+            applyPair(message.head, half.mapped().text, text);
+    } else {
+        m_halves[message.guid] = {message.head, text};
+        m_halvesByHead[message.head] = message.guid;
+    }
+}
+
+void StatementCollector::applyPair(Guid subject, StringId key, StringId value)
+{
+    if (key != m_words.type || value != m_words.connection) {
+        addAttribute(subject, key, value);
+        return;
+    }
+    // The subject is a link. Between layers the types of its ends already say what it is.
+    const auto tail = m_unmarkedLinks.extract(subject);
+    if (PendingEntity *entity = tail ? m_store.findPending(tail.mapped()) : nullptr) {
+        const auto link = std::ranges::find(entity->links.rbegin(), entity->links.rend(), subject, &Link::guid);
+        if (link != entity->links.rend())
+            link->kind = LinkKind::Connection;
+    }
+}
+
+void StatementCollector::addAttribute(Guid entity, StringId key, StringId value)
+{
+    if (!isRedeclared(entity))
+        m_store.setAttribute(m_store.touch(entity, m_offset), key, value);
+}
+
+void StatementCollector::addLink(const RelationshipMessage &message, std::optional<LinkKind> kind)
+{
+    if (!isRedeclared(message.tail))
+        m_store.touch(message.tail, m_offset).links.push_back({message.head, message.guid, kind});
+}
+
+bool StatementCollector::isRedeclared(Guid entity)
+{
+    const KnownEntity *known = m_store.findKnown(entity);
+    return known && known->isRedeclared;
+}
+
+void StatementCollector::addToEvent(Guid guid, const PartialEvent &part)
+{
+    const auto slot = m_events.try_emplace(guid, PartialEvent{.offset = m_offset}).first;
+    PartialEvent &event = slot->second;
+    event.moment = part.moment ? part.moment : event.moment;
+    event.entity = part.entity ? part.entity : event.entity;
+    event.eventClass = part.eventClass ? part.eventClass : event.eventClass;
+    if (!event.moment || !event.entity || !event.eventClass)
+        return;
+    m_store.touch(*event.entity, m_offset)
+        .events.push_back({guid, event.moment->first, event.moment->second, *event.eventClass});
+    m_events.erase(slot);
+}
+
+std::optional<StringId> StatementCollector::textOrWait(Guid label, const Waiter &waiter)
+{
+    const std::optional<StringId> text = m_store.vocabulary.find(label);
+    if (!text) {
+        m_waiting.try_emplace(label, Waiting{.offset = m_offset}).first->second.messages.push_back(waiter);
+        ++m_waitingCount;
+    }
+    return text;
+}
+
+void StatementCollector::wake(Guid label)
+{
+    // Waking a class wakes its own waiters; a queue keeps a long chain of those off the stack.
+    m_woken.push_back(label);
+    if (m_woken.size() > 1)
+        return;
+    for (std::size_t next = 0; next < m_woken.size(); ++next) { // NOLINT(modernize-loop-convert): it grows.
+        const auto waiting = m_waiting.extract(m_woken[next]);
+        if (!waiting)
+            continue;
+        m_waitingCount -= waiting.mapped().messages.size();
+        for (const Waiter &waiter : waiting.mapped().messages)
+            std::visit([&](const auto &message) { apply(message); }, waiter);
+    }
+    m_woken.clear();
+}
+
+bool StatementCollector::giveUp()
+{
+    while (!m_waiting.empty()) {
+        auto copy = m_waiting;
+        for (const auto &[label, waiting] : drainInOrder(copy)) {
+            if (!m_store.vocabulary.find(label)) {
+                m_store.reportDangling(waiting.offset);
+                m_store.vocabulary.inventLabel(label);
+            }
+            wake(label);
+        }
+    }
+    for (const auto &[guid, half] : drainInOrder(m_halves))
+        addAttribute(half.head, StringId::Empty, half.text);
+    m_halvesByHead.clear();
+    m_unmarkedLinks.clear();
+
+    bool hasStrayEvent = false;
+    for (const auto &[guid, event] : drainInOrder(m_events)) {
+        if (event.moment)
+            hasStrayEvent = true;
+        else if (event.entity && m_store.wasDeclared(guid))
+            m_store.touch(guid, event.offset).links.push_back({*event.entity, guid, LinkKind::Dependency});
+        else
+            m_store.reportDangling(event.offset);
+    }
+    return hasStrayEvent;
+}
+
+} // namespace layerline::armnn

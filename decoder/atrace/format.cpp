@@ -1,0 +1,11 @@
+#include "decoder/atrace/format.h"
+
+namespace layerline::atrace {
+
+// Not implemented yet.
+Format traceFormat()
+{
+    return {"", [](Bytes) { return false; }, nullptr};
+}
+
+} // namespace layerline::atrace

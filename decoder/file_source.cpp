@@ -1,0 +1,168 @@
+#include "decoder/file_source.h"
+
+#include <fmt/core.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+#include <utility>
+
+namespace layerline {
+
+// The libraries are used directly, since libarchive's filters drop the last block of a file that was cut short.
+class FileSource::Decompressor
+{
+public:
+    virtual ~Decompressor() = default;
+    // Advances both spans past what it used. Returns the library's complaint, if it has one.
+    virtual std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) = 0;
+
+    bool isBetweenFrames = false;
+};
+
+namespace {
+
+class Gzip : public FileSource::Decompressor
+{
+public:
+    Gzip()
+    {
+        constexpr int gzipWrapper = 16;
+        if (inflateInit2(&m_stream, MAX_WBITS + gzipWrapper) != Z_OK)
+            throw std::bad_alloc();
+    }
+    ~Gzip() override { inflateEnd(&m_stream); }
+
+    std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) override
+    {
+        if (isBetweenFrames)
+            inflateReset(&m_stream);
+        m_stream.next_in = input.data();
+        m_stream.avail_in = static_cast<uInt>(input.size());
+        m_stream.next_out = output.data();
+        m_stream.avail_out = static_cast<uInt>(output.size());
+        const int status = inflate(&m_stream, Z_NO_FLUSH);
+        input = input.last(m_stream.avail_in);
+        output = output.last(m_stream.avail_out);
+        isBetweenFrames = status == Z_STREAM_END;
+        if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR)
+            return std::nullopt;
+        return m_stream.msg ? m_stream.msg : zError(status);
+    }
+
+private:
+    z_stream m_stream{};
+};
+
+class Zstd : public FileSource::Decompressor
+{
+public:
+    Zstd()
+    {
+        if (!m_context)
+            throw std::bad_alloc();
+    }
+
+    std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) override
+    {
+        // A call that fails does not say how much it wrote, so each is asked for one block at most.
+        ZSTD_inBuffer in{input.data(), std::min(input.size(), m_wanted), 0};
+        ZSTD_outBuffer out{output.data(), output.size(), 0};
+        const std::size_t status = ZSTD_decompressStream(m_context.get(), &out, &in);
+        if (ZSTD_isError(status))
+            return ZSTD_getErrorName(status);
+        input = input.subspan(in.pos);
+        output = output.subspan(out.pos);
+        isBetweenFrames = status == 0;
+        m_wanted = std::max<std::size_t>(status, 1);
+        return std::nullopt;
+    }
+
+private:
+    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> m_context{ZSTD_createDCtx(), ZSTD_freeDCtx};
+    std::size_t m_wanted = 1;
+};
+
+std::string lastSystemError()
+{
+    return std::generic_category().message(errno);
+}
+
+} // namespace
+
+Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path &path)
+{
+    std::error_code error;
+    if (std::filesystem::is_directory(path, error))
+        return refuse("This is a folder. Choose a capture file inside it.");
+    std::unique_ptr<std::FILE, Closer> file(std::fopen(path.c_str(), "rbe"));
+    if (!file)
+        return refuse(fmt::format("{}. Check the name, and that you may read the file.", lastSystemError()));
+    const std::uint64_t size = std::filesystem::file_size(path, error);
+    return std::unique_ptr<FileSource>(new FileSource(std::move(file), error ? std::nullopt : std::optional(size)));
+}
+
+FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size)
+    : m_file(std::move(file)), m_size(size), m_input(recognitionBytes)
+{
+    refill();
+    const std::string_view head = asText(m_unread);
+    if (head.starts_with("\x1f\x8b"))
+        m_decompressor = std::make_unique<Gzip>();
+    else if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18")) // pzstd's start.
+        m_decompressor = std::make_unique<Zstd>();
+}
+
+FileSource::~FileSource() = default;
+
+void FileSource::refill()
+{
+    if (m_failure || !m_unread.empty())
+        return;
+    m_unread = Bytes(m_input).first(std::fread(m_input.data(), 1, m_input.size(), m_file.get()));
+    m_bytesRead += m_unread.size();
+    if (std::ferror(m_file.get())) {
+        m_failure = {std::string(problem::truncated), 1, m_bytesRead,
+                     fmt::format("The rest of the file could not be read: {}.", lastSystemError())};
+    }
+}
+
+Bytes FileSource::decompressBlock()
+{
+    m_output.resize(recognitionBytes);
+    std::span<std::uint8_t> space = m_output;
+    while (!space.empty() && !m_failure) {
+        refill();
+        if (m_unread.empty() && m_decompressor->isBetweenFrames)
+            break;
+        const std::size_t before = space.size() + m_unread.size();
+        const std::optional<std::string> complaint = m_decompressor->run(m_unread, space);
+        const ByteOffset offset = m_bytesDelivered + m_output.size() - space.size();
+        if (complaint) {
+            m_failure = {std::string(problem::damaged), 1, offset,
+                         fmt::format("The compressed data is damaged ({}). Nothing after this point could be read, and "
+                                     "what came before may be wrong.",
+                                     *complaint)};
+        } else if (space.size() + m_unread.size() == before && !m_decompressor->isBetweenFrames) {
+            m_failure = {std::string(problem::truncated), 1, offset, "The compressed data is cut short."};
+        }
+    }
+    return Bytes(m_output).first(m_output.size() - space.size());
+}
+
+Bytes FileSource::next()
+{
+    refill();
+    const Bytes block = m_decompressor ? decompressBlock() : std::exchange(m_unread, {});
+    m_bytesDelivered += block.size();
+    return block;
+}
+
+std::optional<double> FileSource::fractionRead() const
+{
+    if (!m_size || *m_size == 0)
+        return std::nullopt;
+    return std::min(1.0, static_cast<double>(m_bytesRead - m_unread.size()) / static_cast<double>(*m_size));
+}
+
+} // namespace layerline

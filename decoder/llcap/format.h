@@ -1,0 +1,9 @@
+#pragma once
+
+#include "decoder/reader.h"
+
+namespace layerline::llcap {
+
+Format recordingFormat();
+
+} // namespace layerline::llcap

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "decoder/reader.h"
+
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+
+namespace layerline {
+
+// Both callbacks run on the loading thread.
+struct LoadOptions {
+    std::stop_token stop; // Stopping keeps what was read, with a problem that says so.
+    std::function<void(std::optional<double> fraction)> onProgress;
+    std::function<void(TracePtr)> onSnapshot;
+};
+
+// Reads a capture of any format. A refusal's message starts with the file's name.
+Result<TracePtr> loadFile(const std::filesystem::path &path, const LoadOptions &options = {});
+
+// The same for content that is already in memory and not compressed, fed in pieces of the given size.
+Result<TracePtr> loadBytes(Bytes content, std::size_t pieceBytes = recognitionBytes);
+
+Refusal aboutFile(const std::filesystem::path &path, const Refusal &refusal);
+
+} // namespace layerline

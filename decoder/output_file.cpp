@@ -1,0 +1,66 @@
+#include "decoder/output_file.h"
+
+#include "decoder/loader.h"
+
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <fstream>
+#include <random>
+#include <unistd.h>
+
+namespace layerline {
+namespace {
+
+tl::unexpected<Refusal> cannotWrite(const std::filesystem::path &path, int error)
+{
+    return tl::unexpected(aboutFile(path, {fmt::format("Cannot write it: {}. Check the folder and its free space.",
+                                                       std::generic_category().message(error))}));
+}
+
+class TemporaryFile
+{
+public:
+    explicit TemporaryFile(const std::filesystem::path &beside)
+        : path(beside.parent_path() / fmt::format(".layerline-{:08x}.part", std::random_device()())),
+          descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))
+    {
+    }
+    TemporaryFile(const TemporaryFile &) = delete;
+    ~TemporaryFile()
+    {
+        if (descriptor >= 0) {
+            ::close(descriptor);
+            ::unlink(path.c_str());
+        }
+    }
+
+    const std::filesystem::path path;
+    const int descriptor;
+};
+
+} // namespace
+
+Status writeAtomically(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs,
+                       const std::function<Status(std::ostream &)> &write)
+{
+    std::error_code ignored;
+    for (const std::filesystem::path &input : inputs) {
+        if (std::filesystem::equivalent(path, input, ignored))
+            return tl::unexpected(aboutFile(path, {"This is the file being read. Choose another name."}));
+    }
+    if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))
+        return tl::unexpected(aboutFile(path, {"This is not an ordinary file. Choose another name."}));
+
+    const TemporaryFile temporary(path);
+    if (temporary.descriptor < 0)
+        return cannotWrite(path, errno);
+    std::ofstream out(temporary.path, std::ios::binary);
+    if (Status status = write(out); !status)
+        return status;
+    if (!out.flush() || ::fsync(temporary.descriptor) != 0 || ::rename(temporary.path.c_str(), path.c_str()) != 0)
+        return cannotWrite(path, errno);
+    return {};
+}
+
+} // namespace layerline
