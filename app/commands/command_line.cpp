@@ -1,0 +1,211 @@
+#include "app/commands/command_line.h"
+
+#include "app/commands/compare.h"
+#include "app/commands/export.h"
+#include "app/commands/inspect.h"
+#include "app/commands/nnapi.h"
+#include "app/commands/record.h"
+#include "app/commands/summary.h"
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <iostream>
+
+namespace layerline {
+namespace {
+
+// CLI11 would read a path as a stream does, up to the first space.
+template <typename Path>
+CLI::Option *addPath(CLI::App &command, const std::string &name, Path &path, const std::string &help)
+{
+    return command.add_option_function<std::string>(
+                      name, [&path](const std::string &text) { path = text; }, help)
+        ->type_name(name.starts_with('-') ? "FILE" : "");
+}
+
+template <typename Number>
+std::optional<Number> parseNumber(std::string_view text)
+{
+    Number number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// CLI11 would read 010 as octal.
+template <typename Count>
+CLI::Option *addCount(CLI::App &command, const std::string &name, Count &count, const std::string &help)
+{
+    const auto parse = [&count, name](const std::string &text) {
+        const auto number = parseNumber<std::uint32_t>(text);
+        if (!number)
+            throw CLI::ValidationError(name, "give a whole number, 0 or more");
+        count = *number;
+    };
+    return command.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+std::pair<int, int> parseSize(std::string_view text)
+{
+    const std::size_t cross = std::min(text.find('x'), text.size());
+    const int width = parseNumber<int>(text.substr(0, cross)).value_or(0);
+    const int height = parseNumber<int>(text.substr(std::min(cross + 1, text.size()))).value_or(0);
+    if (width < 640 || height < 480 || width > 8192 || height > 8192)
+        throw CLI::ValidationError("--size", "give WIDTHxHEIGHT, from 640x480 to 8192x8192");
+    return {width, height};
+}
+
+class CommandLine
+{
+public:
+    CommandLine()
+    {
+        m_app.set_version_flag("--version", "Layerline " LAYERLINE_VERSION);
+        m_app.require_subcommand(0, 1);
+        m_app.footer("A FILE is recognised by its content, and may be compressed with gzip or zstd.\n"
+                     "Exit status: 0 done, also with problems reported; 1 a compare limit was exceeded;\n"
+                     "2 wrong usage, or nothing usable could be read.");
+        addWindow();
+        addSummary();
+        addInspection();
+        addRecord();
+        addCompare();
+        addExport();
+        addNnapi();
+    }
+
+    ExitCode run(int argc, const char *const *argv, const std::function<ExitCode(const WindowOptions &)> &openWindow)
+    {
+        // CLI11 hands what follows `--` back to the main command, so the recorded command is taken out first.
+        const std::span arguments(argv, argc);
+        if (argc > 1 && std::string_view(argv[1]) == "record") {
+            const auto dashes = std::ranges::find(arguments, std::string_view("--"));
+            if (dashes != arguments.end())
+                m_record.command.assign(dashes + 1, arguments.end());
+            argc = static_cast<int>(dashes - arguments.begin());
+        }
+        try {
+            m_app.parse(argc, argv);
+        } catch (const CLI::Success &done) {
+            m_app.exit(done);
+            return ExitCode::Done;
+        } catch (const CLI::ParseError &error) {
+            return fail({std::string(error.what()) + ". See `layerline --help`."});
+        }
+        if (m_action && m_window.file)
+            return fail({"Too many arguments: " + m_window.file->string() + ". See `layerline --help`."});
+        const ExitCode code = m_action ? m_action() : openWindow(m_window);
+        if (!std::cout.flush())
+            return fail({"The output could not be written. Check the free space where it goes."});
+        return code;
+    }
+
+private:
+    CLI::App &addCommand(const std::string &name, const std::string &help, std::function<ExitCode()> action)
+    {
+        return *m_app.add_subcommand(name, help)->callback([this, action = std::move(action)] { m_action = action; });
+    }
+
+    void addWindow()
+    {
+        CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture to open in the window");
+        addPath(m_app, "--screenshot", m_window.screenshot, "Save the window as a PNG once loaded, and exit");
+        m_app
+            .add_option_function<std::string>(
+                "--size", [this](const std::string &text) { m_window.size = parseSize(text); }, "The window's size")
+            ->type_name("WxH");
+        m_app.add_option("--select-layer", m_window.selectLayer, "Select the first layer of this name")
+            ->type_name("NAME")
+            ->needs(file);
+        addCount(m_app, "--select-inference", m_window.selectInference, "Select an inference, counting from 0")
+            ->needs(file);
+        m_app.add_option("--theme", m_window.theme, "Use this theme for this run")
+            ->check(CLI::IsMember({"light", "dark"}));
+    }
+
+    void addSummary()
+    {
+        CLI::App &command = addCommand("summary", "Per-layer statistics", [this] { return runSummary(m_summary); });
+        addPath(command, "FILE", m_summary.file, "The capture")->required();
+        command.add_flag("--json", m_summary.json, "Print JSON, with times in nanoseconds");
+        addCount(command, "--skip", m_summary.skip, "Leave out each network's first N inferences");
+    }
+
+    void addInspection()
+    {
+        for (CLI::App *command :
+             {&addCommand("describe", "An Arm NN stream's entities, as Arm NN's GetModelDescription prints them",
+                          [this] { return runDescribe(m_inspected); }),
+              &addCommand("dump", "An Arm NN stream's packets and messages, with byte offsets",
+                          [this] { return runDump(m_inspected); })})
+            addPath(*command, "FILE", m_inspected, "The stream")->required();
+    }
+
+    void addRecord()
+    {
+        CLI::App &command =
+            addCommand("record", "Record a running application", [this] { return runRecord(m_record); });
+        addPath(command, "-o,--output", m_record.output, "The .llcap file to write")->required();
+        command.add_option("--connect", m_record.target, "local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]")
+            ->type_name("TARGET");
+        command.add_option("--duration", m_record.seconds, "Stop after this long")
+            ->type_name("SECONDS")
+            ->check(CLI::Range(0.001, 1e9));
+        command.add_option("--counters", m_record.counters, "all, none, or counter uids with commas between")
+            ->type_name("LIST");
+        command.footer("After --, a COMMAND to start once listening; recording stops when it exits.");
+        addCount(command, "--counter-period", m_record.counterPeriodMilliseconds, "Milliseconds between samples");
+    }
+
+    void addCompare()
+    {
+        CLI::App &command =
+            addCommand("compare", "What changed between two captures", [this] { return runCompare(m_compare); });
+        addPath(command, "BASE", m_compare.base, "The earlier capture")->required();
+        addPath(command, "NEW", m_compare.changed, "The later capture")->required();
+        command.add_flag("--json", m_compare.json, "Print JSON, with times in nanoseconds");
+        command
+            .add_option("--fail-over", m_compare.failOverPercent,
+                        "Exit with 1 if the latency or a layer is significantly slower by more than this")
+            ->type_name("PERCENT")
+            ->check(CLI::Range(0.0, 1e9));
+        addCount(command, "--skip", m_compare.skip, "Leave out each network's first N inferences");
+    }
+
+    void addExport()
+    {
+        CLI::App &command = addCommand("export", "Convert a capture", [this] { return runExport(m_export); });
+        addPath(command, "FILE", m_export.file, "The capture")->required();
+        addPath(command, "-o,--output", m_export.output,
+                "What to write, by its extension: .pftrace, .json, .csv, .svg, .html or .llcap")
+            ->required();
+    }
+
+    void addNnapi()
+    {
+        CLI::App &command = addCommand("nnapi", "The NNAPI layer x phase table", [this] { return runNnapi(m_nnapi); });
+        addPath(command, "FILE", m_nnapi.file, "An atrace, systrace or Perfetto trace")->required();
+        command.add_flag("--json", m_nnapi.json, "Print JSON, with times in milliseconds");
+        command.add_flag("--aosp", m_nnapi.aosp, "Count as AOSP's systrace parser does, defects included");
+    }
+
+    CLI::App m_app{"Layerline shows where a neural network's time goes.", "layerline"};
+    std::function<ExitCode()> m_action;
+    WindowOptions m_window;
+    SummaryOptions m_summary;
+    std::filesystem::path m_inspected;
+    RecordOptions m_record;
+    CompareOptions m_compare;
+    ExportOptions m_export;
+    NnapiOptions m_nnapi;
+};
+
+} // namespace
+
+ExitCode runCommandLine(int argc, const char *const *argv,
+                        const std::function<ExitCode(const WindowOptions &)> &openWindow)
+{
+    return CommandLine().run(argc, argv, openWindow);
+}
+
+} // namespace layerline

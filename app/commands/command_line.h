@@ -1,0 +1,22 @@
+#pragma once
+
+#include "app/commands/console.h"
+
+#include <functional>
+
+namespace layerline {
+
+struct WindowOptions {
+    std::optional<std::filesystem::path> file;
+    std::optional<std::filesystem::path> screenshot;
+    std::optional<std::pair<int, int>> size;
+    std::optional<std::string> selectLayer;
+    std::optional<std::uint32_t> selectInference;
+    std::optional<std::string> theme;
+};
+
+// Runs the subcommand that the arguments name, or `openWindow` if they name none.
+ExitCode runCommandLine(int argc, const char *const *argv,
+                        const std::function<ExitCode(const WindowOptions &)> &openWindow);
+
+} // namespace layerline

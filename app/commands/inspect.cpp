@@ -1,0 +1,32 @@
+#include "app/commands/inspect.h"
+
+#include "decoder/armnn/describe.h"
+#include "decoder/armnn/dump.h"
+#include "decoder/armnn/stream_reader.h"
+#include "decoder/loader.h"
+
+#include <iostream>
+
+namespace layerline {
+
+ExitCode runDescribe(const std::filesystem::path &file)
+{
+    const Result<TracePtr> trace = loadForCommand(file);
+    if (!trace)
+        return fail(trace.error());
+    if ((*trace)->format != armnn::formatName && (*trace)->facts.entities.empty())
+        return fail(aboutFile(file, {"Only an Arm NN profiling stream has entities. Try `layerline summary`."}));
+    armnn::describe(*trace, std::cout);
+    return ExitCode::Done;
+}
+
+ExitCode runDump(const std::filesystem::path &file)
+{
+    const Result<std::vector<Problem>> problems = armnn::dump(file, std::cout);
+    if (!problems)
+        return fail(problems.error());
+    printProblems(file, *problems);
+    return ExitCode::Done;
+}
+
+} // namespace layerline
