@@ -15,6 +15,8 @@
 namespace layerline {
 namespace {
 
+constexpr const char *targetHelp = "The device: local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]";
+
 // CLI11 would read a path as a stream does, up to the first space.
 template <typename Path>
 CLI::Option *addPath(CLI::App &command, const std::string &name, Path &path, const std::string &help)
@@ -109,6 +111,9 @@ private:
     void addWindow()
     {
         CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture to open in the window");
+        addPath(m_app, "--model", m_window.model, "The .tflite or .onnx model that the capture ran")->needs(file);
+        addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with")->needs(file);
+        m_app.add_option("--connect", m_window.connect, targetHelp)->type_name("TARGET")->excludes(file);
         addPath(m_app, "--screenshot", m_window.screenshot, "Save the window as a PNG once loaded, and exit");
         m_app
             .add_option_function<std::string>(
@@ -146,8 +151,7 @@ private:
         CLI::App &command =
             addCommand("record", "Record a running application", [this] { return runRecord(m_record); });
         addPath(command, "-o,--output", m_record.output, "The .llcap file to write")->required();
-        command.add_option("--connect", m_record.target, "local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]")
-            ->type_name("TARGET");
+        command.add_option("--connect", m_record.target, targetHelp)->type_name("TARGET");
         command.add_option("--duration", m_record.seconds, "Stop after this long")
             ->type_name("SECONDS")
             ->check(CLI::Range(0.001, 1e9));

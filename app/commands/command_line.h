@@ -8,6 +8,9 @@ namespace layerline {
 
 struct WindowOptions {
     std::optional<std::filesystem::path> file;
+    std::optional<std::filesystem::path> model;
+    std::optional<std::filesystem::path> baseline;
+    std::optional<std::string> connect;
     std::optional<std::filesystem::path> screenshot;
     std::optional<std::pair<int, int>> size;
     std::optional<std::string> selectLayer;

@@ -88,7 +88,7 @@ private:
         m_isSound = m_isSound && std::abs(multiplier) < 1e100;
         const std::size_t bytesEach = sizeof(info) + info.name.size() + info.description.size() + info.units.size();
         for (std::uint32_t uid = firstUid; uid <= lastUid && spend(bytesEach); ++uid) {
-            CounterInfo &added = m_counters.emplace_back(info, multiplier).info;
+            CounterInfo &added = m_counters.emplace_back(CounterDeclaration{info, multiplier}).info;
             added.uid = static_cast<std::uint16_t>(uid);
             if (lastUid > firstUid)
                 added.name += fmt::format(" (core {})", uid - firstUid);
