@@ -52,6 +52,11 @@ endfunction()
 add_subdirectory(model)
 add_subdirectory(decoder)
 if(NOT LAYERLINE_SANITIZER)
+    set(layerlineQtHeaders <QApplication> <QPainter> <QWidget> <QAbstractItemView> <QMouseEvent> <QBoxLayout> <QLabel>
+        <QAction> <filesystem> <functional> <memory_resource> <ranges> <stop_token> <variant>)
+    # GCC 12 sees uninitialised reads where std::optional values are compared, which views do everywhere.
+    set(layerlineQtOptions -Wno-maybe-uninitialized)
+    add_subdirectory(views)
     add_subdirectory(app)
 endif()
 if(LAYERLINE_TESTS)

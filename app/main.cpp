@@ -1,7 +1,7 @@
-#include "app/commands/command_line.h"
+#include "app/window/launch.h"
 
 int main(int argc, char **argv)
 {
     using namespace layerline;
-    return raw(runCommandLine(argc, argv, [](const WindowOptions &) { return fail({"There is no window yet."}); }));
+    return raw(runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
 }

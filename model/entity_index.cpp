@@ -30,7 +30,7 @@ bool isHierarchical(LinkKind kind)
 
 } // namespace
 
-std::string_view EntityRecord::attribute(std::string_view key) const
+std::string_view findAttribute(std::span<const Attribute> attributes, std::string_view key)
 {
     const auto found = std::ranges::find(attributes, key, &Attribute::key);
     return found == attributes.end() ? std::string_view() : found->value;
@@ -85,34 +85,39 @@ std::vector<EntityRef> EntityIndex::roots() const
     return result;
 }
 
-EntityRecord EntityIndex::record(const EntityRef &entity) const
+std::vector<Attribute> EntityIndex::attributesOf(const EntityRef &entity) const
 {
     const Trace &trace = *m_trace;
-    EntityRecord result;
+    std::vector<Attribute> attributes;
     if (const auto guids = entity.span ? trace.spans.extras(*entity.span).guids : std::nullopt) {
-        const Span span = trace.spans[*entity.span];
-        const Site &site = trace[span.site];
-        if (guids->entity != entity.key.guid) {
-            result.attributes = {{"backendId", std::string(trace.strings[site.category])}, {"type", "workload"}};
-        } else if (guids->startEvent) {
-            result.attributes = {{"type", site.role == SiteRole::Inference ? "inference" : "workload_execution"}};
-            result.events.push_back({*guids->startEvent, span.time.begin, "start_of_life", span.track});
-            if (guids->endEvent)
-                result.events.push_back(
-                    {*guids->endEvent, span.time.end, "end_of_life", guids->endTrack.value_or(span.track)});
-        }
+        const Site &site = trace.siteOf(*entity.span);
+        if (guids->entity != entity.key.guid)
+            attributes = {{"backendId", std::string(trace.strings[site.category])}, {"type", "workload"}};
+        else if (guids->startEvent)
+            attributes = {{"type", site.role == SiteRole::Inference ? "inference" : "workload_execution"}};
     }
-    for (const AttributeFact &fact :
-         factsAbout(entity.key, m_attributes, trace.facts.attributes, &AttributeFact::entity))
-        result.attributes.push_back({std::string(trace.strings[fact.key]), std::string(trace.strings[fact.value])});
-    std::ranges::stable_sort(result.attributes, {}, &Attribute::key);
-    result.attributes.erase(std::ranges::unique(result.attributes, {}, &Attribute::key).begin(),
-                            result.attributes.end());
+    for (const auto &fact : factsAbout(entity.key, m_attributes, trace.facts.attributes, &AttributeFact::entity))
+        attributes.push_back({std::string(trace.strings[fact.key]), std::string(trace.strings[fact.value])});
+    std::ranges::stable_sort(attributes, {}, &Attribute::key);
+    attributes.erase(std::ranges::unique(attributes, {}, &Attribute::key).begin(), attributes.end());
+    return attributes;
+}
 
+std::vector<EntityEvent> EntityIndex::eventsOf(const EntityRef &entity) const
+{
+    const Trace &trace = *m_trace;
+    std::vector<EntityEvent> events;
+    const auto guids = entity.span ? trace.spans.extras(*entity.span).guids : std::nullopt;
+    if (guids && guids->entity == entity.key.guid && guids->startEvent) {
+        const Span span = trace.spans[*entity.span];
+        events.push_back({*guids->startEvent, span.time.begin, "start_of_life", span.track});
+        if (guids->endEvent)
+            events.push_back({*guids->endEvent, span.time.end, "end_of_life", guids->endTrack.value_or(span.track)});
+    }
     for (const EventFact &fact : factsAbout(entity.key, m_events, trace.facts.events, &EventFact::entity))
-        result.events.push_back({fact.guid, fact.time, std::string(trace.strings[fact.eventClass]), fact.track});
-    std::ranges::stable_sort(result.events, {}, &EntityEvent::guid);
-    return result;
+        events.push_back({fact.guid, fact.time, std::string(trace.strings[fact.eventClass]), fact.track});
+    std::ranges::stable_sort(events, {}, &EntityEvent::guid);
+    return events;
 }
 
 std::vector<EntityLink> EntityIndex::factLinks(EntityKey entity) const

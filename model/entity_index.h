@@ -25,12 +25,8 @@ struct EntityRef {
     bool operator==(const EntityRef &) const = default;
 };
 
-struct EntityRecord {
-    std::vector<Attribute> attributes; // Sorted by key, one for each key.
-    std::vector<EntityEvent> events;
-
-    std::string_view attribute(std::string_view key) const;
-};
+// Empty if there is none.
+std::string_view findAttribute(std::span<const Attribute> attributes, std::string_view key);
 
 // Arm NN's general model of a snapshot: its facts, joined with the entities that spans stand in for. Building it
 // sorts the facts, which are few; the spans are only read when they are asked about.
@@ -42,7 +38,9 @@ public:
     const Trace &trace() const { return *m_trace; }
     // The entities among the facts that are nobody's child or execution.
     std::vector<EntityRef> roots() const;
-    EntityRecord record(const EntityRef &entity) const;
+    // Sorted by key, one for each key.
+    std::vector<Attribute> attributesOf(const EntityRef &entity) const;
+    std::vector<EntityEvent> eventsOf(const EntityRef &entity) const;
     // What the facts link it to, in the order of the stream.
     std::vector<EntityLink> factLinks(EntityKey entity) const;
 

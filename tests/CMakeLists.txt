@@ -49,3 +49,11 @@ endif()
 add_subdirectory(device)
 layerline_test_header(app_test_header HEADERS ${commonHeaders} LIBRARIES layerline_test_support layerline_commands)
 layerline_tests(app app_test_header programs layerline-device)
+
+add_library(layerline_gui_support STATIC gui/window_fixture.cpp)
+target_link_libraries(layerline_gui_support PUBLIC layerline_test_support layerline_window)
+target_include_directories(layerline_gui_support PUBLIC gui)
+layerline_test_header(gui_test_header HEADERS ${commonHeaders} ${layerlineQtHeaders} LIBRARIES layerline_gui_support)
+layerline_tests(gui gui_test_header programs layerline-device)
+
+add_subdirectory(bench)

@@ -28,11 +28,11 @@ std::vector<EntityRef> allEntities(const EntityIndex &index)
     return entities;
 }
 
-std::string heading(const EntityRef &entity, const EntityRecord &record)
+std::string heading(const EntityIndex &index, const EntityRef &entity)
 {
     std::string text = fmt::format("Entity [{}]", raw(entity.key.guid));
     // Arm NN masks the process id, so that descriptions of different runs compare equal.
-    for (const auto &[key, value] : record.attributes)
+    for (const auto &[key, value] : index.attributesOf(entity))
         text += printable(fmt::format(" {} = {}", key, key == "processId" ? "[processId]" : value));
     return text;
 }
@@ -51,8 +51,7 @@ void describe(const TracePtr &trace, std::ostream &out)
     for (const EntityRef &entity : entities) {
         if (trace->processes.size() > 1 && process != entity.key.process)
             out << "# " << printable(trace->title(process.emplace(entity.key.process))) << '\n';
-        const EntityRecord record = index.record(entity);
-        out << heading(entity, record) << '\n';
+        out << heading(index, entity) << '\n';
         for (const EntityLink &link : index.factLinks(entity.key)) {
             if (link.kind == LinkKind::Connection) {
                 out << fmt::format("   connection [{}] from entity [{}] to entity [{}]\n", raw(link.guid),
@@ -63,11 +62,10 @@ void describe(const TracePtr &trace, std::ostream &out)
         for (const auto &[kind, label] : {std::pair(LinkKind::Child, "child"), {LinkKind::Execution, "execution"}}) {
             for (const EntityIndex::Related &related : below) {
                 if (related.kind == kind)
-                    out << "   " << label << ": " << heading(related.entity, index.record(withSpan(related.entity)))
-                        << '\n';
+                    out << "   " << label << ": " << heading(index, withSpan(related.entity)) << '\n';
             }
         }
-        for (const EntityEvent &event : record.events)
+        for (const EntityEvent &event : index.eventsOf(entity))
             out << fmt::format("   event: [{}] class [{}]\n", raw(event.guid), printable(event.eventClass));
     }
 }

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "app/commands/command_line.h"
+#include "views/kit/panel.h"
+
+#include <QKeySequence>
+
+class QMenu;
+class QSettings;
+
+namespace layerline {
+
+enum class MenuName : std::uint8_t { File, Device, View, Go, Analyse, Help };
+
+// What a feature may ask of the main window.
+class Shell
+{
+public:
+    virtual ~Shell() = default;
+
+    virtual QWidget &widget() = 0; // A parent for dialogs.
+    virtual Session &session() = 0;
+    virtual QSettings &settings() = 0;
+    // False for --screenshot: ask nothing, offer nothing, and report failure with fail().
+    virtual bool isInteractive() const = 0;
+
+    // Shortcuts work throughout the window, and are listed under `?`.
+    virtual QAction *addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
+                                std::function<void()> run) = 0;
+    virtual QMenu *addSubmenu(MenuName menu, const QString &title) = 0;
+    virtual void addToToolBar(QAction *action) = 0;
+    virtual void addToStartPage(QAction *action) = 0;
+    virtual void addToStatusBar(QWidget *widget) = 0;
+
+    // As a tab among the tables, before Problems.
+    virtual void addTab(Panel *panel) = 0;
+    virtual void setTabShown(Panel *panel, bool isShown) = 0;
+    virtual void bringForward(Panel *panel) = 0;
+    // Shows a page in place of the views, taking it over the first time; null goes back to the views.
+    virtual void showPage(QWidget *page) = 0;
+    // A line of plain text above the views, with a button if `button` has a text. It replaces the one with the same
+    // key, an empty text removes it, and closing the capture removes all.
+    virtual void showBanner(const QString &key, const QString &text, const QString &button = {},
+                            std::function<void()> run = {}) = 0;
+    // Shows it in a banner; without interaction, also ends the program with it.
+    virtual void fail(const Refusal &refusal) = 0;
+
+    // The file on show, if the capture is one.
+    virtual std::optional<std::filesystem::path> file() const = 0;
+    virtual void openFile(const std::filesystem::path &path) = 0;
+    // Asks every feature, and then shows the start page. Returns false if one refused.
+    virtual bool closeCapture() = 0;
+    // Closes the capture and resets the session for a live one, whose snapshots the caller gives to the session.
+    virtual bool beginLive(const QString &title) = 0;
+};
+
+// A part of the window that the others need not know about. It adds its commands and panels when it is constructed.
+class Feature : public QObject
+{
+public:
+    // Once, after the window is shown and has begun to open options.file.
+    virtual void start(const WindowOptions &) {}
+    // The file has been read to its end and the session has it.
+    virtual void fileLoaded() {}
+    // Before the capture is closed or replaced, or the window closes. The place to ask about unsaved data.
+    virtual bool mayCloseCapture() { return true; }
+    // Just before the session is reset.
+    virtual void captureClosing() {}
+    // Returns true if it has dealt with a dropped file, which is otherwise opened as a capture.
+    virtual bool takeDroppedFile(const std::filesystem::path &) { return false; }
+    // A screenshot waits for this, as it does for every Job.
+    virtual bool isBusy() const { return false; }
+};
+
+} // namespace layerline

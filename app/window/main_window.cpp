@@ -1,0 +1,427 @@
+#include "app/window/main_window.h"
+
+#include "app/window/banners.h"
+#include "app/window/features/analysis.h"
+#include "app/window/features/exports.h"
+#include "app/window/features/live.h"
+#include "app/window/features/models.h"
+#include "app/window/features/phases.h"
+#include "app/window/start_page.h"
+#include "app/window/view_commands.h"
+#include "app/window/workspace.h"
+#include "decoder/loader.h"
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+#include "views/search_box.h"
+
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QCoreApplication>
+#include <QDropEvent>
+#include <QFileDialog>
+#include <QLabel>
+#include <QMenuBar>
+#include <QMimeData>
+#include <QProgressBar>
+#include <QPushButton>
+#include <QScreen>
+#include <QSettings>
+#include <QStackedWidget>
+#include <QStatusBar>
+#include <QToolBar>
+#include <QToolButton>
+#include <fmt/core.h>
+
+namespace layerline {
+namespace {
+
+constexpr int settingsVersion = 1;
+constexpr qsizetype mostRecentFiles = 10;
+
+// The same in the build folder and where it is installed.
+std::filesystem::path examplePath()
+{
+    const std::filesystem::path programs = QCoreApplication::applicationDirPath().toStdString();
+    const std::filesystem::path installed = programs / "../share/layerline/example.bin.zst";
+    return std::filesystem::exists(installed) ? installed.lexically_normal() : LAYERLINE_EXAMPLE;
+}
+
+} // namespace
+
+MainWindow::MainWindow(QSettings &settings, bool isInteractive)
+    : m_settings(settings),
+      m_isInteractive(isInteractive),
+      m_pages(new QStackedWidget),
+      m_startPage(new StartPage),
+      m_workspace(new Workspace(m_session)),
+      m_banners(new Banners),
+      m_toolBar(addToolBar(tr("Tools"))),
+      m_networks(new QComboBox),
+      m_search(new SearchBox(m_session)),
+      m_status(makeElidingLabel()),
+      m_loading(new QWidget),
+      m_progress(new QProgressBar)
+{
+    setWindowIcon(QIcon(":/icons/layerline.svg"));
+    setAcceptDrops(true);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    setMinimumSize(640, 480);
+    auto *centre = new QWidget;
+    auto *layout = new QVBoxLayout(centre);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(m_banners);
+    layout->addWidget(m_pages, 1);
+    m_pages->addWidget(m_startPage);
+    m_pages->addWidget(m_workspace);
+    setCentralWidget(centre);
+
+    for (const auto &[name, title] : {std::pair(MenuName::File, tr("&File")),
+                                      {MenuName::Device, tr("&Device")},
+                                      {MenuName::View, tr("&View")},
+                                      {MenuName::Go, tr("&Go")},
+                                      {MenuName::Analyse, tr("&Analyse")},
+                                      {MenuName::Help, tr("&Help")}})
+        m_menus[name] = menuBar()->addMenu(title);
+    buildStatusBar();
+    buildFileMenu();
+    addViewCommands(*this, *m_workspace, *m_search, m_menus);
+    for (const auto make :
+         {makeLiveFeature, makeModelsFeature, makeAnalysisFeature, makePhasesFeature, makeExportsFeature})
+        m_features.push_back(make(*this));
+    addPictureMenu(*this, *m_workspace);
+    m_menus[MenuName::File]->addSeparator();
+    addCommand(MenuName::File, tr("&Close"), QKeySequence::Close, [this] { closeCapture(); });
+    addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { close(); });
+    buildToolBar();
+
+    connect(&m_loader, &FileLoader::snapshotReady, &m_session, &Session::setSnapshot);
+    connect(&m_loader, &FileLoader::finished, this, &MainWindow::finishLoading);
+    connect(&m_loader, &FileLoader::refused, this, [this](const Refusal &refusal) {
+        closeCapture();
+        m_failure = refusal;
+        m_startPage->setError(plain(refusal.message));
+    });
+    connect(&m_loader, &FileLoader::progressed, this, [this](std::optional<double> fraction) {
+        m_progress->setMaximum(fraction ? 1000 : 0);
+        m_progress->setValue(static_cast<int>(fraction.value_or(0) * 1000));
+    });
+    connect(&m_session, &Session::traceChanged, this, &MainWindow::updateBars);
+    connect(&m_session, &Session::selectionChanged, this, &MainWindow::updateNetworks);
+    connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
+    connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
+
+    if (!restoreGeometry(m_settings.value("window/geometry").toByteArray()))
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+    m_workspace->restoreLayout(m_settings.value("window/layout").toByteArray());
+    setRecentFiles(m_settings.value("recentFiles").toStringList());
+    closeCapture();
+}
+
+// The views refer to the session and the features to the views, so they go in that order and before the members.
+MainWindow::~MainWindow()
+{
+    m_session.blockSignals(true);
+    m_features.clear();
+    delete takeCentralWidget();
+}
+
+void MainWindow::buildFileMenu()
+{
+    QAction *open = addCommand(MenuName::File, tr("&Open…"), QKeySequence::Open, [this] {
+        const QString near = m_settings.value("recentFiles").toStringList().value(0);
+        if (const QString path = QFileDialog::getOpenFileName(this, tr("Open a capture"), QFileInfo(near).path());
+            !path.isEmpty())
+            openFile(path.toStdString());
+    });
+    open->setIcon(icon("open"));
+    addToToolBar(open);
+    addToStartPage(open);
+    m_recentMenu = addSubmenu(MenuName::File, tr("Open &recent"));
+    addToStartPage(addCommand(MenuName::File, tr("Open the &example"), {}, [this] { openFile(examplePath()); }));
+    m_menus[MenuName::File]->addSeparator();
+}
+
+void MainWindow::buildToolBar()
+{
+    m_toolBar->setMovable(false);
+    m_toolBar->setIconSize({16, 16});
+    m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_networks->setAccessibleName(tr("Network"));
+    m_networks->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_networks->setMaximumWidth(360);
+    connect(m_networks, &QComboBox::activated, this,
+            [this](int index) { m_session.selectNetwork(toId<NetworkId>(index)); });
+    m_search->setMaximumWidth(340);
+    m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(m_networks), m_toolBar->addWidget(m_search)};
+    auto *spacer = new QWidget;
+    spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    m_toolBar->addWidget(spacer);
+    m_problems =
+        m_toolBar->addAction(icon("warning"), {}, this, [this] { bringForward(m_workspace->panel(tr("Problems"))); });
+    m_toolBar->widgetForAction(m_problems)->setProperty("role", "warning");
+    m_toolBar->widgetForAction(m_problems)->setObjectName("problems");
+}
+
+void MainWindow::buildStatusBar()
+{
+    auto *cancel = new QToolButton;
+    cancel->setText(tr("Cancel"));
+    cancel->setObjectName("Cancel");
+    connect(cancel, &QToolButton::clicked, &m_loader, &FileLoader::cancel);
+    m_progress->setTextVisible(false);
+    m_progress->setFixedWidth(180);
+    m_progress->setAccessibleName(tr("Loading"));
+    auto *layout = new QHBoxLayout(m_loading);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addWidget(makeLabel(tr("Loading"), "muted"));
+    layout->addWidget(m_progress);
+    layout->addWidget(cancel);
+    m_status->setContentsMargins(8, 0, 0, 0);
+    statusBar()->setSizeGripEnabled(false);
+    statusBar()->addWidget(m_status, 1);
+    statusBar()->addPermanentWidget(m_loading);
+}
+
+void MainWindow::updateBars()
+{
+    const Trace &trace = m_session.trace();
+    m_problems->setVisible(!trace.problems.empty());
+    m_problems->setText(countText(trace.problems.size(), "problem"));
+    m_status->setText(trace.format.empty() ? QString()
+                                           : tr("%1 on %2 over %3  ·  %4")
+                                                 .arg(countText(trace.drawnSpanCount(), "span"),
+                                                      countText(trace.threadsWithEvents().size(), "thread"),
+                                                      durationText(trace.extent.duration()), plain(trace.format)));
+    // The first few; the summary has them all.
+    constexpr std::size_t mostNotes = 3;
+    for (; m_notesShown < std::min(trace.notes.size(), mostNotes); ++m_notesShown)
+        showBanner(QString("note %1").arg(m_notesShown), plain(trace.notes[m_notesShown]));
+    updateNetworks();
+}
+
+void MainWindow::updateNetworks()
+{
+    const Trace &trace = m_session.trace();
+    while (m_networks->count() > static_cast<int>(trace.networks.size()))
+        m_networks->removeItem(m_networks->count() - 1);
+    for (const NetworkId id : trace.networkIds()) {
+        const Network &network = trace[id];
+        QString text = plain(trace.title(id));
+        if (network.graph->kind != GraphKind::None)
+            text += " · " + countText(network.graph->layers.size(), "layer");
+        if (trace.processes.size() > 1)
+            text += " · " + plain(trace.title(network.info.process));
+        if (const auto index = static_cast<int>(id); index == m_networks->count())
+            m_networks->addItem(text);
+        else if (m_networks->itemText(index) != text)
+            m_networks->setItemText(index, text);
+    }
+    m_networks->setEnabled(!trace.networks.empty());
+    m_networks->setCurrentIndex(m_session.selection().network ? static_cast<int>(*m_session.selection().network) : -1);
+}
+
+QAction *MainWindow::addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
+                                std::function<void()> run)
+{
+    QAction *action = m_menus[menu]->addAction(text, shortcut, this, std::move(run));
+    action->setObjectName(QString(text).remove('&'));
+    return action;
+}
+
+QMenu *MainWindow::addSubmenu(MenuName menu, const QString &title)
+{
+    return m_menus[menu]->addMenu(title);
+}
+
+void MainWindow::addToToolBar(QAction *action)
+{
+    action->setIconText(action->text().remove('&').remove("…"));
+    m_toolBar->addAction(action);
+}
+
+void MainWindow::addToStartPage(QAction *action)
+{
+    m_startPage->addButton(action);
+}
+
+void MainWindow::addToStatusBar(QWidget *widget)
+{
+    statusBar()->addPermanentWidget(widget);
+}
+
+void MainWindow::addTab(Panel *panel)
+{
+    m_workspace->addTab(panel);
+}
+
+void MainWindow::setTabShown(Panel *panel, bool isShown)
+{
+    m_workspace->setTabShown(panel, isShown);
+}
+
+void MainWindow::bringForward(Panel *panel)
+{
+    m_workspace->bringForward(panel);
+}
+
+void MainWindow::showPage(QWidget *page)
+{
+    if (page && m_pages->indexOf(page) < 0)
+        m_pages->addWidget(page);
+    m_pages->setCurrentWidget(page ? page : m_workspace);
+    for (QAction *tool : m_captureTools)
+        tool->setVisible(!page);
+    for (const MenuName menu : {MenuName::Go, MenuName::Analyse})
+        m_menus[menu]->menuAction()->setEnabled(!page);
+    if (!page)
+        m_workspace->panel(tr("Timeline"))->setFocus();
+}
+
+void MainWindow::showBanner(const QString &key, const QString &text, const QString &button, std::function<void()> run)
+{
+    m_banners->set(key, text, button, std::move(run));
+}
+
+void MainWindow::fail(const Refusal &refusal)
+{
+    m_failure = refusal;
+    showBanner("failure", plain(refusal.message));
+}
+
+void MainWindow::start(const WindowOptions &options)
+{
+    if (options.file) {
+        openFile(*options.file);
+        m_requested = options;
+    }
+    for (const auto &feature : m_features)
+        feature->start(options);
+}
+
+bool MainWindow::isSettled() const
+{
+    return !Job::anyRunning() && std::ranges::none_of(m_features, &Feature::isBusy);
+}
+
+bool MainWindow::closeCapture()
+{
+    if (!std::ranges::all_of(m_features, &Feature::mayCloseCapture))
+        return false;
+    std::ranges::for_each(m_features, &Feature::captureClosing);
+    m_loader.abandon();
+    m_loading->hide();
+    m_file.reset();
+    m_requested.reset();
+    m_banners->clear();
+    m_notesShown = 0;
+    m_session.reset();
+    m_startPage->setError({});
+    showPage(m_startPage);
+    setWindowTitle("Layerline");
+    return true;
+}
+
+void MainWindow::openFile(const std::filesystem::path &path)
+{
+    const std::filesystem::path chosen = path; // It may be the one that closing forgets.
+    if (!closeCapture())
+        return;
+    m_file = chosen;
+    setWindowTitle(plain(chosen.filename().string()) + " – Layerline");
+    showPage(nullptr);
+    m_progress->setMaximum(0);
+    m_loading->show();
+    m_loader.load(chosen);
+}
+
+bool MainWindow::beginLive(const QString &title)
+{
+    if (!closeCapture())
+        return false;
+    m_session.reset(true);
+    setWindowTitle(title + " – Layerline");
+    showPage(nullptr);
+    return true;
+}
+
+void MainWindow::finishLoading()
+{
+    m_loading->hide();
+    QStringList recent = m_settings.value("recentFiles").toStringList();
+    recent.prepend(QFileInfo(*m_file).absoluteFilePath());
+    recent.removeDuplicates();
+    m_settings.setValue("recentFiles", recent.mid(0, mostRecentFiles));
+    setRecentFiles(recent.mid(0, mostRecentFiles));
+    if (const std::vector<Problem> &problems = m_session.trace().problems; !problems.empty()) {
+        showBanner("problems", plain(problems.front().message),
+                   problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
+                   [this] { m_problems->trigger(); });
+    }
+    if (m_requested)
+        applyRequestedSelection();
+    m_requested.reset();
+    std::ranges::for_each(m_features, &Feature::fileLoaded);
+}
+
+void MainWindow::applyRequestedSelection()
+{
+    const Trace &trace = m_session.trace();
+    std::optional<LayerRef> layer;
+    if (const std::optional<std::string> &name = m_requested->selectLayer) {
+        for (const NetworkId id : trace.networkIds() | std::views::reverse) {
+            const std::vector<Layer> &layers = trace[id].graph->layers;
+            if (const auto found = std::ranges::find(layers, *name, &Layer::name); found != layers.end())
+                layer = LayerRef{id, toId<LayerId>(found - layers.begin())};
+        }
+        if (layer)
+            m_session.selectNetwork(layer->network);
+        else
+            fail(aboutFile(*m_file, {fmt::format("No layer is named \"{}\". `layerline summary` lists them.", *name)}));
+    }
+    if (const std::optional<std::uint32_t> number = m_requested->selectInference) {
+        const std::size_t count = m_session.network() ? m_session.network()->inferences.size() : 0;
+        if (*number < count)
+            m_session.selectInference(InferenceId{*number});
+        else
+            fail(aboutFile(*m_file, {fmt::format("There is no inference {}. Choose one of {}, counting from 0.",
+                                                 *number, count)}));
+    }
+    if (layer)
+        m_session.selectLayer(*layer);
+}
+
+void MainWindow::setRecentFiles(const QStringList &paths)
+{
+    m_startPage->setRecentFiles(paths);
+    m_recentMenu->clear();
+    m_recentMenu->setEnabled(!paths.isEmpty());
+    for (const QString &path : paths)
+        m_recentMenu->addAction(QString(path).replace('&', "&&"), this, [this, path] { openFile(path.toStdString()); });
+}
+
+void MainWindow::closeEvent(QCloseEvent *event)
+{
+    event->setAccepted(closeCapture());
+    if (!event->isAccepted())
+        return;
+    m_settings.setValue("version", settingsVersion);
+    m_settings.setValue("window/geometry", saveGeometry());
+    m_settings.setValue("window/layout", m_workspace->saveLayout());
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent *event)
+{
+    if (event->mimeData()->urls().value(0).isLocalFile())
+        event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent *event)
+{
+    const std::filesystem::path path = event->mimeData()->urls().value(0).toLocalFile().toStdString();
+    event->acceptProposedAction();
+    if (std::ranges::none_of(m_features, [&](const auto &feature) { return feature->takeDroppedFile(path); }))
+        openFile(path);
+}
+
+} // namespace layerline

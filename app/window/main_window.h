@@ -1,0 +1,100 @@
+#pragma once
+
+#include "app/window/feature.h"
+#include "app/window/file_loader.h"
+
+#include <QMainWindow>
+
+#include <map>
+
+class QComboBox;
+class QProgressBar;
+class QStackedWidget;
+
+namespace layerline {
+
+class Banners;
+class SearchBox;
+class StartPage;
+class Workspace;
+
+// The frame around the views: menus, bars and pages, and which capture is open.
+class MainWindow : public QMainWindow, public Shell
+{
+    Q_OBJECT
+
+public:
+    explicit MainWindow(QSettings &settings, bool isInteractive = true);
+    ~MainWindow() override;
+
+    // Does what the command line asks, once the window is shown.
+    void start(const WindowOptions &options);
+    // Nothing is loading or being computed.
+    bool isSettled() const;
+    const std::optional<Refusal> &failure() const { return m_failure; }
+    Workspace &workspace() const { return *m_workspace; }
+
+    QWidget &widget() override { return *this; }
+    Session &session() override { return m_session; }
+    QSettings &settings() override { return m_settings; }
+    bool isInteractive() const override { return m_isInteractive; }
+    QAction *addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
+                        std::function<void()> run) override;
+    QMenu *addSubmenu(MenuName menu, const QString &title) override;
+    void addToToolBar(QAction *action) override;
+    void addToStartPage(QAction *action) override;
+    void addToStatusBar(QWidget *widget) override;
+    void addTab(Panel *panel) override;
+    void setTabShown(Panel *panel, bool isShown) override;
+    void bringForward(Panel *panel) override;
+    void showPage(QWidget *page) override;
+    void showBanner(const QString &key, const QString &text, const QString &button = {},
+                    std::function<void()> run = {}) override;
+    void fail(const Refusal &refusal) override;
+    std::optional<std::filesystem::path> file() const override { return m_file; }
+    void openFile(const std::filesystem::path &path) override;
+    bool closeCapture() override;
+    bool beginLive(const QString &title) override;
+
+protected:
+    void closeEvent(QCloseEvent *event) override;
+    void dragEnterEvent(QDragEnterEvent *event) override;
+    void dropEvent(QDropEvent *event) override;
+
+private:
+    void buildFileMenu();
+    void buildToolBar();
+    void buildStatusBar();
+    void updateBars();
+    void updateNetworks();
+    void finishLoading();
+    void applyRequestedSelection();
+    void setRecentFiles(const QStringList &paths);
+
+    QSettings &m_settings;
+    bool m_isInteractive;
+    Session m_session;
+    FileLoader m_loader;
+    std::optional<std::filesystem::path> m_file;
+    std::optional<Refusal> m_failure;
+    std::optional<WindowOptions> m_requested; // Until its file has loaded.
+    std::size_t m_notesShown = 0;
+
+    QStackedWidget *m_pages;
+    StartPage *m_startPage;
+    Workspace *m_workspace;
+    Banners *m_banners;
+    std::map<MenuName, QMenu *> m_menus;
+    QMenu *m_recentMenu = nullptr;
+    QToolBar *m_toolBar;
+    QComboBox *m_networks;
+    SearchBox *m_search;
+    QList<QAction *> m_captureTools; // Shown only with a capture.
+    QAction *m_problems = nullptr;
+    QLabel *m_status;
+    QWidget *m_loading;
+    QProgressBar *m_progress;
+    std::vector<std::unique_ptr<Feature>> m_features;
+};
+
+} // namespace layerline

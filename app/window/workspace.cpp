@@ -1,0 +1,239 @@
+#include "app/window/workspace.h"
+
+#include "views/details_panel.h"
+#include "views/graph/graph_panel.h"
+#include "views/latency_panel.h"
+#include "views/tables/entities_panel.h"
+#include "views/tables/events_panel.h"
+#include "views/tables/layers_panel.h"
+#include "views/tables/problems_panel.h"
+#include "views/timeline/timeline_panel.h"
+#include "views/waterfall_panel.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QDockWidget>
+#include <QHBoxLayout>
+#include <QLabel>
+#include <QMouseEvent>
+#include <QStackedWidget>
+#include <QStyle>
+#include <QTabBar>
+
+namespace layerline {
+namespace {
+
+enum DockIndex : std::uint8_t { Inferences, GraphDock, Timeline, Executions, DetailsDock, Tables };
+
+constexpr int layoutVersion = 1;
+
+// A dock takes its title bar's height from the size hint.
+class TitleBar : public QFrame
+{
+public:
+    QSize sizeHint() const override { return {100, fontMetrics().height() + 12}; }
+    QSize minimumSizeHint() const override { return sizeHint(); }
+};
+
+} // namespace
+
+Workspace::Workspace(Session &session)
+    : m_session(session),
+      m_graph(new GraphPanel(session)),
+      m_tabs(new QTabBar),
+      m_tabPages(new QStackedWidget),
+      m_tabHeaders(new QStackedWidget)
+{
+    setWindowFlags(Qt::Widget);
+    setDockOptions(AllowNestedDocks | AllowTabbedDocks);
+    setContextMenuPolicy(Qt::NoContextMenu);
+    m_tabs->setDrawBase(false);
+    m_tabs->setExpanding(false);
+    m_tabs->setAccessibleName(tr("Tables"));
+    connect(m_tabs, &QTabBar::currentChanged, this, &Workspace::showTab);
+    m_docks = {makeDock(new LatencyPanel(session)),  makeDock(m_graph),
+               makeDock(new TimelinePanel(session)), makeDock(new WaterfallPanel(session)),
+               makeDock(new DetailsPanel(session)),  makeDock(tr("Tables"), m_tabPages, m_tabs, m_tabHeaders)};
+    addTab(new ProblemsPanel(session));
+    addTab(new LayersPanel(session));
+    addTab(new EventsPanel(session));
+    addTab(new EntitiesPanel(session));
+    m_tabs->setCurrentIndex(0);
+    resetLayout();
+    connect(&session, &Session::traceChanged, this, &Workspace::giveWay);
+}
+
+QDockWidget *Workspace::makeDock(const QString &name, QWidget *content, QWidget *title, QWidget *tools)
+{
+    auto *bar = new TitleBar;
+    bar->setObjectName("panelTitleBar");
+    auto *layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(title == m_tabs ? 0 : 10, 0, 6, 1);
+    layout->setSpacing(10);
+    layout->addWidget(title, 0, title == m_tabs ? Qt::AlignBottom : Qt::AlignVCenter);
+    layout->addWidget(tools, 1);
+    auto *dock = new QDockWidget(name, this);
+    dock->setObjectName(name + " dock");
+    dock->setTitleBarWidget(bar);
+    dock->setWidget(content);
+    connect(dock, &QDockWidget::topLevelChanged, this, [this] { m_hasDefaultSizes = false; });
+    return dock;
+}
+
+QDockWidget *Workspace::makeDock(Panel *panel)
+{
+    // The title shows which panel has the keys.
+    QLabel *title = makeLabel(panel->windowTitle(), "panelTitle");
+    connect(qApp, &QApplication::focusChanged, title, [title, panel](QWidget *, QWidget *now) {
+        title->setProperty("focused", panel->isAncestorOf(now));
+        title->style()->polish(title);
+    });
+    return makeDock(panel->windowTitle(), panel, title, panel->header());
+}
+
+void Workspace::addTab(Panel *panel)
+{
+    const int index = std::max(0, m_tabs->count() - 1);
+    m_tabPages->insertWidget(index, panel);
+    m_tabHeaders->insertWidget(index, panel->header());
+    m_tabs->insertTab(index, panel->windowTitle());
+    showTab(m_tabs->currentIndex());
+}
+
+void Workspace::showTab(int index)
+{
+    m_tabPages->setCurrentIndex(index);
+    m_tabHeaders->setCurrentIndex(index);
+}
+
+void Workspace::setTabShown(Panel *panel, bool isShown)
+{
+    if (!isShown && m_tabPages->currentWidget() == panel)
+        m_tabs->setCurrentIndex(0);
+    m_tabs->setTabVisible(m_tabPages->indexOf(panel), isShown);
+    m_tabs->updateGeometry();
+}
+
+void Workspace::bringForward(Panel *panel)
+{
+    if (const int index = m_tabPages->indexOf(panel); index >= 0) {
+        setTabShown(panel, true);
+        m_tabs->setCurrentIndex(index);
+    }
+    for (QDockWidget *dock : m_docks) {
+        if (dock->isAncestorOf(panel)) {
+            dock->show();
+            dock->raise();
+        }
+    }
+    panel->setFocus();
+}
+
+std::vector<Panel *> Workspace::shownPanels() const
+{
+    std::vector<Panel *> panels;
+    for (QDockWidget *dock : m_docks) {
+        if (dock->isVisible())
+            panels.push_back(
+                static_cast<Panel *>(dock == m_docks[Tables] ? m_tabPages->currentWidget() : dock->widget()));
+    }
+    return panels;
+}
+
+void Workspace::resetLayout()
+{
+    m_givingWay.clear();
+    for (QDockWidget *dock : m_docks) {
+        dock->setFloating(false);
+        removeDockWidget(dock);
+    }
+    addDockWidget(Qt::LeftDockWidgetArea, m_docks[Inferences]);
+    splitDockWidget(m_docks[Inferences], m_docks[GraphDock], Qt::Vertical);
+    splitDockWidget(m_docks[GraphDock], m_docks[Tables], Qt::Vertical);
+    splitDockWidget(m_docks[GraphDock], m_docks[Timeline], Qt::Horizontal);
+    splitDockWidget(m_docks[Timeline], m_docks[DetailsDock], Qt::Horizontal);
+    splitDockWidget(m_docks[Timeline], m_docks[Executions], Qt::Vertical);
+    for (QDockWidget *dock : m_docks)
+        dock->show();
+    m_hasDefaultSizes = true;
+    giveWay();
+    applyDefaultSizes();
+}
+
+void Workspace::applyDefaultSizes()
+{
+    if (!m_hasDefaultSizes)
+        return;
+    const auto part = [](int whole, double fraction) { return static_cast<int>(whole * fraction); };
+    const int top = m_docks[Inferences]->isHidden() ? 0 : std::clamp(part(height(), 0.15), 104, 180);
+    const int bottom = part(height(), 0.25);
+    const int middle = height() - top - bottom;
+    const int graph = m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), 0.25), 300, 560);
+    const int details = std::clamp(part(width(), 0.19), 270, 400);
+
+    // The timeline gets what its rows need, within reason, and the waterfall the rest.
+    const auto *view = findChild<TimelineView *>();
+    const int wanted = view->rows().height + 3 * view->overviewBand().height() + 16;
+    const int timeline = std::clamp(wanted, part(middle, 0.34), part(middle, 0.62));
+    resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
+    resizeDocks({m_docks[Timeline], m_docks[Executions]}, {timeline, middle - timeline}, Qt::Vertical);
+    resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
+    resizeDocks({m_docks[GraphDock], m_docks[Timeline], m_docks[DetailsDock]},
+                {graph, width() - graph - details, details}, Qt::Horizontal);
+}
+
+void Workspace::resizeEvent(QResizeEvent *event)
+{
+    QMainWindow::resizeEvent(event);
+    applyDefaultSizes();
+}
+
+bool Workspace::event(QEvent *event)
+{
+    // A press on no child is one on a separator.
+    if (event->type() == QEvent::MouseButtonPress && !childAt(static_cast<QMouseEvent *>(event)->pos()))
+        m_hasDefaultSizes = false;
+    return QMainWindow::event(event);
+}
+
+void Workspace::giveWay()
+{
+    const Trace &trace = m_session.trace();
+    const bool isKnown = trace.isComplete && !trace.spans.ids().empty();
+    const auto any = [&](const auto &test) { return !isKnown || std::ranges::any_of(trace.networks, test); };
+    const bool hasGraph = any([](const Network &network) { return network.graph->kind != GraphKind::None; });
+    const bool hasInferences = hasGraph || any([](const Network &network) { return !network.inferences.empty(); });
+    for (const auto &[index, isNeeded] :
+         {std::pair(GraphDock, hasGraph), {Inferences, hasInferences}, {Executions, hasInferences}}) {
+        QDockWidget *dock = m_docks[index];
+        if (isNeeded && std::erase(m_givingWay, dock) > 0) {
+            dock->show();
+        } else if (!isNeeded && !dock->isHidden()) {
+            m_givingWay.push_back(dock);
+            dock->hide();
+        }
+    }
+    // The sizes follow a capture when it first shows what it holds and when it is whole, not with every snapshot.
+    const bool hasContent = trace.isComplete || (m_session.network() && !m_session.network()->inferences.empty());
+    if (std::exchange(m_hasContent, hasContent) != hasContent || isKnown)
+        QMetaObject::invokeMethod(this, &Workspace::applyDefaultSizes, Qt::QueuedConnection);
+}
+
+QByteArray Workspace::saveLayout()
+{
+    if (m_hasDefaultSizes && std::ranges::all_of(m_docks, [&](QDockWidget *dock) {
+            return !dock->isHidden() || std::ranges::count(m_givingWay, dock) > 0;
+        }))
+        return {};
+    for (QDockWidget *dock : std::exchange(m_givingWay, {}))
+        dock->show();
+    return saveState(layoutVersion);
+}
+
+void Workspace::restoreLayout(const QByteArray &layout)
+{
+    if (!layout.isEmpty() && restoreState(layout, layoutVersion))
+        m_hasDefaultSizes = false;
+}
+
+} // namespace layerline

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "app/window/main_window.h"
+#include "app/window/workspace.h"
+#include "support/files.h"
+
+#include <QSettings>
+
+namespace layerline::test {
+
+// The real window, shown and active, with settings of its own.
+class WindowFixture
+{
+public:
+    explicit WindowFixture(QSize size = {1600, 950}, const std::filesystem::path &settingsToStartFrom = {});
+
+    // These two return once the window has settled.
+    void open(const std::filesystem::path &path);
+    void open(Bytes content) { open(folder.write("capture.bin", content)); }
+    // Waits for loading and every job. Throws if that takes over a minute.
+    void settle();
+    // To the widget that has the keys, and then settles.
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
+    void click(QWidget *widget, QPoint position, Qt::KeyboardModifiers modifiers = {});
+    void drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+    // A menu command, by its text without the ampersand.
+    void trigger(const QString &command);
+
+    Session &session() { return window->session(); }
+    const Selection &selection() { return session().selection(); }
+    Panel &panel(const QString &title) { return *window->workspace().panel(title); }
+    template <typename Widget>
+    Widget &find(const QString &panelTitle = {})
+    {
+        return *(panelTitle.isEmpty() ? static_cast<QWidget &>(*window) : panel(panelTitle)).findChild<Widget *>();
+    }
+    QStringList banners();
+
+    ScratchFolder folder;
+    std::unique_ptr<QSettings> settings;
+    std::unique_ptr<MainWindow> window;
+};
+
+} // namespace layerline::test

@@ -1,0 +1,7 @@
+layerline_library(layerline_views)
+file(GLOB_RECURSE resources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/*.svg ${PROJECT_SOURCE_DIR}/resources/*.qss)
+qt_add_resources(layerline_views resources PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${resources})
+set_target_properties(layerline_views PROPERTIES AUTOMOC ON)
+target_link_libraries(layerline_views PUBLIC layerline_model Qt6::Widgets PRIVATE Qt6::Charts Qt6::Svg)
+target_precompile_headers(layerline_views PRIVATE ${layerlineQtHeaders})
+target_compile_options(layerline_views PRIVATE ${layerlineQtOptions})

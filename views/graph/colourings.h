@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/graph_layout.h"
+#include "views/session.h"
+
+namespace layerline {
+
+// The ways in which the selected network's nodes can be filled: by share of time, and by what a model file adds.
+std::vector<GraphColouring> availableColourings(const Session &session, std::span<const LayoutNode> nodes);
+
+} // namespace layerline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "model/graph_layout.h"
+#include "views/session.h"
+
+#include <QPixmap>
+
+class QPainter;
+
+namespace layerline {
+
+// A graph as it was laid out, which may be a little older than the session's.
+struct GraphPicture {
+    NetworkId network{};
+    std::shared_ptr<const Graph> graph;
+    Folding folding;
+    GraphLayout layout;
+
+    QRectF rectOf(std::size_t node) const;
+    std::optional<std::size_t> nodeOf(std::optional<LayerId> layer) const;
+    std::optional<std::size_t> nodeAt(QPointF point) const;
+    QString titleOf(std::size_t node) const;
+    // Empty if its layers have none, or differ.
+    std::string_view backendOf(std::size_t node) const;
+};
+
+// Draws the part of a graph that is in view, in layout units, with less detail the smaller it is.
+class GraphPainter
+{
+public:
+    GraphPainter(const Session &session, const GraphPicture &picture, const std::optional<GraphColouring> &colouring);
+
+    void paint(QPainter &painter, const QRectF &visible, double scale) const;
+    QPixmap thumbnail(QSize size, double pixelRatio) const;
+    void paintLegend(QPainter &painter, const QRect &rect) const;
+    QString tooltipOf(std::size_t node) const;
+
+private:
+    QColor fillOf(std::size_t node) const;
+    bool isCrossing(const LayoutEdge &edge) const;
+    void paintEdge(QPainter &painter, const LayoutEdge &edge, double scale) const;
+    void paintNode(QPainter &painter, std::size_t node, double scale) const;
+    void paintNodeText(QPainter &painter, std::size_t node) const;
+
+    struct NodeLook {
+        std::optional<GraphColouring::Value> value;
+        std::string_view backend;
+        bool isEmphasised = false;
+        bool isMatch = false;
+    };
+
+    const Session &m_session;
+    const GraphPicture &m_picture;
+    std::optional<GraphColouring> m_colouring;
+    std::vector<NodeLook> m_looks;
+    bool m_hasMatches = false;
+    bool m_hasCrossings = false;
+};
+
+} // namespace layerline

@@ -1,0 +1,148 @@
+#include "views/graph/graph_panel.h"
+
+#include "views/graph/colourings.h"
+
+#include <QComboBox>
+
+namespace layerline {
+
+GraphPanel::GraphPanel(Session &session)
+    : Panel(session, tr("Graph")), m_canvas(new GraphCanvas(session)), m_colouringChoice(new QComboBox)
+{
+    setContent(m_canvas);
+    m_colouringChoice->setAccessibleName(tr("Fill the nodes by"));
+    m_colouringChoice->setToolTip(m_colouringChoice->accessibleName());
+    m_colouringChoice->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    addTool(m_colouringChoice);
+    addTool("zoom-out", tr("Zoom the graph out"), [this] { m_canvas->zoomBy(0.8); });
+    addTool("zoom-in", tr("Zoom the graph in"), [this] { m_canvas->zoomBy(1.25); });
+    addTool("fit", tr("Fit the whole graph"), [this] { m_canvas->fitAll(); });
+
+    for (const auto signal : {&Session::traceChanged, &Session::statisticsChanged, &Session::decorationChanged})
+        connect(&session, signal, this, &GraphPanel::invalidate);
+    connect(&session, &Session::wasReset, this, [this] {
+        m_layoutJob.cancel();
+        m_canvas->setPicture(nullptr);
+        m_network.reset();
+    });
+    connect(&session, &Session::revealRequested, this, &GraphPanel::revealSelection);
+    connect(m_colouringChoice, &QComboBox::activated, this, &GraphPanel::recolour);
+    connect(m_canvas, &GraphCanvas::foldToggled, this, &GraphPanel::toggleFold);
+}
+
+void GraphPanel::refresh()
+{
+    const Network *network = session().network();
+    const bool hasGraph = network && network->graph->kind != GraphKind::None && !network->graph->layers.empty();
+    if (!hasGraph || m_network != session().selection().network) {
+        m_layoutJob.cancel();
+        m_canvas->setPicture(nullptr);
+        m_graph.reset();
+        m_isAtHeaviest = false;
+    }
+    m_network = session().selection().network;
+    if (hasGraph && m_graph != network->graph) {
+        m_graph = network->graph;
+        const GraphPicture *shown = m_canvas->picture();
+        const bool keepsFolding = shown && shown->graph->layers.size() == m_graph->layers.size();
+        layOut(keepsFolding ? std::optional(shown->folding) : std::nullopt,
+               shown ? std::nullopt : session().selection().layer);
+    }
+    setEmptyText(m_canvas->picture()            ? QString()
+                 : hasGraph                     ? tr("Laying out the graph…")
+                 : session().trace().isComplete ? tr("This capture holds no network graph.")
+                                                : tr("Waiting for a network to be loaded."));
+    setSubtitle(!hasGraph                                           ? QString()
+                : network->graph->kind == GraphKind::ExecutionOrder ? tr("Execution order: this format has no edges")
+                                                                    : session().scopeText());
+    recolour();
+}
+
+void GraphPanel::layOut(std::optional<Folding> folding, std::optional<LayerId> anchor)
+{
+    m_layoutJob.refresh(
+        [network = *m_network, graph = m_graph, folding = std::move(folding), anchor](const std::stop_token &stop) {
+            auto picture =
+                std::make_shared<GraphPicture>(GraphPicture{network, graph, folding ? *folding : Folding::of(*graph)});
+            if (anchor && !folding)
+                picture->folding.reveal(*anchor);
+            picture->layout = layOutGraph(*graph, picture->folding, stop);
+            return picture;
+        },
+        [this, anchor](std::shared_ptr<GraphPicture> picture) {
+            m_canvas->setPicture(std::move(picture));
+            invalidate();
+            if (anchor)
+                m_canvas->reveal(*anchor);
+        });
+}
+
+void GraphPanel::recolour()
+{
+    const GraphPicture *picture = m_canvas->picture();
+    std::vector<GraphColouring> colourings;
+    if (picture && picture->network == session().selection().network) {
+        colourings = availableColourings(session(), picture->layout.nodes);
+        if (const std::optional<GraphColouring> &special = session().annotations().graphColouring)
+            colourings.push_back(*special);
+    }
+    QStringList titles;
+    for (const GraphColouring &colouring : colourings)
+        titles << colouring.title;
+    // While statistics are on their way there is no choice, and the last one should outlast that.
+    if (!titles.isEmpty() && titles != m_colouringChoice->property("titles")) {
+        const bool isNewlySpecial =
+            session().annotations().graphColouring && m_colouringChoice->findText(titles.back()) < 0;
+        const QString chosen = isNewlySpecial ? titles.back() : m_colouringChoice->currentText();
+        m_colouringChoice->clear();
+        m_colouringChoice->addItems(titles);
+        m_colouringChoice->setProperty("titles", titles);
+        m_colouringChoice->setCurrentText(chosen);
+    }
+    m_colouringChoice->setVisible(picture && m_colouringChoice->count() > 1);
+    m_canvas->setColouring(colourings.empty() ? std::nullopt
+                                              : std::optional(colourings[m_colouringChoice->currentIndex()]));
+
+    // The first screen answers where the time goes, so it shows the heaviest layer.
+    if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !session().selection().layer) {
+        const auto heat = [&](LayerId layer) { return session().heatOf({picture->network, layer}); };
+        m_canvas->reveal(std::ranges::max(picture->graph->ids(), {}, heat));
+    }
+}
+
+void GraphPanel::revealSelection()
+{
+    const std::optional<LayerId> layer = session().selection().layer;
+    const GraphPicture *picture = m_canvas->picture();
+    if (!layer || !picture || picture->network != session().selection().network)
+        return;
+    // A click on a folded node leaves it folded; a layer picked elsewhere has to be seen.
+    if (!picture->folding.foldOver(*layer) || m_canvas->hasFocus()) {
+        m_canvas->reveal(*layer);
+        return;
+    }
+    Folding folding = picture->folding;
+    folding.reveal(*layer);
+    layOut(std::move(folding), layer);
+}
+
+void GraphPanel::toggleFold(LayerId layer)
+{
+    Folding folding = m_canvas->picture()->folding;
+    const std::optional<GroupId> folded = folding.foldOver(layer);
+    if (const std::optional<GroupId> group = folded ? folded : folding.groupOf(layer)) {
+        folding[*group].isFolded = !folded;
+        layOut(std::move(folding), layer);
+    }
+}
+
+void GraphPanel::foldAll(bool isFolded)
+{
+    if (!m_canvas->picture())
+        return;
+    Folding folding = m_canvas->picture()->folding;
+    folding.foldAll(isFolded);
+    layOut(std::move(folding), session().selection().layer);
+}
+
+} // namespace layerline

@@ -1,0 +1,58 @@
+#pragma once
+
+// The model's text as Qt's. Whatever comes from a trace goes through `plain`, and through `html` where Qt reads markup.
+
+#include "model/text.h"
+
+#include <QString>
+
+namespace layerline {
+
+inline QString plain(std::string_view text)
+{
+    return QString::fromStdString(printable(text));
+}
+
+inline QString html(std::string_view text)
+{
+    return plain(text).toHtmlEscaped();
+}
+
+template <typename Number>
+QString durationText(Number nanoseconds)
+{
+    return QString::fromStdString(formatDuration(nanoseconds));
+}
+
+inline QString exactText(Nanoseconds time)
+{
+    return QString::fromStdString(formatExactTime(time));
+}
+
+inline QString countText(std::uint64_t count, std::string_view noun = {})
+{
+    return QString::fromStdString(noun.empty() ? formatCount(count) : formatCount(count, noun));
+}
+
+inline QString percentText(double fraction)
+{
+    return QString::fromStdString(formatPercent(fraction));
+}
+
+inline QString quantityText(double quantity, std::string_view unit = {})
+{
+    return QString::fromStdString(formatQuantity(quantity, unit));
+}
+
+// Qt guesses whether a tooltip is markup, so every one is made so. `title` and `lines` are plain text.
+inline QString tooltip(const QString &title, const QStringList &lines = {})
+{
+    constexpr int longestUnwrapped = 100;
+    QString text = QString(title.size() > longestUnwrapped ? "<p>" : "<p style='white-space:pre'>") + "<b>" +
+                   title.left(10 * qsizetype{longestUnwrapped}).toHtmlEscaped() + "</b>";
+    for (const QString &line : lines)
+        text += "<br>" + line.toHtmlEscaped();
+    return text + "</p>";
+}
+
+} // namespace layerline

@@ -1,0 +1,255 @@
+#include "views/kit/table.h"
+
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QKeyEvent>
+#include <QLineEdit>
+#include <QPainter>
+#include <QStyledItemDelegate>
+
+namespace layerline {
+namespace {
+
+class CellDelegate : public QStyledItemDelegate
+{
+public:
+    using QStyledItemDelegate::QStyledItemDelegate;
+
+    void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        if (option.state & QStyle::State_Selected)
+            painter->fillRect(option.rect, theme().selection);
+        QRect inner = option.rect.adjusted(padding + (index.column() == 0 ? 2 : 0), 0, -padding, 0);
+        if (const QVariant bar = index.data(TableModel::BarRole); bar.isValid()) {
+            const int room = inner.width() - option.fontMetrics.horizontalAdvance("100.0%") - padding;
+            painter->fillRect(
+                QRectF(inner.left(), inner.top() + 5, std::max(1.0, bar.toDouble() * room), inner.height() - 10),
+                index.data(TableModel::BarColourRole).value<QColor>());
+        }
+        const QVariant colour = index.data(Qt::ForegroundRole);
+        painter->setPen(colour.isValid() ? colour.value<QColor>() : theme().text);
+        painter->drawText(inner, index.data(Qt::TextAlignmentRole).toInt(),
+                          option.fontMetrics.elidedText(index.data().toString(), Qt::ElideRight, inner.width()));
+    }
+
+    QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        const int bar = index.data(TableModel::BarRole).isValid() ? 100 : 0;
+        return {option.fontMetrics.horizontalAdvance(index.data().toString()) + 2 * padding + 12 + bar,
+                option.fontMetrics.height()};
+    }
+
+private:
+    static constexpr int padding = 7;
+};
+
+} // namespace
+
+int TableModel::columnCount(const QModelIndex &parent) const
+{
+    return parent.isValid() ? 0 : static_cast<int>(m_headings.size());
+}
+
+QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+{
+    if (orientation != Qt::Horizontal || section < 0 || section >= columnCount())
+        return {};
+    const Heading &heading = m_headings[section];
+    const QString arrow = section != m_sortColumn ? "" : m_isDescending ? "↓" : "↑";
+    if (role == Qt::DisplayRole)
+        return (heading.isNumber ? arrow + " " + heading.title : heading.title + " " + arrow).trimmed();
+    if (role == CopyRole)
+        return heading.copiedUnit.isEmpty() ? heading.title : heading.title + " (" + heading.copiedUnit + ")";
+    if (role == Qt::ToolTipRole && !heading.help.isEmpty())
+        return heading.help;
+    if (role == Qt::TextAlignmentRole)
+        return (Qt::AlignVCenter | (heading.isNumber ? Qt::AlignRight : Qt::AlignLeft)).toInt();
+    return {};
+}
+
+QVariant TableModel::data(const QModelIndex &index, int role) const
+{
+    const auto row = static_cast<std::size_t>(index.row());
+    if (!index.isValid() || row >= m_validRows)
+        return {};
+    if (role == Qt::DisplayRole || role == CopyRole)
+        return text(row, index.column(), role == CopyRole);
+    if (role == Qt::TextAlignmentRole)
+        return headerData(index.column(), Qt::Horizontal, role);
+    if (role == Qt::ToolTipRole && !m_headings[index.column()].isNumber)
+        return tooltip(text(row, index.column(), false));
+    return extra(row, index.column(), role);
+}
+
+void TableModel::sort(int column, Qt::SortOrder order)
+{
+    m_sortColumn = column;
+    m_isDescending = order == Qt::DescendingOrder;
+    reorder();
+}
+
+void TableModel::update(std::vector<Heading> headings, const std::function<std::size_t()> &change)
+{
+    if (headings != m_headings) {
+        beginResetModel();
+        m_headings = std::move(headings);
+        m_rowCount = static_cast<int>(m_validRows = change());
+        endResetModel();
+        return;
+    }
+    const int count = static_cast<int>(m_validRows = change());
+    if (count > m_rowCount) {
+        beginInsertRows({}, m_rowCount, count - 1);
+        m_rowCount = count;
+        endInsertRows();
+    } else if (count < m_rowCount) {
+        beginRemoveRows({}, count, m_rowCount - 1);
+        m_rowCount = count;
+        endRemoveRows();
+    }
+    if (count > 0)
+        emit dataChanged(index(0, 0), index(count - 1, columnCount() - 1));
+}
+
+TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
+{
+    model->setParent(this);
+    setModel(model);
+    setItemDelegate(new CellDelegate(this));
+    setSelectionBehavior(SelectRows);
+    setAlternatingRowColors(true);
+    setShowGrid(false);
+    setTabKeyNavigation(false);
+    setHorizontalScrollMode(ScrollPerPixel);
+    verticalHeader()->hide();
+    verticalHeader()->setMinimumSectionSize(1);
+    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
+    horizontalHeader()->setHighlightSections(false);
+    horizontalHeader()->setResizeContentsPrecision(40);
+    horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
+    setSortingEnabled(true);
+
+    auto *copy = new QAction(tr("Copy rows"), this);
+    copy->setShortcut(QKeySequence::Copy);
+    copy->setShortcutContext(Qt::WidgetShortcut);
+    connect(copy, &QAction::triggered, this, &TableView::copySelection);
+    addAction(copy);
+    setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(model, &QAbstractItemModel::modelReset, this, &TableView::fitColumns);
+    connect(model, &QAbstractItemModel::rowsInserted, this, [this](const QModelIndex &, int first) {
+        if (first == 0)
+            fitColumns();
+    });
+}
+
+void TableView::fitColumns()
+{
+    constexpr int widest = 420;
+    for (int column = 0; column < model()->columnCount(); ++column) {
+        const bool isNumber =
+            model()->headerData(column, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignRight;
+        const int least = isNumber ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 100;
+        setColumnWidth(column,
+                       std::clamp(std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column)),
+                                  least, widest));
+    }
+    stretch();
+}
+
+void TableView::stretch()
+{
+    constexpr int narrowest = 200;
+    if (m_stretched < model()->columnCount())
+        setColumnWidth(m_stretched, std::max(narrowest, viewport()->width() - horizontalHeader()->length() +
+                                                            columnWidth(m_stretched)));
+}
+
+void TableView::resizeEvent(QResizeEvent *event)
+{
+    QTableView::resizeEvent(event);
+    stretch();
+}
+
+void TableView::showRow(std::optional<std::size_t> row, bool scrollsToIt)
+{
+    const QModelIndex index = row ? model()->index(static_cast<int>(*row), 0) : QModelIndex();
+    if (!index.isValid()) {
+        clearSelection();
+        return;
+    }
+    // The user may have selected further rows around it, to copy them.
+    if (currentIndex().row() != index.row() || !selectionModel()->isSelected(index)) {
+        setAutoScroll(false);
+        selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+        setAutoScroll(true);
+    }
+    if (scrollsToIt)
+        scrollTo(index);
+}
+
+void TableView::keyPressEvent(QKeyEvent *event)
+{
+    const int before = currentIndex().row();
+    if (event->matches(QKeySequence::Copy))
+        copySelection();
+    else
+        QTableView::keyPressEvent(event);
+    if (currentIndex().isValid() &&
+        (currentIndex().row() != before || event->key() == Qt::Key_Return || event->key() == Qt::Key_Space))
+        emit rowChosen(currentIndex().row());
+}
+
+void TableView::mousePressEvent(QMouseEvent *event)
+{
+    QTableView::mousePressEvent(event);
+    if (const QModelIndex index = indexAt(event->pos());
+        event->button() == Qt::LeftButton && selectionModel()->isSelected(index))
+        emit rowChosen(index.row());
+}
+
+void TableView::copySelection() const
+{
+    constexpr qsizetype mostRows = 200'000;
+    const auto line = [&](const std::function<QVariant(int)> &cell) {
+        QStringList cells;
+        for (int column = 0; column < model()->columnCount(); ++column)
+            cells << cellForClipboard(cell(column).toString());
+        return cells.join('\t');
+    };
+    QStringList lines{
+        line([&](int column) { return model()->headerData(column, Qt::Horizontal, TableModel::CopyRole); })};
+    QItemSelection ranges = selectionModel()->selection();
+    std::ranges::sort(ranges, {}, &QItemSelectionRange::top);
+    for (const QItemSelectionRange &range : ranges) {
+        for (int row = range.top(); row <= range.bottom() && lines.size() <= mostRows; ++row)
+            lines << line([&](int column) { return model()->index(row, column).data(TableModel::CopyRole); });
+    }
+    if (lines.size() > mostRows)
+        lines << tr("Only the first %1 rows were copied.").arg(countText(mostRows));
+    QApplication::clipboard()->setText(lines.join('\n') + '\n');
+}
+
+QLineEdit *makeFilterBox(const QString &name)
+{
+    auto *box = new QLineEdit;
+    box->setPlaceholderText(name);
+    box->setAccessibleName(name);
+    box->setClearButtonEnabled(true);
+    box->setFixedWidth(170);
+    return box;
+}
+
+QString cellForClipboard(QString text)
+{
+    bool isNumber = false;
+    text.toDouble(&isNumber);
+    const QString start = text.trimmed().left(1);
+    return !isNumber && !start.isEmpty() && QString("=+-@\"").contains(start) ? text.prepend('\'') : text;
+}
+
+} // namespace layerline

@@ -1,0 +1,309 @@
+#include "views/tables/entities_panel.h"
+
+#include "model/navigation.h"
+#include "views/kit/strings.h"
+#include "views/kit/table.h"
+#include "views/span_text.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QScopedValueRollback>
+#include <QTreeView>
+
+namespace layerline {
+namespace {
+
+enum Field : std::uint8_t { NameField, TypeField, GuidField, AttributesField };
+
+constexpr std::size_t rowsPerFetch = 500;
+// Longer lists keep the stream's order, and are not searched for the selection.
+constexpr std::size_t longestWalkedList = 20'000;
+
+} // namespace
+
+void EntityTree::setIndex(std::shared_ptr<const EntityIndex> index, const std::string &filter)
+{
+    beginResetModel();
+    m_index = std::move(index);
+    m_filter = filter;
+    m_root = std::make_unique<Node>();
+    endResetModel();
+    fetchMore({});
+}
+
+EntityTree::Node &EntityTree::nodeAt(const QModelIndex &index) const
+{
+    return index.isValid() ? *static_cast<Node *>(index.internalPointer()) : *m_root;
+}
+
+void EntityTree::read(Node &node) const
+{
+    if (node.below)
+        return;
+    std::vector<EntityIndex::Related> &below = node.below.emplace();
+    if (!m_index)
+        return;
+    if (node.parent) {
+        // A damaged stream can make an entity its own ancestor.
+        for (const Node *above = node.parent; above->parent; above = above->parent) {
+            if (above->related.entity.key == node.related.entity.key)
+                return;
+        }
+        below = m_index->below(node.related.entity);
+    } else if (m_filter.empty()) {
+        for (const EntityRef &root : m_index->roots())
+            below.push_back({LinkKind::Child, root});
+    } else {
+        const auto matches = [&](const Attribute &attribute) { return containsText(attribute.value, m_filter); };
+        for (const EntityKey &key : m_index->trace().facts.entities.values()) {
+            if (std::to_string(raw(key.guid)) == m_filter || std::ranges::any_of(m_index->attributesOf({key}), matches))
+                below.push_back({LinkKind::Child, {key}});
+        }
+    }
+    order(below);
+}
+
+void EntityTree::order(std::vector<EntityIndex::Related> &entities) const
+{
+    if (m_sortColumn >= 0 && m_sortColumn != GuidField && entities.size() <= longestWalkedList) {
+        std::vector<std::pair<QString, EntityIndex::Related>> keyed;
+        keyed.reserve(entities.size());
+        for (const EntityIndex::Related &related : entities)
+            keyed.emplace_back(text(related.entity, m_sortColumn), related);
+        std::ranges::stable_sort(keyed, {}, [](const auto &item) -> const QString & { return item.first; });
+        std::ranges::copy(keyed | std::views::values, entities.begin());
+    } else if (m_sortColumn == GuidField) {
+        std::ranges::stable_sort(entities, {}, [](const EntityIndex::Related &related) { return related.entity.key; });
+    }
+    if (m_sortColumn >= 0 && m_isDescending)
+        std::ranges::reverse(entities);
+}
+
+void EntityTree::sort(int column, Qt::SortOrder sortOrder)
+{
+    m_sortColumn = column;
+    m_isDescending = sortOrder == Qt::DescendingOrder;
+    setIndex(m_index, m_filter);
+}
+
+QModelIndex EntityTree::index(int row, int column, const QModelIndex &parent) const
+{
+    return hasIndex(row, column, parent) ? createIndex(row, column, nodeAt(parent).children[row].get()) : QModelIndex();
+}
+
+QModelIndex EntityTree::parent(const QModelIndex &child) const
+{
+    const Node *above = nodeAt(child).parent;
+    return above && above->parent ? createIndex(above->row, 0, above) : QModelIndex();
+}
+
+int EntityTree::rowCount(const QModelIndex &parent) const
+{
+    return parent.column() > 0 ? 0 : static_cast<int>(nodeAt(parent).children.size());
+}
+
+bool EntityTree::hasChildren(const QModelIndex &parent) const
+{
+    Node &node = nodeAt(parent);
+    if (parent.column() > 0)
+        return false;
+    // Reading below a network, layer or workload takes a pass over the spans, so that waits until it is opened.
+    const EntityRef &entity = node.related.entity;
+    if (!node.below && node.parent && !entity.span && (m_index->layerOf(entity) || m_index->networkOf(entity.key)))
+        return true;
+    read(node);
+    return !node.below->empty();
+}
+
+bool EntityTree::canFetchMore(const QModelIndex &parent) const
+{
+    const Node &node = nodeAt(parent);
+    return parent.column() <= 0 && (!node.below || node.children.size() < node.below->size());
+}
+
+void EntityTree::fetchMore(const QModelIndex &parent)
+{
+    if (parent.column() <= 0)
+        fetchUpTo(parent, nodeAt(parent).children.size() + rowsPerFetch);
+}
+
+void EntityTree::fetchUpTo(const QModelIndex &parent, std::size_t count)
+{
+    Node &node = nodeAt(parent);
+    read(node);
+    const std::size_t end = std::min(count, node.below->size());
+    if (end <= node.children.size())
+        return;
+    beginInsertRows(parent, static_cast<int>(node.children.size()), static_cast<int>(end) - 1);
+    for (std::size_t row = node.children.size(); row < end; ++row)
+        node.children.push_back(std::make_unique<Node>(Node{(*node.below)[row], &node, static_cast<int>(row)}));
+    endInsertRows();
+}
+
+QModelIndex EntityTree::follow(std::span<const EntityKey> path)
+{
+    QModelIndex reached;
+    for (const EntityKey &key : path) {
+        Node &node = nodeAt(reached);
+        read(node);
+        const std::size_t row =
+            std::ranges::find(*node.below, key, [](const auto &related) { return related.entity.key; }) -
+            node.below->begin();
+        if (row >= std::min(node.below->size(), longestWalkedList))
+            continue;
+        fetchUpTo(reached, row + 1);
+        reached = index(static_cast<int>(row), 0, reached);
+    }
+    return reached;
+}
+
+QString EntityTree::text(const EntityRef &entity, int column) const
+{
+    const std::vector<Attribute> attributes = m_index->attributesOf(entity);
+    if (column == GuidField)
+        return QString::number(raw(entity.key.guid));
+    if (column == TypeField)
+        return plain(findAttribute(attributes, "type"));
+    const bool isSpan = entity.span && m_index->entityOf(*entity.span) == entity;
+    if (column == AttributesField) {
+        QStringList parts;
+        if (isSpan)
+            parts << spanDurationText(m_index->trace().spans[*entity.span], true);
+        for (const auto &[key, value] : attributes) {
+            if (key != "name" && key != "type")
+                parts << plain(key) + " = " + plain(value);
+        }
+        return parts.join(", ");
+    }
+    if (const std::optional<NetworkId> network = m_index->networkOf(entity.key))
+        return plain(m_index->trace().title(*network));
+    if (const std::string_view name = findAttribute(attributes, "name"); !name.empty())
+        return plain(name);
+    return isSpan ? spanTitle(m_index->trace(), *entity.span) : tr("Entity %1").arg(raw(entity.key.guid));
+}
+
+QVariant EntityTree::data(const QModelIndex &index, int role) const
+{
+    if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
+        return {};
+    const QString shown = text(entityAt(index), index.column());
+    return role == Qt::DisplayRole ? shown : tooltip(shown);
+}
+
+QVariant EntityTree::headerData(int section, Qt::Orientation, int role) const
+{
+    const QString arrow = section != m_sortColumn ? "" : m_isDescending ? " ↓" : " ↑";
+    return role == Qt::DisplayRole
+               ? QStringList{tr("Entity"), tr("Type"), tr("GUID"), tr("Attributes")}.value(section) + arrow
+               : QVariant();
+}
+
+EntitiesPanel::EntitiesPanel(Session &session)
+    : Panel(session, tr("Entities")),
+      m_model(new EntityTree(this)),
+      m_view(new QTreeView),
+      m_filter(makeFilterBox(tr("Filter entities")))
+{
+    setContent(m_view);
+    addTool(m_filter);
+    m_view->setModel(m_model);
+    m_view->setUniformRowHeights(true);
+    m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    m_view->header()->setSortIndicator(-1, Qt::AscendingOrder);
+    m_view->setSortingEnabled(true);
+    m_view->setColumnWidth(NameField, 380);
+    m_view->setColumnWidth(TypeField, 160);
+
+    auto *copy = new QAction(tr("Copy rows"), m_view);
+    copy->setShortcut(QKeySequence::Copy);
+    copy->setShortcutContext(Qt::WidgetShortcut);
+    m_view->addAction(copy);
+    m_view->setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(copy, &QAction::triggered, this, &EntitiesPanel::copySelection);
+
+    connect(&session, &Session::entitiesChanged, this, &EntitiesPanel::invalidate);
+    connect(&session, &Session::wasReset, this, [this] {
+        m_model->setIndex(nullptr, {});
+        m_filter->clear();
+    });
+    connect(&session, &Session::revealRequested, this, &EntitiesPanel::invalidate);
+    connect(m_filter, &QLineEdit::textChanged, this, &EntitiesPanel::invalidate);
+    connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this](const QModelIndex &current) {
+                if (current.isValid() && !m_isSyncing && m_view->hasFocus()) {
+                    const QScopedValueRollback syncing(m_isSyncing, true);
+                    this->session().selectEntity(m_model->entityAt(current));
+                    m_shown = this->session().selection();
+                }
+            });
+}
+
+void EntitiesPanel::refresh()
+{
+    if (m_isSyncing)
+        return;
+    const QScopedValueRollback syncing(m_isSyncing, true);
+    // While data arrives, the tree is read again only when it must be, since that closes the user's branches.
+    const std::shared_ptr<const EntityIndex> &newest = session().entities();
+    const EntityIndex *shown = m_model->entities();
+    const bool isOutdated =
+        newest.get() != shown && (!newest || !shown || newest->trace().isComplete ||
+                                  newest->trace().networks.size() != shown->trace().networks.size() ||
+                                  newest->trace().spans.firstRow() != shown->trace().spans.firstRow());
+    if (std::exchange(m_appliedFilter, m_filter->text()) != m_filter->text() || isOutdated) {
+        m_model->setIndex(newest, m_appliedFilter.toStdString());
+        m_shown = {};
+        if (m_model->rowCount() == 1)
+            m_view->expand(m_model->index(0, 0));
+    }
+    if (!session().isFollowing())
+        showSelection();
+    setEmptyText(m_model->rowCount() > 0     ? QString()
+                 : m_appliedFilter.isEmpty() ? tr("This capture declares no entities. Arm NN streams do.")
+                                             : tr("No entity matches the filter."));
+}
+
+void EntitiesPanel::showSelection()
+{
+    const Selection &selection = session().selection();
+    const Trace &trace = session().trace();
+    const Network *network = session().network();
+    if (!network || !network->info.guid || std::exchange(m_shown, selection) == selection)
+        return;
+    std::vector<EntityKey> path{{network->info.process, *network->info.guid}};
+    const auto descend = [&](std::optional<Guid> guid) {
+        if (guid)
+            path.push_back({network->info.process, *guid});
+    };
+    const auto guidOf = [&](SpanId span) {
+        const std::optional<SpanGuids> guids = trace.spans.extras(span).guids;
+        return guids ? std::optional(guids->entity) : std::nullopt;
+    };
+    if (selection.inference && (selection.span || (!selection.layer && selection.scope == Scope::Inference)))
+        descend(guidOf((*network)[*selection.inference].span));
+    else if (selection.layer)
+        descend((*network->graph)[*selection.layer].guid);
+    descend(selection.span     ? guidOf(*selection.span)
+            : selection.entity ? std::optional(selection.entity->key.guid)
+                               : std::nullopt);
+    if (const QModelIndex index = m_model->follow(path); index.isValid()) {
+        m_view->setCurrentIndex(index);
+        m_view->scrollTo(index);
+    }
+}
+
+void EntitiesPanel::copySelection() const
+{
+    QString text;
+    for (const QModelIndex &row : m_view->selectionModel()->selectedRows()) {
+        for (int column = 0; column < m_model->columnCount(); ++column)
+            text += cellForClipboard(row.siblingAtColumn(column).data().toString()) +
+                    (column + 1 < m_model->columnCount() ? '\t' : '\n');
+    }
+    QApplication::clipboard()->setText(text);
+}
+
+} // namespace layerline
