@@ -1,0 +1,215 @@
+#include "decoder/llcap/blocks.h"
+#include "decoder/llcap/filter.h"
+#include "decoder/llcap/format.h"
+#include "decoder/loader.h"
+#include "support/stream_writer.h"
+
+#include <QTest>
+
+#include <random>
+#include <sstream>
+
+using namespace layerline;
+using namespace layerline::test;
+
+namespace {
+
+constexpr std::size_t fileHeaderBytes = 12;
+
+Buffer bufferOf(Bytes bytes)
+{
+    return {bytes.begin(), bytes.end()};
+}
+
+// Two processes, in blocks: their declarations, then an inference of each in each of five, then their ends.
+std::vector<Buffer> twoProcesses()
+{
+    std::array writers{StreamWriter({.pid = 1}), StreamWriter({.pid = 2, .is2002 = true, .threadIdBytes = 8})};
+    std::array<WrittenNetwork, 2> networks;
+    llcap::BlockWriter file;
+    std::vector<Buffer> blocks;
+    for (Nanoseconds round = 0; round <= 5; ++round) {
+        for (const std::size_t index : {0, 1}) {
+            if (round == 0)
+                networks[index] = writers[index].begin().loadNetwork(diamondLayers());
+            else
+                writers[index].inference(networks[index], round * 10'000, std::vector<Nanoseconds>(6, round));
+            file.add(llcap::Data{toId<llcap::StreamId>(index), writers[index].take()});
+        }
+        file.add(llcap::Pause{});
+        blocks.push_back(bufferOf(file.seal(false)));
+    }
+    for (const std::size_t index : {0, 1})
+        file.add(llcap::End{toId<llcap::StreamId>(index)});
+    blocks.push_back(bufferOf(file.seal(true)));
+    return blocks;
+}
+
+Buffer exported(const std::filesystem::path &path)
+{
+    std::ostringstream out;
+    if (const Status status = llcap::writeRecording(path, out); !status)
+        throw std::runtime_error(status.error().message);
+    return bufferOf(asBytes(out.str()));
+}
+
+Buffer streamBytes(Bytes recording)
+{
+    Buffer bytes;
+    ProblemList problems;
+    llcap::BlockReader reader(
+        [&](const llcap::Record &record) {
+            if (const auto *data = std::get_if<llcap::Data>(&record))
+                bytes.insert(bytes.end(), data->bytes.begin(), data->bytes.end());
+        },
+        problems);
+    reader.feed(recording);
+    return bytes;
+}
+
+std::size_t inferenceCount(const Trace &trace)
+{
+    std::size_t count = 0;
+    for (const Network &network : trace.networks)
+        count += network.inferences.size();
+    return count;
+}
+
+} // namespace
+
+class LlcapTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void resultDoesNotDependOnWhereTheFileIsCut()
+    {
+        Buffer file = joined(twoProcesses());
+        QCOMPARE(load(file)->format, "armnn-timeline");
+        QCOMPARE(inferenceCount(*load(file)), 10);
+        QCOMPARE(problemKinds(*load(file)), "");
+        for (const int damage : {0, 1}) {
+            file[file.size() * 3 / 4] ^= static_cast<std::uint8_t>(damage);
+            for (const std::size_t piece : {1, 3, 17, 500})
+                QCOMPARE(fingerprint(*load(file, piece)), fingerprint(*load(file)));
+        }
+    }
+
+    void aFileCutShortKeepsEveryWholeBlock()
+    {
+        const std::vector<Buffer> blocks = twoProcesses();
+        const Buffer file = joined(blocks);
+        QVERIFY(!loadBytes(Bytes(file).first(blocks[0].size() - 1)));
+        std::size_t start = blocks[0].size();
+        for (std::size_t whole = 1; whole < blocks.size(); start += blocks[whole++].size()) {
+            for (const std::size_t extra : {std::size_t{0}, std::size_t{5}, blocks[whole].size() - 1}) {
+                const TracePtr trace = load(Bytes(file).first(start + extra));
+                QCOMPARE(inferenceCount(*trace), 2 * (whole - 1));
+                QCOMPARE(problemKinds(*trace), "truncated");
+            }
+        }
+    }
+
+    void damageCostsOnlyItsBlockAndIsAlwaysReported()
+    {
+        const std::vector<Buffer> sound = twoProcesses();
+        const auto check = [&](const Buffer &replacement, std::size_t inferences) {
+            std::vector<Buffer> blocks = sound;
+            blocks[3] = replacement;
+            const TracePtr trace = load(joined(blocks));
+            return inferenceCount(*trace) == inferences && problemKinds(*trace).starts_with("damaged");
+        };
+        for (std::size_t place = 0; place < sound[3].size(); ++place) {
+            Buffer block = sound[3];
+            block[place] ^= 0x10;
+            QVERIFY(check(block, 8));
+        }
+        QVERIFY(check({}, 8));
+        QVERIFY(check(bufferOf(Bytes(sound[3]).first(40)), 8));
+        QVERIFY(check(joined({Buffer(999), sound[3]}), 10));
+        QVERIFY(check(joined({sound[3], sound[3]}), 10));
+    }
+
+    void aSecondRecordingAfterTheFirstIsReported()
+    {
+        const Buffer file = joined(twoProcesses());
+        const TracePtr trace = load(joined({file, file}));
+        QCOMPARE(inferenceCount(*trace), 10);
+        QCOMPARE(problemKinds(*trace), "damaged");
+    }
+
+    void aNewerVersionAndAnEmptyRecordingAreRefused()
+    {
+        Buffer file = joined(twoProcesses());
+        file[fileHeaderBytes - 4] = 2;
+        QVERIFY(loadBytes(file).error().message.find("version 2") != std::string::npos);
+        QVERIFY(loadBytes(llcap::BlockWriter().seal(true)).error().message.find("nothing") != std::string::npos);
+    }
+
+    void everyFilterCanBeUndoneForAnyBytes()
+    {
+        std::mt19937_64 random(1);
+        const Buffer sound = streamBytes(joined(twoProcesses()));
+        for (std::uint32_t round = 0; round < 400; ++round) {
+            Buffer bytes = sound;
+            for (std::uint32_t count = 0; count < round; ++count)
+                bytes[random() % bytes.size()] = random() % 2 ? 0x40 : static_cast<std::uint8_t>(random());
+            bytes.resize(bytes.size() - random() % 100);
+            Buffer filtered = bytes;
+            llcap::applyFilter(llcap::Filter{1 + round % 4}, filtered);
+            QVERIFY(round > 3 || filtered != bytes);
+            llcap::undoFilter(llcap::Filter{1 + round % 4}, filtered);
+            QVERIFY(filtered == bytes);
+        }
+    }
+
+    void anExportHoldsTheExactBytesInASixthOfTheRoom()
+    {
+        const ScratchFolder folder;
+        const std::filesystem::path example = sourcePath("resources/example.bin.zst");
+        const Buffer recording = exported(example);
+        const Buffer stream = streamBytes(recording);
+        QVERIFY(asText(stream) == runProgram("zstd", {"-dc", example}).output);
+        QVERIFY(recording.size() * 6 < stream.size());
+        QCOMPARE(fingerprint(*load(recording)), fingerprint(*load(example)));
+        QCOMPARE(exported(folder.write("copy", recording)), recording);
+
+        const Buffer cut = bufferOf(Bytes(stream).first(stream.size() / 2 + 1));
+        QCOMPARE(fingerprint(*load(exported(folder.write("cut", cut)))), fingerprint(*load(cut)));
+        std::ostringstream out;
+        QVERIFY(!llcap::writeRecording(folder.write("other", asBytes(R"({"traceEvents": []})")), out));
+    }
+
+    void realCapturesSurviveExport()
+    {
+        SKIP_WITHOUT_SAMPLES();
+        for (const auto &entry : std::filesystem::directory_iterator(samplePath("armnn"))) {
+            if (entry.path().extension() != ".bin")
+                continue;
+            const Buffer recording = exported(entry.path());
+            QVERIFY(streamBytes(recording) == readFile(entry.path()));
+            QCOMPARE(fingerprint(*load(recording)), fingerprint(*load(entry.path())));
+            QVERIFY(entry.file_size() < 10'000 || recording.size() * 6 < entry.file_size());
+        }
+    }
+
+    // A late viewer's recording of the device program, and one inference in each of the three other message layouts.
+    void version1StaysReadable()
+    {
+        const TracePtr trace = load(sourcePath("tests/fixtures/llcap/version1.llcap"));
+        std::vector<Nanoseconds> totals;
+        for (const Network &network : trace->networks) {
+            totals.push_back(0);
+            for (const InferenceId id : idsBetween<InferenceId>(0, network.inferences.size()))
+                totals.back() += network[id].latency;
+        }
+        QCOMPARE(totals, std::vector<Nanoseconds>({2'535'894, 670, 1270, 1870}));
+        QCOMPARE(trace->spans.size(), 11 * 13 + 3 * 7);
+        QCOMPARE(trace->counters.at(4).samples.size(), 66);
+        QCOMPARE(trace->problems.size(), 1);
+        QCOMPARE(trace->problems[0].count, 19);
+    }
+};
+
+QTEST_GUILESS_MAIN(LlcapTest)
+#include "tst_llcap.moc"
