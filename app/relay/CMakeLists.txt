@@ -1,1 +1,36 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+set(librarySources ${sources})
+list(FILTER librarySources EXCLUDE REGEX "/main\\.cpp$")
 
+# The viewer shares the link's protocol and the socket helpers.
+add_library(layerline_relay STATIC ${librarySources})
+target_include_directories(layerline_relay PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(layerline_commands PUBLIC layerline_relay)
+
+# Static, so that it can be copied to any device of this machine's architecture.
+add_executable(layerline-relay main.cpp)
+target_include_directories(layerline-relay PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(layerline-relay PRIVATE layerline_relay -static)
+add_dependencies(layerline layerline-relay)
+
+# relay-ARCH builds relay/ARCH/layerline-relay, where Layerline looks for a relay to copy to a device.
+function(layerline_cross_relay architecture compiler)
+    set(folder ${PROJECT_BINARY_DIR}/relay/${architecture})
+    add_custom_command(
+        OUTPUT ${folder}/layerline-relay
+        COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+        COMMAND ${compiler} -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -Werror -static -s
+                -I${PROJECT_SOURCE_DIR} ${sources} -o ${folder}/layerline-relay
+        DEPENDS ${sources} ${headers} ${PROJECT_SOURCE_DIR}/decoder/armnn/wire.h
+        COMMENT "Building the relay for ${architecture}"
+        VERBATIM)
+    add_custom_target(relay-${architecture} DEPENDS ${folder}/layerline-relay)
+endfunction()
+layerline_cross_relay(aarch64 aarch64-linux-gnu-g++)
+layerline_cross_relay(x86_64 x86_64-linux-gnu-g++)
+
+if(LAYERLINE_TESTS)
+    # A test runs it under qemu-user.
+    cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies app_live relay-aarch64)
+endif()

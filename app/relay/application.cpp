@@ -1,0 +1,140 @@
+#include "app/relay/application.h"
+
+namespace layerline::relay {
+namespace {
+
+using armnn::PacketKind;
+
+// Arm NN's packets hold 4 KB. A length far beyond that is damage, and waiting for so much would stall the stream.
+constexpr std::size_t maxBodyBytes = std::size_t{1} << 20;
+// More than a socket holds, yet little enough for the other connections to get their turn.
+constexpr std::size_t bytesPerTurn = std::size_t{1} << 20;
+
+std::set<std::uint16_t> counterUids(Bytes directory)
+{
+    const auto word = [&](std::uint64_t record, std::uint64_t index) {
+        return Fields(directory, record + 4 * index).read<std::uint32_t>();
+    };
+    std::set<std::uint16_t> uids;
+    // Offsets can all point at the same bytes, so the work is bounded apart from the packet's size.
+    int budget = 1 << 16;
+    const std::uint64_t categories = word(0, 5);
+    for (std::uint32_t index = 0; index < word(0, 4) >> 16 && budget-- > 0; ++index) {
+        const std::uint64_t category = categories + word(categories, index);
+        const std::uint64_t counters = category + word(category, 1);
+        for (std::uint32_t counter = 0; counter < word(category, 0) >> 16 && budget-- > 0; ++counter) {
+            const std::uint32_t range = word(counters + word(counters, counter), 0);
+            const std::uint32_t first = range & 0xFFFF;
+            for (std::uint32_t uid = first; uid <= std::max(first, range >> 16) && budget-- > 0; ++uid)
+                uids.insert(static_cast<std::uint16_t>(uid));
+        }
+    }
+    return uids;
+}
+
+} // namespace
+
+Application::Application(Descriptor socket, Backlog &backlog, CounterSelection selection)
+    : m_socket(std::move(socket)), m_backlog(backlog), m_selection(std::move(selection))
+{
+}
+
+std::optional<std::string_view> Application::serve(std::span<std::uint8_t> room)
+{
+    const bool wasForeign = m_state == State::Foreign;
+    for (std::size_t taken = 0; !m_hasClosed && taken < bytesPerTurn;) {
+        const std::optional<Bytes> bytes = receiveSome(m_socket, room);
+        if (!bytes) {
+            m_hasClosed = true;
+            if (m_process) {
+                m_backlog.addUnframed(*m_process, m_inbox);
+                m_backlog.endProcess(*m_process);
+            }
+        } else if (bytes->empty()) {
+            break;
+        } else {
+            take(*bytes);
+            taken += bytes->size();
+        }
+    }
+    sendSelection();
+    if (wasForeign || m_state != State::Foreign)
+        return std::nullopt;
+    return "Something that is not Arm NN connected to gatord_namespace. What it sends is ignored.";
+}
+
+void Application::take(Bytes bytes)
+{
+    append(m_inbox, bytes);
+    if (m_state == State::Unknown) {
+        Fields fields(m_inbox);
+        const auto kind = fields.read<PacketKind>();
+        const auto length = fields.read<std::uint32_t>();
+        const auto magic = fields.read<std::uint32_t>();
+        if (fields.ranOut())
+            return;
+        const bool isMetadata = kind == PacketKind::Metadata && length <= maxBodyBytes && magic == armnn::metadataMagic;
+        m_state = isMetadata ? State::Framed : State::Foreign;
+    }
+    if (m_state == State::Framed)
+        dropFront(m_inbox, takePackets(m_inbox));
+    if (m_state == State::Unframed)
+        m_backlog.addUnframed(*m_process, m_inbox);
+    if (m_state != State::Framed)
+        m_inbox.clear();
+}
+
+std::size_t Application::takePackets(Bytes bytes)
+{
+    for (std::size_t taken = 0;;) {
+        Fields fields(bytes, taken);
+        const auto first = fields.read<std::uint32_t>();
+        const auto header = armnn::PacketHeader::of(first, fields.read<std::uint32_t>());
+        if (header.bodyBytes > maxBodyBytes)
+            m_state = State::Unframed;
+        if (m_state == State::Unframed || header.totalBytes() > bytes.size() - taken)
+            return taken;
+        const Bytes packet = bytes.subspan(taken, header.totalBytes());
+        taken += packet.size();
+        if (!m_process) {
+            m_process = m_backlog.addProcess();
+            // In one write: an activation that comes after a network is loaded can use up Arm NN's buffers.
+            put(m_outbox, PacketKind::Acknowledgement, std::uint32_t{0}, PacketKind::ActivateTimeline,
+                std::uint32_t{0});
+            sendFrom(m_socket, m_outbox);
+        }
+        if (header.kind == PacketKind::CounterDirectory)
+            m_counters = counterUids(packet.subspan(header.headerBytes));
+        m_backlog.addPacket(*m_process, header, packet);
+    }
+}
+
+void Application::select(const CounterSelection &selection)
+{
+    m_selection = selection;
+    sendSelection();
+}
+
+// Waits for an empty outbox, so a peer that never reads cannot make it grow.
+void Application::sendSelection()
+{
+    sendFrom(m_socket, m_outbox);
+    if (!m_outbox.empty())
+        return;
+    Buffer uids;
+    for (const std::uint16_t uid : m_counters) {
+        if (!m_selection.uids || std::ranges::count(*m_selection.uids, uid) > 0)
+            put(uids, uid);
+    }
+    Buffer body;
+    put(body, uids.empty() ? 0 : m_selection.periodMicroseconds);
+    append(body, uids);
+    if (body == m_sentSelection)
+        return;
+    put(m_outbox, PacketKind::CounterSelection, static_cast<std::uint32_t>(body.size()));
+    append(m_outbox, body);
+    m_sentSelection = std::move(body);
+    sendFrom(m_socket, m_outbox);
+}
+
+} // namespace layerline::relay
