@@ -1,10 +1,182 @@
 #include "app/commands/record.h"
 
-namespace layerline {
+#include "app/live/capture.h"
+#include "app/relay/interruptions.h"
+#include "decoder/loader.h"
+#include "model/text.h"
 
-ExitCode runRecord(const RecordOptions &)
+#include <fmt/core.h>
+
+#include <csignal>
+#include <iostream>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace layerline {
+namespace {
+
+using namespace std::chrono_literals;
+using live::Phase;
+using relay::Clock;
+using relay::interruptionCount;
+
+// Handlers, unlike ignored signals, are not passed on to the recorded command.
+void catchSignals()
 {
-    return fail({"This command is not implemented yet."});
+    relay::countAsInterruption(SIGINT);
+    relay::countAsInterruption(SIGTERM);
+    if (struct sigaction before{}; ::sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+        relay::countAsInterruption(SIGHUP); // Not under nohup.
+    // A file size limit is then a failed write, like a full disk, and a closed pipe costs only the messages.
+    for (const int signal : {SIGXFSZ, SIGPIPE})
+        std::signal(signal, [](int) {});
+}
+
+class Recorder
+{
+public:
+    Recorder(const RecordOptions &options, live::CaptureOptions capture, std::shared_ptr<live::RecordingFile> file)
+        : m_options(options), m_file(std::move(file)), m_capture(std::move(capture), m_file)
+    {
+    }
+
+    ExitCode run()
+    {
+        for (; m_status.phase != Phase::Ended; std::this_thread::sleep_for(10ms)) {
+            follow(m_capture.status());
+            if (interruptionCount() > 1)
+                m_capture.abort();
+            else if (interruptionCount() > 0 || m_failure || m_file->failure() || isTimeUp() ||
+                     (m_command && m_command->waitStatus()))
+                m_capture.stop();
+        }
+        clearProgress();
+        return conclude();
+    }
+
+private:
+    bool isTimeUp() const
+    {
+        return m_start && m_options.seconds &&
+               Clock::now() - *m_start >= std::chrono::duration<double>(*m_options.seconds);
+    }
+
+    void clearProgress()
+    {
+        if (std::exchange(m_hasProgressLine, false))
+            std::cerr << "\r\x1b[K";
+    }
+
+    void say(const std::string &message)
+    {
+        clearProgress();
+        std::cerr << "layerline: " + printable(message) + '\n';
+    }
+
+    void follow(live::CaptureStatus status)
+    {
+        if (status.phase == Phase::Connected && !m_start)
+            begin();
+        else if (status.phase == Phase::Connected && m_status.phase == Phase::Reconnecting)
+            say("Connected again.");
+        else if (status.phase == Phase::Reconnecting && m_status.phase != Phase::Reconnecting)
+            say(fmt::format("{} Trying again.", status.failure.value_or(Refusal()).message));
+        if (status.totals.notice != m_status.totals.notice)
+            say(status.totals.notice);
+        // The command has the terminal to itself.
+        if (!m_command && status.inferences != m_status.inferences && isatty(STDERR_FILENO)) {
+            std::cerr << fmt::format("\r{}, {}\x1b[K", formatCount(status.inferences, "inference"),
+                                     formatQuantity(static_cast<double>(m_file->size()), "B"));
+            m_hasProgressLine = true;
+        }
+        m_status = std::move(status);
+    }
+
+    void begin()
+    {
+        m_start = Clock::now();
+        if (m_options.command.empty()) {
+            say(fmt::format("Listening on {}. Start the application now; Ctrl+C ends the recording.",
+                            m_options.target));
+            return;
+        }
+        if (auto command = live::Child::start(m_options.command, {})) {
+            m_command = std::move(*command);
+            m_command->release();
+        } else {
+            m_failure = command.error();
+        }
+    }
+
+    void reportCommand()
+    {
+        // Ctrl+C has reached it too.
+        const std::optional<int> status = m_command->waitStatus(interruptionCount() > 0 ? 500ms : 0ms);
+        const std::string &name = m_options.command.front();
+        if (!status)
+            say(fmt::format("{} is still running, as process {}.", name, m_command->pid()));
+        else if (WIFEXITED(*status) && WEXITSTATUS(*status) != 0)
+            say(fmt::format("{} exited with status {}.", name, WEXITSTATUS(*status)));
+        else if (WIFSIGNALED(*status) && interruptionCount() == 0)
+            say(fmt::format("{} was ended by signal {} ({}).", name, WTERMSIG(*status), strsignal(WTERMSIG(*status))));
+    }
+
+    ExitCode conclude()
+    {
+        if (m_command)
+            reportCommand();
+        if (const std::optional<Refusal> failure = m_failure ? m_failure : m_status.failure)
+            return fail(*failure);
+        if (const std::optional<Refusal> failure = m_file->failure())
+            return fail(
+                {failure->message + (m_file->size() > 0 ? " What was recorded until then can be opened." : "")});
+        if (m_status.totals.processes == 0) {
+            return fail(aboutFile(m_options.output,
+                                  {"No application connected, so nothing was written. Set m_EnableProfiling and "
+                                   "m_TimelineEnabled but not m_FileOnly in its m_ProfilingOptions, and start it after "
+                                   "the recording."}));
+        }
+        printProblems(m_options.output, m_capture.takeSnapshot()->problems);
+        std::cout << printable(fmt::format("{}: {} of {} {}, {}", m_options.output.string(),
+                                           formatCount(m_status.inferences, "inference"), m_status.totals.processes,
+                                           m_status.totals.processes == 1 ? "process" : "processes",
+                                           formatQuantity(static_cast<double>(m_file->size()), "B")))
+                  << '\n';
+        return ExitCode::Done;
+    }
+
+    const RecordOptions &m_options;
+    std::shared_ptr<live::RecordingFile> m_file;
+    live::Capture m_capture;
+    live::CaptureStatus m_status;
+    std::optional<Clock::time_point> m_start;
+    std::unique_ptr<live::Child> m_command;
+    std::optional<Refusal> m_failure;
+    bool m_hasProgressLine = false;
+};
+
+} // namespace
+
+ExitCode runRecord(const RecordOptions &options)
+{
+    const Result<live::Target> target = live::Target::parse(options.target);
+    if (!target)
+        return fail(target.error());
+    const auto counters = live::parseCounters(options.counters, options.counterPeriodMilliseconds);
+    if (!counters)
+        return fail(counters.error());
+    catchSignals();
+    const auto file = live::RecordingFile::create(options.output);
+    if (!file)
+        return fail(file.error());
+    // The stream is decoded only to count inferences and to find problems.
+    constexpr std::uint64_t memoryLimit = std::uint64_t{16} << 20;
+    return Recorder(options,
+                    {.channel = {.target = *target, .usesTerminal = true},
+                     .counters = *counters,
+                     .memoryLimit = memoryLimit},
+                    *file)
+        .run();
 }
 
 } // namespace layerline

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "app/relay/link.h"
+#include "decoder/reader.h"
+
+namespace layerline::live {
+
+// Where the application runs.
+struct Target {
+    enum class Kind : std::uint8_t { Local, Tcp, Ssh, Adb };
+
+    Kind kind = Kind::Local;
+    std::string host; // For ssh with its user, if any; for adb the serial, or empty.
+    std::uint16_t port = 0;
+
+    // local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL].
+    static Result<Target> parse(std::string_view text);
+    std::string text() const;
+};
+
+// `list` is all, none, or uids with commas between.
+Result<relay::CounterSelection> parseCounters(std::string_view list, std::uint32_t periodMilliseconds);
+
+} // namespace layerline::live

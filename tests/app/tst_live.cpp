@@ -1,0 +1,539 @@
+// The real relay, the real Arm NN and `layerline record`, over each kind of link. Arm NN's socket has one name on a
+// machine, so nothing else may be using it.
+
+#include "app/commands/summary.h"
+#include "app/live/capture.h"
+#include "decoder/loader.h"
+#include "support/device.h"
+#include "support/stream_writer.h"
+
+#include <QRegularExpression>
+#include <QTest>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+#include <fstream>
+#include <random>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+using namespace layerline;
+using namespace layerline::test;
+using live::Phase;
+using relay::Descriptor;
+using Counts = std::vector<std::size_t>;
+using Arguments = std::vector<std::string>;
+
+namespace {
+
+#define VERIFY_SAYS(text, part)                                                                                        \
+    do {                                                                                                               \
+        const std::string said = (text);                                                                               \
+        QVERIFY2(said.find(part) != std::string::npos, said.c_str());                                                  \
+    } while (false)
+
+// Of each network, sorted.
+Counts inferenceCounts(const Trace &trace)
+{
+    Counts counts;
+    for (const Network &network : trace.networks)
+        counts.push_back(network.inferences.size());
+    std::ranges::sort(counts);
+    return counts;
+}
+
+class Recorder : public Job
+{
+public:
+    Recorder(const std::filesystem::path &file, const std::string &target)
+        : Job(builtProgram("layerline"), {"record", "-o", file, "--connect", target}), m_file(file)
+    {
+        waitForOutput("Listening");
+    }
+
+    void waitForInferences(std::size_t count)
+    {
+        waitUntil("inferences in the file", [&] {
+            const Result<TracePtr> trace = loadFile(m_file);
+            return trace && !(*trace)->networks.empty() && inferenceCounts(**trace).back() >= count;
+        });
+    }
+
+    TracePtr interrupt()
+    {
+        signal(SIGINT);
+        if (wait() != 0)
+            throw std::runtime_error(output());
+        return load(m_file);
+    }
+
+private:
+    std::filesystem::path m_file;
+};
+
+class TcpRelay : public Job
+{
+public:
+    explicit TcpRelay(const Arguments &arguments = {"--listen", "0"},
+                      const std::filesystem::path &program = builtProgram("layerline-relay"))
+        : Job(program, arguments)
+    {
+        waitForOutput("start the application");
+        const auto match = QRegularExpression(R"(Listening on (127\.0\.0\.1:\d+))").match(output().c_str());
+        target = "tcp:" + match.captured(1).toStdString();
+    }
+
+    std::string target;
+};
+
+// Puts shell scripts first on the PATH for as long as it lives.
+class Programs
+{
+public:
+    Programs() { qputenv("PATH", (folder / "").c_str() + (':' + m_path)); }
+    Programs(const Programs &) = delete;
+    ~Programs() { qputenv("PATH", m_path); }
+
+    void add(std::string_view name, const std::string &script) const
+    {
+        std::filesystem::permissions(folder.write(name, asBytes("#!/bin/sh\n" + script + '\n')),
+                                     std::filesystem::perms::owner_all);
+    }
+
+    ScratchFolder folder;
+
+private:
+    QByteArray m_path = qgetenv("PATH");
+};
+
+// A real sshd on loopback. The `ssh` on the PATH is the real one too, given a configuration in which it is `board`.
+class SshServer : public Programs
+{
+public:
+    SshServer()
+    {
+        const std::string here = folder / "";
+        for (const char *key : {"host", "user"})
+            runProgram("ssh-keygen", {"-q", "-t", "ed25519", "-N", "", "-f", here + key});
+        const std::string address = relay::listenTcp("0").address;
+        const std::string port = address.substr(address.find(':') + 1);
+        folder.write("sshd_config", asBytes(fmt::format("ListenAddress {1}\nHostKey {0}host\nPidFile none\n"
+                                                        "AuthorizedKeysFile {0}user.pub\nStrictModes no\nUsePAM no\n"
+                                                        "PasswordAuthentication no\nSetEnv XDG_CACHE_HOME={0}cache\n",
+                                                        here, address)));
+        folder.write("ssh_config",
+                     asBytes(fmt::format("Host *\nHostName 127.0.0.1\nPort {1}\nIdentityFile {0}user\n"
+                                         "IdentitiesOnly yes\nIdentityAgent none\nBatchMode yes\n"
+                                         "UserKnownHostsFile {0}known\nStrictHostKeyChecking accept-new\n",
+                                         here, port)));
+        add("ssh", fmt::format("echo $$ >{0}pid; exec /usr/bin/ssh -F {0}ssh_config \"$@\"", here));
+        if (::geteuid() == 0)
+            std::filesystem::create_directories("/run/sshd"); // Its service would have made it.
+        m_daemon.emplace("/usr/sbin/sshd", Arguments{"-D", "-e", "-f", here + "sshd_config"});
+        m_daemon->waitForOutput("Server listening");
+    }
+
+    void cutLink() const { ::kill(std::stoi(std::string(asText(readFile(folder / "pid")))), SIGKILL); }
+
+private:
+    std::optional<Job> m_daemon;
+};
+
+// Stands in for adb and its device: it runs the shell command here, after a greeting such as logins print.
+class FakeAdb : public Programs
+{
+public:
+    FakeAdb()
+    {
+        add("adb",
+            fmt::format(R"sh([ "$1 $2 $3 $#" = "-s R58 shell 4" ] || {{ echo "adb: device not found" >&2; exit 1; }}
+printf 'Welcome'; exec sh -c "$(printf %s "$4" | sed 's,/data/local/tmp/,{},')")sh",
+                        (folder / "").string()));
+    }
+};
+
+Descriptor connectTo(std::string_view name, Bytes bytes = {})
+{
+    Descriptor socket = relay::connectAbstract(name);
+    if (!socket || !relay::writeAll(socket.get(), bytes))
+        throw std::runtime_error("Cannot send to " + std::string(name));
+    return socket;
+}
+
+Buffer syntheticStream(int inferences)
+{
+    StreamWriter writer;
+    const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+    for (Nanoseconds time = 2000; inferences-- > 0;)
+        time = writer.inference(network, time, std::vector<Nanoseconds>(6, 100));
+    return writer.take();
+}
+
+class LiveView : public live::Capture
+{
+public:
+    explicit LiveView(const std::shared_ptr<live::RecordingFile> &file, std::uint64_t memoryLimit = 1 << 30)
+        : Capture({.channel = {.programFolder = builtProgram("")}, .memoryLimit = memoryLimit}, file)
+    {
+        waitUntil("the link", [&] { return status().phase == Phase::Connected; });
+    }
+
+    TracePtr finish()
+    {
+        stop();
+        waitUntil("the end", [&] { return status().phase == Phase::Ended; });
+        return takeSnapshot();
+    }
+};
+
+} // namespace
+
+class LiveTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void init() { m_scratch.emplace(); }
+    void cleanup()
+    {
+        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
+    }
+
+    void everyInferenceOfTwoProcessesArrives_data()
+    {
+        QTest::addColumn<QString>("link");
+        for (const char *link : {"local", "tcp", "ssh", "adb", "aarch64"})
+            QTest::newRow(link) << link;
+    }
+    void everyInferenceOfTwoProcessesArrives()
+    {
+        QFETCH(QString, link);
+        withRealArmNn([&] {
+            std::optional<TcpRelay> tcp;
+            std::optional<SshServer> ssh;
+            std::optional<FakeAdb> adb;
+            std::string target = "local";
+            if (link == "tcp") {
+                target = tcp.emplace().target;
+            } else if (link == "aarch64") {
+                const Arguments arguments{builtProgram("relay/aarch64/layerline-relay"), "--listen", "0"};
+                target = tcp.emplace(arguments, "qemu-aarch64").target;
+            } else if (link == "ssh") {
+                ssh.emplace();
+                target = "ssh:board";
+            } else if (link == "adb") {
+                adb.emplace();
+                target = "adb:R58";
+            }
+            Recorder recorder(file(), target);
+            Device first(30);
+            Device second(40);
+            first.finish();
+            second.finish();
+            const TracePtr trace = recorder.interrupt();
+            QCOMPARE(inferenceCounts(*trace), Counts({30, 40}));
+            QCOMPARE(trace->spans.size(), 70 * 13);
+            QCOMPARE(trace->processes.size(), 2);
+            QCOMPARE(problemKinds(*trace), "");
+        });
+    }
+
+    void recordsACommandWithTheChosenCounters()
+    {
+        withRealArmNn([&] {
+            const ProgramResult result =
+                runLayerline({"record", "-o", file(), "--counters", "4", "--", builtProgram("layerline-device")});
+            checkArmNnHadBuffers(result.errors);
+            QCOMPARE(result.errors, "");
+            QCOMPARE(result.exitCode, 0);
+            VERIFY_SAYS(result.output, "20 inferences of 1 process");
+            const auto summary = summaryJson(*load(file()));
+            QVERIFY(summary["format"] == "armnn-timeline");
+            QCOMPARE(summary["counters"].size(), 1);
+            QVERIFY(summary["counters"][0]["name"] == "Inferences run");
+        });
+    }
+
+    void theApplicationOutlivesItsViewer_data()
+    {
+        QTest::addColumn<int>("signal");
+        QTest::newRow("killed") << SIGKILL;
+        QTest::newRow("Ctrl+C") << SIGINT;
+        QTest::newRow("terminal closed") << SIGHUP;
+    }
+    void theApplicationOutlivesItsViewer()
+    {
+        QFETCH(int, signal);
+        withRealArmNn([&] {
+            Recorder recorder(file(), "local");
+            Device device(150);
+            recorder.waitForInferences(1);
+            // Held, so that it is sure to have inferences left, and for longer than an idle relay would stay.
+            device.signal(SIGSTOP);
+            recorder.signal(signal);
+            QCOMPARE(recorder.wait(), signal == SIGKILL ? -1 : 0);
+            QTest::qWait(700);
+            QVERIFY(isRelayRunning());
+            device.signal(SIGCONT);
+            device.finish();
+            const TracePtr trace = load(file());
+            QVERIFY(inferenceCounts(*trace).at(0) > 0);
+            if (signal == SIGKILL)
+                QCOMPARE(problemKinds(*trace), "truncated");
+        });
+    }
+
+    void nothingIsLostWhileTheViewerIsStopped()
+    {
+        withRealArmNn([&] {
+            Recorder recorder(file(), "local");
+            Device device(300);
+            recorder.waitForInferences(1);
+            recorder.signal(SIGSTOP);
+            QTest::qWait(2000);
+            device.finish();
+            recorder.signal(SIGCONT);
+            const TracePtr trace = recorder.interrupt();
+            QCOMPARE(inferenceCounts(*trace), Counts{300});
+            QCOMPARE(problemKinds(*trace), "");
+        });
+    }
+
+    void aLostSshLinkIsMadeAgainWithoutLossOrDuplicates()
+    {
+        withRealArmNn([&] {
+            const SshServer ssh;
+            Recorder recorder(file(), "ssh:board");
+            // However long the login takes, the relay then has an application to stay for.
+            const Descriptor other = connectTo(relay::applicationSocketName);
+            Device device(150);
+            recorder.waitForInferences(1);
+            ssh.cutLink();
+            recorder.waitForOutput("Connected again");
+            device.finish();
+            const TracePtr trace = recorder.interrupt();
+            QCOMPARE(inferenceCounts(*trace), Counts{150});
+            QCOMPARE(problemKinds(*trace), "");
+            const std::filesystem::directory_iterator copies(ssh.folder / "cache/layerline");
+            QCOMPARE(std::distance(begin(copies), end(copies)), 1);
+        });
+    }
+
+    void aLateViewerHasTheWholeGraphAndIsToldWhatWasDropped()
+    {
+        withRealArmNn([&] {
+            const TcpRelay relay({"--listen", "0", "--buffer", "64K"});
+            Device(80).finish();
+            const TracePtr trace = Recorder(file(), relay.target).interrupt();
+            const Graph &graph = *trace->networks.at(0).graph;
+            QCOMPARE(graph.layers.size(), 12);
+            for (const Layer &layer : graph.layers)
+                QVERIFY(layer.backend == "CpuRef" && (layer.name == "image" || !layer.inputs.empty()));
+            const std::size_t count = inferenceCounts(*trace).at(0);
+            QVERIFY(count > 0 && count < 20);
+            QCOMPARE(trace->spans.size(), 13 * count);
+            QCOMPARE(problemKinds(*trace), "lost-data");
+            QCOMPARE(std::ranges::max(trace->problems, {}, &Problem::count).count, 80 - count);
+
+            // The next viewer does not get that process again, and leaves the file alone.
+            const Buffer before = readFile(file());
+            const ProgramResult again = runLayerline({"record", "-o", file(), "--duration", "0.1"});
+            QCOMPARE(again.exitCode, 2);
+            VERIFY_SAYS(again.errors, "No application connected");
+            QCOMPARE(readFile(file()), before);
+        });
+    }
+
+    void aSavedRecordingHasTheSummaryOfTheLiveView()
+    {
+        withRealArmNn([&] {
+            const auto recording = live::RecordingFile::create(file()).value();
+            LiveView view(recording);
+            Device first(60);
+            Device second(40);
+            waitUntil("a snapshot with spans", [&] {
+                const TracePtr trace = view.takeSnapshot();
+                return trace && trace->spans.size() > 0;
+            });
+            QVERIFY(!live::RecordingFile::claim(file()));
+            QVERIFY(recording->moveTo(*m_scratch / "saved.llcap"));
+            first.finish();
+            second.finish();
+            const TracePtr shown = view.finish();
+            const TracePtr saved = load(*m_scratch / "saved.llcap");
+            QCOMPARE(inferenceCounts(*shown), Counts({40, 60}));
+            QCOMPARE(summaryJson(*saved).dump(), summaryJson(*shown).dump());
+            QCOMPARE(fingerprint(*saved), fingerprint(*shown));
+        });
+    }
+
+    void savingToAnotherFileSystemCarriesOnThere()
+    {
+        const std::filesystem::path elsewhere = fmt::format("/dev/shm/layerline-test-{}.llcap", ::getpid());
+        const auto recording = live::RecordingFile::create(elsewhere).value();
+        const Buffer stream = syntheticStream(10);
+        recording->add(llcap::Data{{}, Bytes(stream).first(5000)});
+        recording->flush();
+        QVERIFY(!recording->moveTo(*m_scratch / "no/such/folder"));
+        QVERIFY(recording->moveTo(file()));
+        QVERIFY(!std::filesystem::exists(elsewhere));
+        recording->add(llcap::Data{{}, Bytes(stream).subspan(5000)});
+        recording->close();
+        QCOMPARE(fingerprint(*load(file())), fingerprint(*load(stream)));
+    }
+
+    void pastTheMemoryLimitInferencesLeaveTheViewButNotTheRecording()
+    {
+        LiveView view(live::RecordingFile::create(file()).value(), 1000 * live::bytesPerSpan);
+        const Descriptor sender = connectTo(relay::applicationSocketName, syntheticStream(3000));
+        waitUntil("all inferences", [&] { return view.status().inferences == 3000; });
+        const TracePtr shown = view.finish();
+        QVERIFY(shown->spans.size() > 500 && shown->spans.size() <= 1000);
+        QCOMPARE(shown->networks[0].inferences.size() + view.status().evictedInferences, 3000);
+        QCOMPARE(shown->notes.size(), 1);
+        QCOMPARE(inferenceCounts(*load(file())), Counts{3000});
+    }
+
+    void aFullDiskLeavesAFileThatOpens()
+    {
+        // A limit on the size of files fails a write midway, as a full disk does.
+        Job recorder("prlimit", {"--fsize=4000", builtProgram("layerline"), "record", "-o", file()});
+        recorder.waitForOutput("Listening");
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        const Descriptor sender = connectTo(relay::applicationSocketName);
+        std::mt19937 random(1);
+        Nanoseconds time = 2000;
+        const auto send = [&](int inferences) {
+            while (inferences-- > 0)
+                time = writer.inference(network, time, std::vector<Nanoseconds>(6, static_cast<int>(random() >> 8)));
+            relay::writeAll(sender.get(), writer.take());
+        };
+        send(3);
+        waitUntil("the first inferences", [&] {
+            const auto trace = loadFile(file());
+            return trace && inferenceCounts(**trace) == Counts{3};
+        });
+        send(3000);
+        QCOMPARE(recorder.wait(), 2);
+        VERIFY_SAYS(recorder.output(), "Cannot write it");
+        QVERIFY(inferenceCounts(*load(file())).at(0) >= 3);
+        QCOMPARE(problemKinds(*load(file())), "truncated");
+    }
+
+    void badPeersAffectOnlyTheirOwnConnections()
+    {
+        withRealArmNn([&] {
+            const TcpRelay relay;
+            Recorder recorder(file(), relay.target);
+            Buffer garbage(50'000);
+            std::ranges::generate(garbage, [random = std::mt19937(1)]() mutable { return random(); });
+            const Buffer stream = syntheticStream(5);
+            Buffer greeting;
+            relay::putGreeting(greeting);
+            Buffer half = greeting;
+            relay::putNumbers(half, relay::FrameType::Attach, std::uint64_t{0});
+            half.pop_back();
+
+            std::vector<Descriptor> applications;
+            for (const Bytes bytes : {Bytes(), Bytes(garbage), Bytes(stream).first(20)})
+                applications.push_back(connectTo(relay::applicationSocketName, bytes));
+            std::vector<Descriptor> viewers;
+            const live::ChannelOptions tcp{.target = *live::Target::parse(relay.target)};
+            std::vector<live::Channel> channels;
+            for (const Buffer &bytes : {Buffer(), garbage, half, joined({greeting, garbage})}) {
+                viewers.push_back(connectTo(relay::viewerSocketName(), bytes));
+                channels.push_back(live::Channel::open(tcp, {}).value());
+                relay::sendSome(channels.back().socket(), bytes);
+            }
+            for (int count = 0; count < 50; ++count)
+                viewers.push_back(connectTo(relay::viewerSocketName()));
+            Device device(30);
+            connectTo(relay::applicationSocketName, joined({stream, garbage}));
+            device.finish();
+            // Whatever an application sends, closing its connection would abort it.
+            for (const Descriptor &application : applications)
+                QVERIFY(relay::receiveSome(application, garbage));
+            const TracePtr trace = recorder.interrupt();
+            QCOMPARE(inferenceCounts(*trace), Counts({5, 30}));
+            QCOMPARE(problemKinds(*trace), "damaged");
+            VERIFY_SAYS(recorder.output(), "not Arm NN");
+        });
+    }
+
+    void somethingElseOnThePortIsNamed()
+    {
+        const relay::TcpListener listener = relay::listenTcp("0");
+        Job recorder(builtProgram("layerline"), {"record", "-o", file(), "--connect", "tcp:" + listener.address});
+        Descriptor peer;
+        waitUntil("the recorder", [&] { return bool(peer = relay::acceptFrom(listener.socket)); });
+        relay::sendSome(peer, asBytes("SSH-2.0-OpenSSH\r\n"));
+        QCOMPARE(recorder.wait(), 2);
+        VERIFY_SAYS(recorder.output(), "not layerline-relay");
+        QVERIFY(!std::filesystem::exists(file()));
+    }
+
+    void refusalsSayWhatToDo()
+    {
+        const auto refusal = [&](const std::string &target) {
+            const ProgramResult result = runLayerline({"record", "-o", file(), "--connect", target});
+            return result.exitCode == 2 ? result.errors : "";
+        };
+        {
+            const Descriptor gatord = relay::listenAbstract(relay::applicationSocketName);
+            VERIFY_SAYS(refusal("local"), "taken by another program, such as gatord");
+        }
+        const std::string unused = relay::listenTcp("0").address;
+        VERIFY_SAYS(refusal("tcp:" + unused), "Start `layerline-relay --listen");
+        const FakeAdb adb;
+        VERIFY_SAYS(refusal("adb:other"), "adb:other: adb: device not found");
+        adb.add("uname", "echo riscv64");
+        VERIFY_SAYS(refusal("adb:R58"), "no relay for this device, which is riscv64. Build one");
+        VERIFY_SAYS(runLayerline({"record", "-o", file(), "--", "no-such-program"}).errors, "Cannot run no-such");
+        VERIFY_SAYS(runLayerline({"record", "-o", *m_scratch / "no/folder.llcap"}).errors, "Cannot write it");
+    }
+
+    void anInterruptedRelayWaitsForItsApplications()
+    {
+        TcpRelay relay;
+        QVERIFY(relay.output().find("Warning") == std::string::npos);
+        Descriptor application = connectTo(relay::applicationSocketName, syntheticStream(1));
+        relay.signal(SIGHUP);
+        relay.signal(SIGTERM);
+        relay.waitForOutput("stops when they exit");
+        QVERIFY(relay.isRunning());
+        application = {};
+        QCOMPARE(relay.wait(), 0);
+    }
+
+    void anotherUserIsTurnedAway()
+    {
+        if (::geteuid() != 0)
+            QSKIP("Only root can become another user.");
+        const TcpRelay relay;
+        const std::string name = relay::viewerSocketName();
+        const pid_t child = ::fork();
+        if (child == 0) {
+            constexpr uid_t nobody = 65534;
+            const Descriptor socket = ::setuid(nobody) == 0 ? relay::connectAbstract(name) : Descriptor();
+            std::array<std::uint8_t, 1> room{};
+            std::optional<Bytes> answer = Bytes();
+            while (socket && answer && answer->empty())
+                answer = relay::receiveSome(socket, room);
+            ::_exit(answer ? 1 : 0);
+        }
+        int status = 0;
+        ::waitpid(child, &status, 0);
+        QCOMPARE(status, 0);
+    }
+
+private:
+    std::filesystem::path file() const { return *m_scratch / "out.llcap"; }
+
+    std::optional<ScratchFolder> m_scratch;
+};
+
+QTEST_GUILESS_MAIN(LiveTest)
+#include "tst_live.moc"
