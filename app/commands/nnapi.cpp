@@ -1,10 +1,175 @@
 #include "app/commands/nnapi.h"
 
-namespace layerline {
+#include "decoder/loader.h"
+#include "model/nnapi/accounting.h"
+#include "model/text.h"
 
-ExitCode runNnapi(const NnapiOptions &)
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace layerline {
+namespace {
+
+using namespace nnapi;
+using Json = nlohmann::ordered_json;
+
+constexpr double nanosecondsPerMillisecond = 1e6;
+
+Json milliseconds(Cell cell)
 {
-    return fail({"This command is not implemented yet."});
+    return cell ? Json(static_cast<double>(*cell) / nanosecondsPerMillisecond) : Json();
+}
+
+std::optional<double> shareOfExecution(const Table &table, Measure measure, StackLayer layer)
+{
+    const PhaseTimes &column = table[Phase::Execution];
+    const Cell cell = column.at(measure, layer);
+    if (!cell || column.allLayers == 0)
+        return std::nullopt;
+    return static_cast<double>(*cell) / static_cast<double>(column.allLayers);
+}
+
+void addColumns(Json &object, const Table &table, Measure measure, std::span<const Phase> phases)
+{
+    for (const Phase phase : phases) {
+        Json &column = object[std::string(codeOf(phase))];
+        for (const StackLayer layer : tableLayers)
+            column[std::string(codeOf(layer))] = milliseconds(table[phase].at(measure, layer));
+        column["LT"] = milliseconds(table[phase].allLayers);
+    }
+}
+
+Json timesJson(const Run &run, Measure measure)
+{
+    Json times;
+    addColumns(times, run.whole, measure, mainPhases);
+    addColumns(times, run.whole, measure, executionSubphases);
+    addColumns(times, run.whole, measure, std::array{Phase::Overall});
+    for (const auto &[code, table] : {std::pair("PWU", &run.warmUp), std::pair("PBM", &run.benchmark)}) {
+        if (*table) {
+            addColumns(times[code], **table, measure, std::array{Phase::Execution});
+            addColumns(times[code], **table, measure, executionSubphases);
+        }
+    }
+    return times;
+}
+
+Json reportCellsJson(const Table &table)
+{
+    Json cells;
+    for (const StackLayer layer : tableLayers) {
+        for (const Phase phase : reportPhases)
+            cells[fmt::format("{}_{}", codeOf(layer), codeOf(phase))] =
+                milliseconds(table[phase].at(Measure::Self, layer));
+        const std::optional<double> share = shareOfExecution(table, Measure::Self, layer);
+        cells[fmt::format("{}_PEp", codeOf(layer))] = share ? Json(*share * 100) : Json();
+    }
+    for (const Phase phase : reportPhases)
+        cells[fmt::format("LT_{}", codeOf(phase))] = milliseconds(table[phase].allLayers);
+    return cells;
+}
+
+std::string startingMark(const Trace &trace, const Run &run)
+{
+    if (!run.calls.overall)
+        return "";
+    const Process &process = trace[trace[trace.spans.track(*run.calls.overall)].info.process];
+    return fmt::format("B|{}|{}", raw(process.pid.value_or(Pid{})), trace.nameOf(*run.calls.overall));
+}
+
+Json runJson(const Trace &trace, const Run &run)
+{
+    return {{"version", 1},
+            {"starting_mark", startingMark(trace, run)},
+            {"execution_counts",
+             {{"PO", run.executions[raw(Section::Other)]},
+              {"PWU", run.executions[raw(Section::WarmUp)]},
+              {"PBM", run.executions[raw(Section::Benchmark)]}}},
+            {"times", timesJson(run, Measure::Total)},
+            {"self_times", timesJson(run, Measure::Self)},
+            {"template_inputs", reportCellsJson(run.whole)}};
+}
+
+void printTable(const std::string &title, const Table &table, Measure measure, std::span<const Phase> phases,
+                std::uint64_t divisor = 1)
+{
+    const auto text = [&](Cell cell) -> std::string {
+        if (cell.value_or(0) == 0)
+            return cell ? "-" : "n/a";
+        return fmt::format("{:.3f}",
+                           static_cast<double>(*cell) / static_cast<double>(divisor) / nanosecondsPerMillisecond);
+    };
+    std::vector<TextTable::Heading> headings{{"Layer", TextTable::Align::Left}};
+    std::vector<std::string> allLayers{"All layers"};
+    for (const Phase phase : phases) {
+        headings.push_back({std::string(titleOf(phase))});
+        allLayers.push_back(text(table[phase].allLayers));
+    }
+    headings.push_back({"Of execution"});
+
+    TextTable output(headings);
+    for (const StackLayer layer : tableLayers) {
+        std::vector<std::string> row{std::string(titleOf(layer))};
+        for (const Phase phase : phases)
+            row.push_back(text(table[phase].at(measure, layer)));
+        const std::optional<double> share = shareOfExecution(table, measure, layer);
+        row.push_back(share.value_or(0) != 0 ? formatPercent(*share) : "-");
+        output.addRow(row);
+    }
+    output.addRow(allLayers);
+    std::cout << '\n' << title << '\n';
+    output.print();
+}
+
+void printRun(const Trace &trace, const Run &run)
+{
+    std::cout << fmt::format("\n== {} ({})\n", printable(titleOf(trace, run)),
+                             formatCount(run.whole.executions, "execution"));
+    printTable("Total time", run.whole, Measure::Total, reportPhases);
+    printTable("Self time", run.whole, Measure::Self, reportPhases);
+    const auto printMeans = [](std::string_view kind, const Table &table) {
+        printTable(fmt::format("Self time per execution, the mean of {}{}", formatCount(table.executions), kind), table,
+                   Measure::Self, executionReportPhases, table.executions);
+    };
+    if (run.warmUp)
+        printMeans(" in warm-up", *run.warmUp);
+    if (run.benchmark)
+        printMeans(" in the benchmark", *run.benchmark);
+    else if (run.whole.executions > 1)
+        printMeans("", run.whole);
+}
+
+} // namespace
+
+ExitCode runNnapi(const NnapiOptions &options)
+{
+    const Result<TracePtr> loaded = loadForCommand(options.file);
+    if (!loaded)
+        return fail(loaded.error());
+    const Trace &trace = **loaded;
+    if (!hasMarks(trace)) {
+        return fail(aboutFile(options.file, {"The trace has no NNAPI marks. Record with the nnapi category, as in "
+                                             "`atrace nnapi hal aidl`, or use `layerline summary` on this one."}));
+    }
+    const Accounts accounts = account(trace, options.aosp ? aospRules : defaultRules);
+    printProblems(options.file, accounts.problems);
+
+    if (options.json) {
+        Json runs = Json::array();
+        for (const Run &run : accounts.runs)
+            runs.push_back(runJson(trace, run));
+        printJson(runs);
+        return ExitCode::Done;
+    }
+    std::cout << fmt::format("{}: {}, in wall-clock milliseconds, counted by {} rules\n"
+                             "Execution is I/O, Compute and Results together. - is zero; n/a was not marked.\n",
+                             printable(options.file.filename().string()),
+                             formatCount(accounts.runs.size(), "NNAPI run"), options.aosp ? "AOSP's" : "Layerline's");
+    for (const Run &run : accounts.runs)
+        printRun(trace, run);
+    return ExitCode::Done;
 }
 
 } // namespace layerline

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "decoder/atrace/marks.h"
+#include "decoder/perfetto/clocks.h"
+
+namespace layerline::perfetto {
+
+namespace pb {
+class FtraceEventBundle;
+class ProcessTree;
+} // namespace pb
+
+// The kernel's side of a trace: atrace marks, and the names of tasks. Each bundle is a stretch of one CPU's buffer and
+// threads move between CPUs, so marks can be paired only once all are read and sorted.
+class FtraceEvents
+{
+public:
+    FtraceEvents(TraceBuilder &builder, atrace::Tasks &tasks) : m_builder(builder), m_tasks(tasks) {}
+
+    void add(const pb::FtraceEventBundle &bundle, ByteOffset offset);
+    void add(const pb::ProcessTree &tree);
+    void replay(const Clocks &clocks, atrace::MarkDecoder &decoder);
+
+private:
+    struct StoredMark {
+        Nanoseconds time = 0;
+        ByteOffset offset = 0;
+        std::uint32_t thread = 0;
+        StringId payload{};
+    };
+
+    TraceBuilder &m_builder;
+    atrace::Tasks &m_tasks;
+    StringPool m_payloads;
+    std::vector<StoredMark> m_marks;
+    std::optional<Nanoseconds> m_toBootTime; // If the kernel used another clock.
+};
+
+} // namespace layerline::perfetto

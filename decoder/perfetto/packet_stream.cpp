@@ -1,0 +1,193 @@
+#include "decoder/perfetto/packet_stream.h"
+
+#include "decoder/atrace/inflater.h"
+#include "decoder/perfetto/schema.h"
+
+#include <zstd.h>
+
+namespace layerline::perfetto {
+namespace {
+
+struct Frame {
+    enum class State : std::uint8_t { Whole, Incomplete, Invalid };
+
+    State state = State::Invalid;
+    Bytes body;
+    std::size_t size = 0;
+};
+
+Frame frameAt(Bytes bytes, std::size_t maxBodyBytes)
+{
+    constexpr std::size_t maxHeaderBytes = 6;
+    if (!bytes.empty() && bytes[0] != packetKey)
+        return {};
+    std::uint64_t length = 0;
+    for (std::size_t at = 1; at < maxHeaderBytes; ++at) {
+        if (at >= bytes.size())
+            return {Frame::State::Incomplete};
+        length |= std::uint64_t{bytes[at] & 0x7FU} << (7 * (at - 1));
+        if (bytes[at] >= 0x80)
+            continue;
+        if (length > maxBodyBytes)
+            break;
+        if (length > bytes.size() - at - 1)
+            return {Frame::State::Incomplete};
+        return {Frame::State::Whole, bytes.subspan(at + 1, length), at + 1 + length};
+    }
+    return {};
+}
+
+bool parseInto(pb::TracePacket &packet, Bytes body)
+{
+    return packet.ParseFromArray(body.data(), static_cast<int>(body.size()));
+}
+
+// Many messages inside a packet would pass for one, but only a packet has these.
+bool isSurelyPacket(const pb::TracePacket &packet)
+{
+    return packet.has_trusted_packet_sequence_id() || packet.has_compressed_packets() ||
+           packet.has_zstd_compressed_packets() ||
+           (packet.ftrace_events().has_cpu() && packet.ftrace_events().event_size() > 0);
+}
+
+bool inflateInto(PacketStream &stream, Bytes compressed)
+{
+    atrace::Inflater inflater;
+    inflater.feed(compressed, [&](Bytes bytes) { stream.feed(bytes); });
+    return inflater.state() == atrace::Inflater::State::Ended;
+}
+
+bool unzstdInto(PacketStream &stream, Bytes compressed)
+{
+    const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    std::vector<std::uint8_t> buffer(ZSTD_DStreamOutSize());
+    ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
+    while (true) {
+        ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
+        const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
+        if (ZSTD_isError(wanted))
+            return false;
+        stream.feed(Bytes(buffer).first(output.pos));
+        if (input.pos == input.size && (wanted == 0 || output.pos < output.size))
+            return wanted == 0;
+    }
+}
+
+} // namespace
+
+bool startsWithPackets(Bytes head)
+{
+    // Text can start with a line feed, which is the key of a packet, but it lacks the low bytes of numbers and keys.
+    constexpr std::size_t sampleBytes = 4096;
+    constexpr int enoughPackets = 3;
+    if (std::ranges::none_of(head.first(std::min(head.size(), sampleBytes)),
+                             [](std::uint8_t byte) { return byte < '\t'; }))
+        return false;
+    pb::TracePacket packet;
+    for (int count = 0; count < enoughPackets; ++count) {
+        const Frame frame = frameAt(head, maxPacketBytes);
+        if (frame.state == Frame::State::Incomplete)
+            return count > 0 || head.size() == recognitionBytes;
+        if (frame.state == Frame::State::Invalid || !parseInto(packet, frame.body))
+            return false;
+        if (packet.has_trusted_packet_sequence_id())
+            return true;
+        head = head.subspan(frame.size);
+    }
+    return true;
+}
+
+PacketStream::PacketStream(ProblemList &problems, Handler handle)
+    : m_problems(problems), m_handle(std::move(handle)), m_packet(std::make_unique<pb::TracePacket>())
+{
+}
+
+PacketStream::~PacketStream() = default;
+
+void PacketStream::feed(Bytes bytes)
+{
+    m_pending.insert(m_pending.end(), bytes.begin(), bytes.end());
+    m_pending.erase(m_pending.begin(), m_pending.begin() + static_cast<std::ptrdiff_t>(consume(m_pending, false)));
+}
+
+void PacketStream::finish()
+{
+    consume(std::exchange(m_pending, {}), true);
+    if (m_gap)
+        m_problems.report(m_gap->kind, m_gap->offset, m_gap->message);
+}
+
+std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
+{
+    constexpr std::size_t maxBytesAfterGap = std::size_t{1} << 20;
+    constexpr std::string_view skipped = "Bytes that are not a packet were skipped. Spans near them may be missing or "
+                                         "wrongly paired.";
+    std::size_t done = 0;
+    while (done < bytes.size()) {
+        const Bytes rest = bytes.subspan(done);
+        const Frame frame = frameAt(rest, m_gap ? maxBytesAfterGap : maxPacketBytes);
+        const bool isWhole = frame.state == Frame::State::Whole;
+        const bool isLast = isWhole && frame.size == rest.size();
+        if (!isEnd && (frame.state == Frame::State::Incomplete || isLast))
+            break;
+
+        const bool isFollowedByPacket = isWhole && (isLast || rest[frame.size] == packetKey);
+        std::size_t step = 1;
+        if (isWhole && (!m_gap || isFollowedByPacket) && parse(frame.body)) {
+            if (m_gap)
+                m_problems.report(problem::damaged, m_gap->offset, skipped);
+            m_gap.reset();
+            deliver();
+            step = frame.size;
+        } else if (!m_gap) {
+            const bool isCut = frame.state == Frame::State::Incomplete;
+            m_gap = Problem{std::string(isCut ? problem::truncated : problem::damaged), 1, reportedOffset(),
+                            std::string(isCut ? "The last packet is cut short." : skipped)};
+            // Its length was probably right, and what is inside it could be mistaken for packets.
+            if (isFollowedByPacket && frame.size < maxBytesAfterGap)
+                step = frame.size;
+        }
+        done += step;
+        m_offset += step;
+    }
+    return done;
+}
+
+bool PacketStream::parse(Bytes body)
+{
+    if (!m_gap)
+        return parseInto(*m_packet, body);
+    // Keeps the search linear where nearly every position looks like a long packet.
+    constexpr std::uint64_t allowance = 16 << 20;
+    if (m_wastedBytes > allowance + 4 * m_offset)
+        return false;
+    const bool isSound = parseInto(*m_packet, body) && isSurelyPacket(*m_packet);
+    m_wastedBytes += isSound ? 0 : body.size();
+    return isSound;
+}
+
+void PacketStream::deliver()
+{
+    if (m_packet->has_compressed_packets())
+        unpack([&](PacketStream &inner) { return inflateInto(inner, asBytes(m_packet->compressed_packets())); });
+    else if (m_packet->has_zstd_compressed_packets())
+        unpack([&](PacketStream &inner) { return unzstdInto(inner, asBytes(m_packet->zstd_compressed_packets())); });
+    else
+        m_handle(*m_packet, reportedOffset());
+}
+
+void PacketStream::unpack(const std::function<bool(PacketStream &)> &decompressInto)
+{
+    if (m_containerOffset) {
+        m_problems.report(problem::limit, m_containerOffset, "A compressed packet inside another was skipped.");
+        return;
+    }
+    PacketStream inner(m_problems, m_handle);
+    inner.m_containerOffset = m_offset;
+    if (!decompressInto(inner))
+        m_problems.report(problem::damaged, m_offset,
+                          "A compressed packet is damaged: its events may be wrong or lost.");
+    inner.finish();
+}
+
+} // namespace layerline::perfetto

@@ -1,0 +1,182 @@
+#include "model/nnapi/call_tree.h"
+
+#include "model/nnapi/mark_order.h"
+
+#include <absl/container/flat_hash_map.h>
+
+namespace layerline::nnapi {
+namespace {
+
+// A mark's place among all marks.
+using Moment = std::pair<Nanoseconds, std::uint32_t>;
+constexpr Moment never{std::numeric_limits<Nanoseconds>::max(), 0};
+
+struct MarkedSpan {
+    TimeRange time;
+    MarkOrder order;
+    SpanId span{};
+    bool isFinished = true;
+
+    Moment begin() const { return {time.begin, order.atBegin}; }
+    Moment end() const { return isFinished ? Moment{time.end, order.atEnd} : never; }
+};
+
+class TreeBuilder
+{
+public:
+    TreeBuilder(const Trace &trace, const Rules &rules)
+        : m_trace(trace), m_rules(rules), m_takesPart(trace.tracks.size()), m_isDriver(trace.processes.size())
+    {
+        m_meanings.reserve(trace.sites.size());
+        for (const Site &site : trace.sites.values())
+            m_meanings.push_back(meaningOf(trace.nameOf(site), rules));
+    }
+
+    std::vector<CallTree> build(const std::stop_token &stop)
+    {
+        findParticipants();
+        m_runs.emplace_back();
+        for (const MarkedSpan &span : spansInOrder()) {
+            if (stop.stop_requested())
+                break;
+            add(span);
+        }
+        m_runs.back().hasOpenSpan = m_latestEnd == never;
+        return std::move(m_runs);
+    }
+
+private:
+    struct Open {
+        Moment end;
+        std::optional<std::size_t> node;      // Its own.
+        std::optional<std::size_t> enclosing; // The nearest one around it.
+
+        std::optional<std::size_t> innermost() const { return node ? node : enclosing; }
+    };
+
+    const Meaning &meaning(SpanId span) const { return m_meanings[raw(m_trace.spans.site(span))]; }
+
+    void findParticipants()
+    {
+        for (const SpanId span : m_trace.spans.ids()) {
+            if (!meaning(span).admitsThread || m_trace.spans.state(span) == SpanState::Instant)
+                continue;
+            const TrackId track = m_trace.spans.track(span);
+            const TrackInfo &info = m_trace[track].info;
+            // Asynchronous spans are no part of any thread's calls.
+            if (!info.purpose.empty())
+                continue;
+            m_takesPart[raw(track)] = true;
+            if (meaning(span).marksDriver)
+                m_isDriver[raw(info.process)] = true;
+        }
+    }
+
+    std::vector<MarkedSpan> spansInOrder() const
+    {
+        std::vector<MarkedSpan> spans;
+        SpanTable::ExtrasCursor extras(m_trace.spans);
+        for (const SpanId id : m_trace.spans.ids()) {
+            const Span span = m_trace.spans[id];
+            if (!m_takesPart[raw(span.track)] || span.state == SpanState::Instant)
+                continue;
+            MarkedSpan marked{.time = span.time, .span = id, .isFinished = hasDuration(span.state)};
+            for (const auto &[key, value] : extras.read(id).attributes) {
+                if (m_trace.strings[key] == MarkOrder::key)
+                    marked.order = MarkOrder::parse(value);
+            }
+            spans.push_back(marked);
+        }
+        std::ranges::stable_sort(spans, [](const MarkedSpan &left, const MarkedSpan &right) {
+            return left.begin() != right.begin() ? left.begin() < right.begin() : left.end() > right.end();
+        });
+        return spans;
+    }
+
+    void followRunsAndSections(const MarkedSpan &span, const Meaning &name)
+    {
+        if (name.isApplication(Phase::Overall)) {
+            if (m_runs.back().overall) {
+                m_runs.back().hasOpenSpan = m_latestEnd > span.begin();
+                m_runs.emplace_back();
+                m_stacks.clear();
+                m_latestEnd.reset();
+                m_section = Section::Other;
+            }
+            m_runs.back().overall = span.span;
+        }
+        if (m_rules.endsSections && m_sectionEnd <= span.begin())
+            m_section = Section::Other;
+        if (name.isApplication(Phase::WarmUp) || name.isApplication(Phase::Benchmark)) {
+            const Section section = name.phase == Phase::WarmUp ? Section::WarmUp : Section::Benchmark;
+            m_sectionEnd = section == m_section ? std::max(m_sectionEnd, span.end()) : span.end();
+            m_section = section;
+        }
+        CallTree &run = m_runs.back();
+        run.time = m_latestEnd ? run.time.united(span.time) : span.time;
+        m_latestEnd = std::max(m_latestEnd.value_or(span.end()), span.end());
+    }
+
+    void add(const MarkedSpan &span)
+    {
+        const Meaning &name = meaning(span.span);
+        followRunsAndSections(span, name);
+
+        std::vector<Node> &nodes = m_runs.back().nodes;
+        const TrackId thread = m_trace.spans.track(span.span);
+        std::vector<Open> &stack = m_stacks[thread];
+        // A span that outlasts the one it began in, which marks cannot express but other formats can, is not its child.
+        while (!stack.empty() && (stack.back().end <= span.begin() || stack.back().end.first < span.time.end))
+            stack.pop_back();
+        if (name.switches && !stack.empty() && stack.back().node) {
+            nodes[*stack.back().node].time.end = span.time.begin;
+            stack.back().node.reset();
+        }
+
+        Open open{.end = span.end(), .enclosing = stack.empty() ? std::nullopt : stack.back().innermost()};
+        if (name.layer ? span.isFinished : name.call != Call::None) {
+            const Node *parent = open.enclosing ? &nodes[*open.enclosing] : nullptr;
+            if (name.layer)
+                open.node = nodes.size();
+            nodes.push_back({.time = span.time,
+                             .span = span.span,
+                             .thread = thread,
+                             .depth = parent ? parent->depth + 1 : 0,
+                             .layer = name.layerIn(m_isDriver[raw(m_trace[thread].info.process)]),
+                             .phase = name.phase == Phase::Unspecified && parent ? parent->phase : name.phase,
+                             .section = m_section,
+                             .call = name.call,
+                             .subtracts = name.subtracts,
+                             .isApplicationExecution = name.isApplication(Phase::Execution)});
+        }
+        stack.push_back(open);
+    }
+
+    const Trace &m_trace;
+    Rules m_rules;
+    std::vector<Meaning> m_meanings; // By site.
+    std::vector<bool> m_takesPart;   // By track.
+    std::vector<bool> m_isDriver;    // By process.
+    std::vector<CallTree> m_runs;
+    absl::flat_hash_map<TrackId, std::vector<Open>> m_stacks;
+    std::optional<Moment> m_latestEnd; // In this run.
+    Section m_section = Section::Other;
+    Moment m_sectionEnd;
+};
+
+} // namespace
+
+bool hasMarks(const Trace &trace)
+{
+    return std::ranges::any_of(trace.sites.values(), [&](const Site &site) {
+        const std::string_view name = trace.nameOf(site);
+        return (name.starts_with('[') || name.find("IDL::") == 1) && meaningOf(name).isNnapi;
+    });
+}
+
+std::vector<CallTree> buildCallTrees(const Trace &trace, const Rules &rules, const std::stop_token &stop)
+{
+    return hasMarks(trace) ? TreeBuilder(trace, rules).build(stop) : std::vector<CallTree>();
+}
+
+} // namespace layerline::nnapi

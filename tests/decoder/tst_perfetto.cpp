@@ -1,0 +1,278 @@
+#include "decoder/export/chrome_writer.h"
+#include "decoder/export/perfetto_writer.h"
+#include "decoder/loader.h"
+#include "support/atrace_writer.h"
+
+#include <QTest>
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <random>
+#include <sstream>
+
+using namespace layerline;
+using namespace layerline::test;
+using Strings = std::vector<std::string>;
+
+namespace {
+
+// Fields are spelled by number here, so that a mistake in the schema cannot hide behind itself.
+std::string varint(std::uint64_t value)
+{
+    std::string bytes;
+    for (; value >= 0x80; value >>= 7)
+        bytes += static_cast<char>(value | 0x80);
+    return bytes + static_cast<char>(value);
+}
+
+std::string number(std::uint64_t field, std::uint64_t value)
+{
+    return varint(field * 8) + varint(value);
+}
+
+std::string nested(std::uint64_t field, const std::string &content)
+{
+    return varint(field * 8 + 2) + varint(content.size()) + content;
+}
+
+std::string packet(const std::string &fields, int sequence = 1)
+{
+    return nested(1, fields + number(10, sequence));
+}
+
+std::string trackEvent(std::uint64_t time, int type, const std::string &fields, const std::string &packetFields = "",
+                       int sequence = 1)
+{
+    return packet(number(8, time) + nested(11, number(9, type) + fields) + packetFields, sequence);
+}
+
+std::string instant(std::uint64_t time, const std::string &name)
+{
+    return trackEvent(time, 3, nested(23, name));
+}
+
+std::string print(std::uint64_t time, int thread, const std::string &payload)
+{
+    return nested(2, number(1, time) + number(2, thread) + nested(3, nested(2, payload + "\n")));
+}
+
+std::string clock(int id, std::uint64_t time, const std::string &fields = "")
+{
+    return nested(1, number(1, id) + number(2, time) + fields);
+}
+
+// A frame of one raw block.
+std::string zstdFrame(const std::string &content)
+{
+    const auto size = static_cast<std::uint8_t>(content.size());
+    return std::string("\x28\xB5\x2F\xFD\x20") +
+           std::string{static_cast<char>(size), static_cast<char>(size << 3 | 1), static_cast<char>(size >> 5), '\0'} +
+           content;
+}
+
+std::string exported(const Trace &trace, void (*write)(const Trace &, std::ostream &) = exports::writePerfetto)
+{
+    std::ostringstream output;
+    write(trace, output);
+    return output.str();
+}
+
+// Spans that overlap, touch, coincide, take no time and never end, on tracks with awkward numbers.
+TracePtr tangledTrace(std::uint32_t seed, Nanoseconds origin)
+{
+    TraceBuilder builder;
+    const ProcessId process = builder.addProcess({.pid = Pid{0}});
+    const std::array tracks{builder.addTrack({process, Tid{1ULL << 40}}), builder.addTrack({process}),
+                            builder.addTrack({process, Tid{1ULL << 40}, "", "Side"})};
+    std::mt19937 random(seed);
+    for (int each = 0; each < 60; ++each) {
+        const SiteId site = builder.addSite({.name = builder.intern(fmt::format("\"µ\\{}", each))});
+        const SpanState state = each % 10 == 0   ? SpanState::Instant
+                                : each % 15 == 1 ? SpanState::Unfinished
+                                                 : SpanState::Complete;
+        const Nanoseconds begin = origin + static_cast<Nanoseconds>(random() % 12) * 1001;
+        const auto duration = static_cast<Nanoseconds>(state == SpanState::Instant ? 0 : random() % 6) * 1001;
+        builder.addSpan({{begin, begin + duration}, site, tracks.at(random() % 3), state});
+    }
+    return builder.finish();
+}
+
+} // namespace
+
+class PerfettoTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void pairsMarksAcrossCpusAndCompressedPackets()
+    {
+        const std::string late = packet(nested(1, number(1, 0) + print(30, 8, "E|7") + print(40, 8, "C|7|n|5")));
+        const std::string early = packet(nested(1, number(1, 1) + print(10, 8, "B|7|conv")));
+        const std::string tree = packet(nested(2, nested(1, number(1, 7) + nested(3, "app")) +
+                                                      nested(2, number(1, 8) + nested(2, "worker") + number(3, 7))));
+        const std::string file = late + packet(nested(50, zlibStream(early))) + packet(nested(133, zstdFrame(tree)));
+        for (const std::size_t piece : {std::size_t{1}, file.size()}) {
+            const TracePtr trace = load(asBytes(file), piece);
+            QCOMPARE(sliceList(*trace), Strings{"conv 10+20"});
+            QCOMPARE(trace->title(ProcessId{0}) + trace->title(TrackId{0}), "app 7worker 8");
+            QCOMPARE(trace->counters.at(0).samples[0], (Sample{40, 5}));
+            QCOMPARE(problemKinds(*trace), "");
+        }
+    }
+
+    void followsEachSequencesTextsAndDefaults()
+    {
+        const auto setUp = [](const std::string &name, int sequence) {
+            return packet(number(13, 1) + nested(12, nested(2, number(1, 1) + nested(2, name))) +
+                              nested(59, nested(11, number(11, 5))),
+                          sequence);
+        };
+        const std::string needsState = number(13, 2);
+        const std::string argument = nested(4, nested(10, "shape") + nested(12, number(4, -3)));
+        const TracePtr trace = load(asBytes(
+            setUp("outer", 1) + setUp("inner", 2) + trackEvent(10, 1, number(10, 1), needsState, 1) +
+            trackEvent(40, 2, argument, needsState, 1) + trackEvent(20, 1, number(10, 1), needsState, 2) +
+            trackEvent(30, 2, "", needsState, 2) + trackEvent(50, 3, number(10, 1), needsState + number(42, 1), 2) +
+            packet(nested(60, number(1, 5) + nested(2, "queue") + number(5, 6))) +
+            packet(nested(60, number(1, 6) + nested(4, number(1, 7) + number(2, 8) + nested(5, "main"))))));
+        QCOMPARE(sliceList(*trace), (Strings{"inner 20+10", "outer 10+30"}));
+        QCOMPARE(trace->attributesOf(SpanId{0}), (std::vector<Attribute>{{"shape[0]", "-3"}}));
+        QCOMPARE(trace->title(TrackId{0}), "queue (main 8)");
+        QCOMPARE(problemKinds(*trace), "lost-data");
+    }
+
+    void convertsClocksThroughSnapshotsThatComeLater()
+    {
+        const std::string onPrivateClock = number(58, 64);
+        const TracePtr trace = load(asBytes(
+            packet(nested(6, clock(64, 5, number(3, 1) + number(4, 1000)) + clock(3, 100'000))) +
+            trackEvent(1, 3, nested(23, "a"), onPrivateClock) + packet(number(8, 2) + onPrivateClock) +
+            trackEvent(4, 3, nested(23, "b"), onPrivateClock) +
+            trackEvent(4, 3, nested(23, "lost"), onPrivateClock, 2) + packet(nested(6, clock(3, 0) + clock(6, 7))) +
+            packet(nested(6, clock(3, 105'000) + clock(6, 105'009)))));
+        QCOMPARE(sliceList(*trace), (Strings{"a 101007+instant", "b 107009+instant"}));
+        QCOMPARE(problemKinds(*trace), "unknown-clock");
+    }
+
+    void scalesAndAccumulatesCounters()
+    {
+        const TracePtr trace = load(
+            asBytes(packet(nested(60, number(1, 9) + nested(2, "heap") +
+                                          nested(8, number(3, 3) + number(4, 10) + number(5, 1)))) +
+                    trackEvent(1, 4, number(11, 9) + number(30, 2)) + trackEvent(2, 3, number(31, 9) + number(12, 3))));
+        QCOMPARE(trace->counters.at(0).info.units, "bytes");
+        QCOMPARE(toVector(trace->counters[0].samples.values()), (std::vector<Sample>{{1, 20}, {2, 50}}));
+    }
+
+    void survivesACycleOfTracks()
+    {
+        const TracePtr trace = load(asBytes(packet(nested(60, number(1, 1) + number(5, 2))) +
+                                            packet(nested(60, number(1, 2) + number(5, 1))) +
+                                            trackEvent(1, 3, number(11, 1) + nested(23, "a"))));
+        QCOMPARE(sliceList(*trace), Strings{"a 1+instant"});
+    }
+
+    void damageIsReportedAndCostsOnlyItself()
+    {
+        const std::string first = instant(1, "a");
+        const std::string rest = instant(2, "b") + instant(3, "c");
+        for (const std::string &damage :
+             {std::string("rubbish"), std::string("\x0a\x02\x5a\x7f"), std::string("\x0a\xff\x7f"),
+              std::string(500, '\0'), packet(nested(50, "not zlib"))}) {
+            const TracePtr trace = load(asBytes(std::string(first).append(damage).append(rest)));
+            QCOMPARE(trace->spans.size(), 3U);
+            QCOMPARE(problemKinds(*trace), "damaged");
+        }
+        const TracePtr cut = load(asBytes(first + rest.substr(0, rest.size() - 1)));
+        QCOMPARE(cut->spans.size(), 2U);
+        QCOMPARE(problemKinds(*cut), "truncated");
+    }
+
+    void mutatedFilesReadTheSameWhereverTheyAreCut()
+    {
+        const std::string sound = exported(*tangledTrace(1, 0));
+        std::mt19937 random(2);
+        for (int round = 0; round < 300; ++round) {
+            std::string file = sound;
+            for (int change = 0; change < 10; ++change)
+                file[100 + random() % (file.size() - 100)] = static_cast<char>(random());
+            QCOMPARE(fingerprint(*load(asBytes(file), 1 + random() % 50)), fingerprint(*load(asBytes(file))));
+        }
+    }
+
+    void exportsReadBackExactly()
+    {
+        for (std::uint32_t seed = 0; seed < 100; ++seed) {
+            const TracePtr trace = tangledTrace(seed, seed % 2 == 0 ? 0 : 1'734'718'370'141'123'457);
+            QCOMPARE(sliceList(*load(asBytes(exported(*trace)))), sliceList(*trace));
+            QCOMPARE(sliceList(*load(asBytes(exported(*trace, exports::writeChromeJson)))), sliceList(*trace));
+        }
+    }
+
+    void negativeTimesAreShiftedToZero()
+    {
+        QCOMPARE(sliceList(*load(asBytes(exported(*tangledTrace(3, -50'000))))), sliceList(*tangledTrace(3, 0)));
+    }
+
+    void exportsCarryNamesArgumentsAndCounters()
+    {
+        TraceBuilder builder;
+        const ProcessId process = builder.addProcess({Pid{7}, "app"});
+        const TrackId thread = builder.addTrack({process, Tid{8}, "main"});
+        const NetworkId network = builder.addNetwork({.process = process, .name = "net"});
+        const LayerId layer = builder.addLayer(network, {.name = "conv\xFF", .backend = "CpuRef"});
+        const SiteId inference = builder.addSite({builder.intern("Inference"), {}, SiteRole::Inference, network});
+        const SpanId span = builder.addSpan({{0, 90}, inference, thread});
+        builder.addSpan({{10, 20}, builder.addSite({{}, {}, SiteRole::Execution, network, layer}), thread},
+                        std::array{SpanAttribute{builder.intern("kernel"), "3x3"}});
+        builder.closeInference(network, span, 90);
+        builder.addSample(builder.addCounter({.process = process, .name = "heap", .units = "B"}), {5, 2.5});
+        const TracePtr original = builder.finish();
+
+        const TracePtr trace = load(asBytes(exported(*original)));
+        QCOMPARE(trace->title(ProcessId{0}) + trace->title(TrackId{0}), "app 7main 8");
+        QCOMPARE(
+            trace->attributesOf(SpanId{1}),
+            (std::vector<Attribute>{{"inference", "0"}, {"kernel", "3x3"}, {"network", "net"}, {"backend", "CpuRef"}}));
+        QCOMPARE(trace->counters.at(0).info.name + trace->counters[0].info.units, "heapB");
+        QCOMPARE(trace->counters[0].samples[0], (Sample{5, 2.5}));
+
+        const nlohmann::json events =
+            nlohmann::json::parse(exported(*original, exports::writeChromeJson))["traceEvents"];
+        QCOMPARE(events.at(3)["name"].get<std::string>(), "conv\uFFFD");
+        QCOMPARE(events[3]["args"].dump(), R"({"backend":"CpuRef","inference":0,"kernel":"3x3","network":"net"})");
+        QCOMPARE(events.at(4)["args"].dump(), R"({"value":2.5})");
+    }
+
+    void anExportedAsynchronousExecutionIsNotAddedAgain()
+    {
+        AtraceWriter writer;
+        writer.span(1, 2, "[NN_LR_PE]ANeuralNetworksExecution_startCompute");
+        const TracePtr original = writer.span(3, 9, "[NN_LR_PE]ANeuralNetworksEvent_wait").load();
+        const TracePtr trace = load(asBytes(exported(*original)));
+        QCOMPARE(sliceList(*trace), sliceList(*original));
+        QCOMPARE(trace->networks.at(0).inferences.size(), 1U);
+    }
+
+    void samplesGiveTheirCounts()
+    {
+        SKIP_WITHOUT_SAMPLES();
+        const TracePtr chrome = load(samplePath("perfetto/chrome.pftrace.zst"));
+        QCOMPARE(chrome->spans.size(), 147'906U);
+        QCOMPARE(load(samplePath("perfetto/test_trace.perfetto-trace.zst"))->nameOf(SpanId{0}), "Hello Trace");
+
+        const TracePtr tree = load(samplePath("perfetto/nested_tracks.perfetto-trace"));
+        Nanoseconds sum = 0;
+        for (const SpanId span : tree->spans.ids())
+            sum += tree->spans.time(span).duration();
+        QCOMPARE(fmt::format("{} {} {}", tree->tracks.size(), tree->spans.size(), sum), "1364 1364 3624000000");
+
+        for (const char *name : {"perfetto/androidGpu.pftrace", "perfetto/cpu_sampling.pftrace.zst"}) {
+            const Result<TracePtr> trace = loadFile(samplePath(name));
+            QVERIFY(!trace && trace.error().message.find("no slice or counter") != std::string::npos);
+        }
+    }
+};
+
+QTEST_APPLESS_MAIN(PerfettoTest)
+#include "tst_perfetto.moc"
