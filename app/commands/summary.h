@@ -8,6 +8,7 @@ struct SummaryOptions {
     std::filesystem::path file;
     bool json = false;
     std::uint32_t skip = 0;
+    std::optional<std::filesystem::path> model;
 };
 
 ExitCode runSummary(const SummaryOptions &options);
