@@ -1,0 +1,18 @@
+#pragma once
+
+#include "model/network.h"
+
+namespace layerline {
+
+// Empty if an extent is not known, or the product overflows.
+std::optional<std::uint64_t> elementCount(std::span<const std::int64_t> shape);
+std::optional<std::uint64_t> checkedProduct(std::optional<std::uint64_t> left, std::optional<std::uint64_t> right);
+
+// The multiply-accumulates of one execution of a convolution or a matrix product, under its TFLite, ONNX or ONNX
+// Runtime name. Empty for any other operator, and where a shape that it takes is not known.
+std::optional<std::uint64_t> countMacs(const Operation &operation);
+
+// "1x32x32x16", with "?" for an extent that is not known.
+std::string formatShape(std::span<const std::int64_t> shape);
+
+} // namespace layerline
