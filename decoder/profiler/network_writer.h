@@ -1,0 +1,11 @@
+#pragma once
+
+#include "decoder/profiler/profile.h"
+#include "model/trace_builder.h"
+
+namespace layerline::profiler {
+
+// Adds each profile as a network, with its layers and its spans.
+void writeNetworks(std::span<Profile> profiles, ProcessId process, TraceBuilder &builder);
+
+} // namespace layerline::profiler
