@@ -1,5 +1,9 @@
 #include "app/commands/summary.h"
 
+#include "decoder/loader.h"
+#include "decoder/models/model_loader.h"
+#include "model/operators/attach.h"
+#include "model/operators/macs.h"
 #include "model/statistics.h"
 #include "model/text.h"
 
@@ -50,7 +54,17 @@ Json toJson(const std::optional<Distribution> &distribution)
             {"max_ns", member(&Distribution::max)}};
 }
 
-Json networkJson(const Trace &trace, const NetworkStatistics &statistics)
+Json operationJson(const Operation &operation)
+{
+    const auto textOrNull = [](const std::string &text) { return text.empty() ? Json() : Json(text); };
+    return {{"op", textOrNull(operation.type)},
+            {"output_shape", operation.outputs.empty() ? Json() : Json(operation.outputs[0].shape)},
+            {"macs", orNull(operation.macs)},
+            {"weight_bytes", orNull(operation.weightBytes)},
+            {"model_name", textOrNull(operation.modelName)}};
+}
+
+Json networkJson(const Trace &trace, const NetworkStatistics &statistics, bool withOperations)
 {
     const Network &network = trace[statistics.network];
     Json layers = Json::array();
@@ -58,6 +72,8 @@ Json networkJson(const Trace &trace, const NetworkStatistics &statistics)
         const Layer &layer = (*network.graph)[id];
         Json entry{{"name", layer.name}, {"backend", orNull(layer.backend)}, {"inputs", layer.inputs}};
         entry.update(toJson(statistics[id].durations));
+        if (withOperations)
+            entry.update(operationJson(layer.operation.value_or(Operation())));
         layers.push_back(std::move(entry));
     }
     return {{"pid", orNull(trace[network.info.process].pid)},
@@ -76,7 +92,17 @@ Json counterJson(const Counter &counter)
             {"sum", isInteger ? Json(static_cast<std::int64_t>(sum)) : Json(sum)}};
 }
 
-void printNetwork(const Trace &trace, const NetworkStatistics &statistics)
+std::vector<std::string> operationCells(const Operation &operation, const std::optional<Distribution> &times)
+{
+    const auto macs = static_cast<double>(operation.macs.value_or(0));
+    const bool hasRate = operation.macs && times && times->median > 0;
+    return {operation.type.empty() ? "-" : operation.type,
+            operation.outputs.empty() ? "-" : formatShape(operation.outputs[0].shape),
+            operation.macs ? formatQuantity(macs) : "-",
+            hasRate ? formatQuantity(macs * 1e9 / static_cast<double>(times->median)) : "-"};
+}
+
+void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool withOperations)
 {
     const Network &network = trace[statistics.network];
     const Graph &graph = *network.graph;
@@ -96,15 +122,21 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics)
 
     std::vector<LayerId> byCost = toVector(graph.ids());
     std::ranges::stable_sort(byCost, std::greater(), [&](LayerId id) { return statistics[id].total(); });
-    TextTable table({{"Layer", TextTable::Align::Left},
-                     {"Backend", TextTable::Align::Left},
-                     {"Share"},
-                     {"Count"},
-                     {"Total"},
-                     {"Min"},
-                     {"Median"},
-                     {"p95"},
-                     {"Max"}});
+    std::vector<TextTable::Heading> headings{{"Layer", TextTable::Align::Left},
+                                             {"Backend", TextTable::Align::Left},
+                                             {"Share"},
+                                             {"Count"},
+                                             {"Total"},
+                                             {"Min"},
+                                             {"Median"},
+                                             {"p95"},
+                                             {"Max"}};
+    if (withOperations) {
+        headings.insert(
+            headings.end(),
+            {{"Operator", TextTable::Align::Left}, {"Output", TextTable::Align::Left}, {"MACs"}, {"MACs/s"}});
+    }
+    TextTable table(headings);
     for (const LayerId id : byCost) {
         std::vector<std::string> row{graph[id].name, graph[id].backend.value_or("-")};
         if (const auto &times = statistics[id].durations) {
@@ -114,13 +146,18 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics)
         } else {
             row.insert(row.end(), {"-", "0"});
         }
+        if (withOperations) {
+            const auto cells = operationCells(graph[id].operation.value_or(Operation()), statistics[id].durations);
+            row.resize(headings.size() - cells.size());
+            row.insert(row.end(), cells.begin(), cells.end());
+        }
         table.addRow(row);
     }
     std::cout << '\n';
     table.print();
 }
 
-void printSummary(const Trace &trace, const SummaryOptions &options)
+void printSummary(const Trace &trace, const SummaryOptions &options, const Attachment *model)
 {
     std::cout << fmt::format("{} ({}): {} on {} over {}\n", printable(options.file.filename().string()), trace.format,
                              formatCount(trace.drawnSpanCount(), "span"),
@@ -128,10 +165,12 @@ void printSummary(const Trace &trace, const SummaryOptions &options)
                              formatDuration(trace.extent.duration()));
     if (options.skip > 0)
         std::cout << fmt::format("Left out of each network: the first {}\n", formatCount(options.skip, "inference"));
+    if (model)
+        std::cout << "Model: " << printable(model->report()) << '\n';
     for (const std::string &note : trace.notes)
         std::cout << "Note: " << printable(note) << '\n';
     for (const NetworkId network : trace.networkIds())
-        printNetwork(trace, statisticsAfter(trace, network, options.skip));
+        printNetwork(trace, statisticsAfter(trace, network, options.skip), model != nullptr);
 
     if (const auto counters = sampledCounters(trace); !counters.empty()) {
         TextTable table({{"Counter", TextTable::Align::Left}, {"Samples"}, {"Sum"}, {"Units", TextTable::Align::Left}});
@@ -144,13 +183,22 @@ void printSummary(const Trace &trace, const SummaryOptions &options)
     }
 }
 
+Result<Attachment> attach(const Trace &trace, const std::filesystem::path &path)
+{
+    return loadModel(path).and_then([&](const ModelFile &model) {
+        return Attachment::make(trace, model).map_error([&](const Refusal &refusal) {
+            return aboutFile(path, refusal);
+        });
+    });
+}
+
 } // namespace
 
-Json summaryJson(const Trace &trace, std::uint32_t skip)
+Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model)
 {
     Json networks = Json::array();
     for (const NetworkId network : trace.networkIds())
-        networks.push_back(networkJson(trace, statisticsAfter(trace, network, skip)));
+        networks.push_back(networkJson(trace, statisticsAfter(trace, network, skip), model != nullptr));
     Json counters = Json::array();
     for (const Counter *counter : sampledCounters(trace))
         counters.push_back(counterJson(*counter));
@@ -161,26 +209,39 @@ Json summaryJson(const Trace &trace, std::uint32_t skip)
                             {"offset", orNull(found.offset)},
                             {"message", found.message}});
     }
-    return {{"schema", 1},
-            {"format", trace.format},
-            {"spans", trace.drawnSpanCount()},
-            {"threads", trace.threadsWithEvents()},
-            {"networks", std::move(networks)},
-            {"counters", std::move(counters)},
-            {"problems", std::move(problems)},
-            {"findings", Json::array()},
-            {"notes", trace.notes}};
+    Json summary{{"schema", 1},
+                 {"format", trace.format},
+                 {"spans", trace.drawnSpanCount()},
+                 {"threads", trace.threadsWithEvents()},
+                 {"networks", std::move(networks)},
+                 {"counters", std::move(counters)},
+                 {"problems", std::move(problems)},
+                 {"findings", Json::array()},
+                 {"notes", trace.notes}};
+    if (model)
+        summary["model"] = {
+            {"matched_layers", model->matchedLayers()}, {"layers", model->layers()}, {"message", model->report()}};
+    return summary;
 }
 
 ExitCode runSummary(const SummaryOptions &options)
 {
-    const Result<TracePtr> trace = loadForCommand(options.file);
+    Result<TracePtr> trace = loadForCommand(options.file);
     if (!trace)
         return fail(trace.error());
+    std::optional<Attachment> attachment;
+    if (options.model) {
+        Result<Attachment> made = attach(**trace, *options.model);
+        if (!made)
+            return fail(made.error());
+        trace = made->applyTo(**trace);
+        attachment = std::move(*made);
+    }
+    const Attachment *model = attachment ? &*attachment : nullptr;
     if (options.json)
-        printJson(summaryJson(**trace, options.skip));
+        printJson(summaryJson(**trace, options.skip, model));
     else
-        printSummary(**trace, options);
+        printSummary(**trace, options, model);
     return ExitCode::Done;
 }
 

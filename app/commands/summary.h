@@ -4,6 +4,8 @@
 
 namespace layerline {
 
+class Attachment;
+
 struct SummaryOptions {
     std::filesystem::path file;
     bool json = false;
@@ -13,7 +15,7 @@ struct SummaryOptions {
 
 ExitCode runSummary(const SummaryOptions &options);
 
-// What `summary --json` prints.
-nlohmann::ordered_json summaryJson(const Trace &trace, std::uint32_t skip = 0);
+// What `summary --json` prints. `model` has been applied to the trace.
+nlohmann::ordered_json summaryJson(const Trace &trace, std::uint32_t skip = 0, const Attachment *model = nullptr);
 
 } // namespace layerline

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/operators/model_file.h"
+#include "model/trace.h"
+
+#include <tl/expected.hpp>
+
+namespace layerline {
+
+// What a model adds to a capture. It holds no span, so it can be laid over every later snapshot of a live one.
+class Attachment
+{
+public:
+    // Refuses a model that fits none of the networks, with the reason.
+    static tl::expected<Attachment, Refusal> make(const Trace &trace, const ModelFile &model);
+
+    // False once a network has been added or has changed: then the model must be matched again.
+    bool fits(const Trace &trace) const;
+    // A copy of a trace that it fits, whose layers tell what they compute.
+    TracePtr applyTo(const Trace &trace) const;
+
+    // "resnet8.tflite matches 25 of 25 layers.", and what became of each network if there are several.
+    const std::string &report() const { return m_report; }
+    std::size_t matchedLayers() const { return m_matchedLayers; }
+    std::size_t layers() const { return m_layers; }
+
+private:
+    std::vector<std::shared_ptr<const Graph>> m_originals; // By network, as are the next.
+    std::vector<std::shared_ptr<const Graph>> m_described;
+    std::string m_report;
+    std::size_t m_matchedLayers = 0;
+    std::size_t m_layers = 0;
+};
+
+} // namespace layerline

@@ -1,0 +1,87 @@
+#include "model/operators/family.h"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+namespace layerline {
+namespace {
+
+enum class Trait : std::uint8_t { Weighted, Known, Incidental, None };
+
+struct Entry {
+    std::string_view name;
+    Trait trait;
+    std::string_view spellings; // In lower case and without underscores, each between spaces.
+};
+
+constexpr std::array entries{
+    Entry{"convolution", Trait::Weighted,
+          " conv2d convolution2d conv fusedconv nhwcfusedconv convinteger qlinearconv "},
+    Entry{"depthwise convolution", Trait::Weighted, " depthwiseconv2d depthwiseconvolution2d depthwiseconvolution "},
+    Entry{"transposed convolution", Trait::Weighted, " transposeconv transposeconvolution2d convtranspose "},
+    Entry{"fully connected", Trait::Weighted,
+          " fullyconnected gemm fusedgemm qgemm matmul fusedmatmul matmulinteger matmulintegertofloat "
+          "dynamicquantizematmul qlinearmatmul matmulnbits "},
+    Entry{"pooling", Trait::Known,
+          " pooling2d averagepool2d maxpool2d l2pool2d averagepool maxpool globalaveragepool globalmaxpool "},
+    Entry{"softmax", Trait::Known, " softmax "},
+    Entry{"concatenation", Trait::Known, " concat concatenation merger "},
+    Entry{"arithmetic", Trait::Known,
+          " add addition sub subtraction mul multiplication div division maximum minimum pow power squareddifference "
+          "elementwisebinary "},
+    Entry{"activation", Trait::Known,
+          " activation relu relu6 relun1to1 relu0to1 logistic sigmoid tanh hardswish leakyrelu elu gelu clip "},
+    Entry{"resize", Trait::None, " resize resizebilinear resizenearestneighbor "},
+    Entry{"reduction", Trait::None, " mean reduce sum reducemean reducesum reducemax reducemin reduceprod "},
+    Entry{"split", Trait::None, " split splitv splitter unpack "},
+    Entry{"stack", Trait::None, " stack pack "},
+    Entry{"unary", Trait::None, " elementwiseunary abs exp log neg rsqrt sqrt sin ceil "},
+    Entry{"arg", Trait::None, " argminmax argmax argmin "},
+    Entry{"reshape", Trait::Incidental, " reshape squeeze expanddims unsqueeze flatten "},
+    Entry{"transpose", Trait::Incidental, " transpose permute "},
+    Entry{"pad", Trait::Incidental, " pad padv2 mirrorpad "},
+    Entry{"quantize", Trait::Incidental, " quantize quantizelinear "},
+    Entry{"dequantize", Trait::Incidental, " dequantize dequantizelinear "},
+    Entry{"conversion", Trait::Incidental, " convertfp16tofp32 convertfp32tofp16 reorderinput reorderoutput "},
+    Entry{"constant", Trait::Incidental, " constant "},
+    Entry{"copy", Trait::Incidental, " memcopy memimport memsync memcpyfromhost memcpytohost "},
+};
+
+Trait traitOf(std::string_view name)
+{
+    const auto entry = std::ranges::find(entries, name, &Entry::name);
+    return entry == entries.end() ? Trait::None : entry->trait;
+}
+
+} // namespace
+
+Family::Family(std::string_view type)
+{
+    for (const unsigned char letter : type) {
+        if (std::isalnum(letter))
+            m_name += static_cast<char>(std::tolower(letter));
+    }
+    const std::string word = ' ' + m_name + ' ';
+    for (const Entry &entry : entries) {
+        if (entry.spellings.find(word) != std::string_view::npos)
+            m_name = entry.name;
+    }
+}
+
+bool Family::isKnown() const
+{
+    return traitOf(m_name) <= Trait::Known;
+}
+
+bool Family::isWeighted() const
+{
+    return traitOf(m_name) == Trait::Weighted;
+}
+
+bool Family::isIncidental() const
+{
+    return traitOf(m_name) == Trait::Incidental;
+}
+
+} // namespace layerline

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "model/network.h"
+
+namespace layerline {
+
+enum class NodeKind : std::uint8_t {
+    Input,
+    Operator,
+    FusedActivation, // A part of the operator before it, which a runtime may still run as a layer of its own.
+    Output,
+};
+
+struct ModelNode {
+    NodeKind kind = NodeKind::Operator;
+    Operation operation;
+    std::vector<std::string> names; // All that a runtime might call it: its own name, and its output's.
+    std::uint32_t subgraph = 0;
+    std::uint32_t index = 0;            // Among the operators of its subgraph.
+    std::vector<std::size_t> producers; // Nodes before this one, in slot order. Weights have none.
+};
+
+// What a .tflite or .onnx file says that a network computes.
+struct ModelFile {
+    std::string name; // The file's, without its folder.
+    std::vector<ModelNode> nodes;
+};
+
+} // namespace layerline
