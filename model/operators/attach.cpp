@@ -28,12 +28,11 @@ Operation merged(const std::optional<Operation> &seen, const Operation &known)
         operation.inputs[0] = seen->inputs[0];
 
     // Arm NN may have turned the weights around, so the model's count is scaled rather than taken again.
-    const auto knownCount = known.outputs.empty() ? std::nullopt : elementCount(known.outputs[0].shape);
-    const auto seenCount = elementCount(seen->outputs[0].shape);
+    const std::uint64_t knownCount = known.outputs.empty() ? 0 : elementCount(known.outputs[0].shape).value_or(0);
     if (seen->macs)
         operation.macs = seen->macs;
-    else if (known.macs && knownCount > 0U && (knownCount == seenCount || *known.macs % *knownCount == 0))
-        operation.macs = knownCount == seenCount ? known.macs : checkedProduct(*known.macs / *knownCount, seenCount);
+    else if (known.macs && knownCount > 0 && *known.macs % knownCount == 0)
+        operation.macs = checkedProduct(*known.macs / knownCount, elementCount(seen->outputs[0].shape));
     else
         operation.macs = countMacs(operation);
     return operation;

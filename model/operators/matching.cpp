@@ -160,8 +160,7 @@ private:
             return at;
         if (originalName(layer.name) != layer.name)
             return std::nullopt;
-        return contradiction("{} is a {} in the capture, but a {} in the model", layer.name, layer.operation->type,
-                             type);
+        return contradiction("{} is {} in the capture, but {} in the model", layer.name, layer.operation->type, type);
     }
 
     Found findIndexed(const Layer &layer, const IndexedName &name)
@@ -183,7 +182,7 @@ private:
             // The runtime names its own helpers, a reshape say, after the operator that they serve.
             if (!family.isKnown() || (!family.isWeighted() && !Family(type).isKnown()))
                 return std::nullopt;
-            return contradiction("layer {} is operator {}, which in the model is a {}", layer.name, name.index, type);
+            return contradiction("layer {} is operator {}, which in the model is {}", layer.name, name.index, type);
         }
         if (name.subgraph)
             m_parsedSubgraph = name.subgraph;

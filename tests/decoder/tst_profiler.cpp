@@ -1,0 +1,429 @@
+#include "decoder/loader.h"
+#include "model/statistics.h"
+#include "support/files.h"
+
+#include <QTest>
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <random>
+
+using namespace layerline;
+using namespace layerline::test;
+
+class ProfilerTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void rebuildsEachInference();
+    void readsTheSameInAnyLogAndLayout();
+    void keepsTheLastPrintOfEachNetwork();
+    void readsLabelsThatBreakJson();
+    void readsBrokenDetails();
+    void readsTheLayoutWithRepeatedKeys();
+    void putsShiftedKernelsRight();
+    void unwrapsTheClock();
+    void ranksGpuLayersByKernelTime();
+    void keepsFallbackReasons();
+    void everyTruncationIsNamed();
+    void survivesRandomDamage();
+    void refusesWithTheCause();
+    void samplesAgreeWithTheirFiles();
+    void tableAgreesWithItsOwnStatistics();
+    void profileAgreesWithTheStreamOfTheSameRun();
+};
+
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Times = std::vector<double>;
+
+// Written with apostrophes for quotes.
+std::string json(std::string text)
+{
+    std::ranges::replace(text, '\'', '"');
+    return text;
+}
+
+std::string measurement(std::string_view label, int number, const Times &values)
+{
+    return fmt::format("'{}_#{}': {{\n\t'type': 'Measurement',\n\t'raw': [\n\t\t{:.6f}\n\t],\n\t'unit': 'us'\n}}",
+                       label, number, fmt::join(values, ",\n\t\t"));
+}
+
+std::string event(std::string_view label, int number, const std::vector<std::string> &members)
+{
+    return fmt::format("'{}_#{}': {{\n\t'type': 'Event',\n{}\n}}", label, number, fmt::join(members, ",\n"));
+}
+
+std::string wallClock(int number, const Times &starts, const Times &durations)
+{
+    Times stops;
+    std::ranges::transform(starts, durations, std::back_inserter(stops), std::plus());
+    return measurement("Wall clock time", number, durations) + ",\n" +
+           measurement("Wall clock time (Start)", number, starts) + ",\n" +
+           measurement("Wall clock time (Stop)", number, stops);
+}
+
+// Inferences of 100 µs around the workloads, which are numbered from 3.
+std::string document(const Times &starts, std::vector<std::string> workloads, std::string_view details = "")
+{
+    workloads.insert(workloads.begin(), wallClock(2, starts, Times(starts.size(), 99)));
+    const std::string root = event("inference_measurements", 1,
+                                   {wallClock(1, starts, Times(starts.size(), 100)), event("Execute", 2, workloads)});
+    return json(fmt::format("{{\n\t'ArmNN': {{\n{}{}\n\t}}\n}}\n", details, root));
+}
+
+std::string twoLayers(const Times &starts, std::string_view first = "conv_NeonConvolution2dWorkload_Execute")
+{
+    Times later = starts;
+    for (double &start : later)
+        start += 50;
+    const Times twenty(starts.size(), 20);
+    return document(starts, {event(first, 3,
+                                   {measurement("NeonKernelTimer/0: NE/Gemm", 3, Times(starts.size(), 15)),
+                                    wallClock(3, starts, twenty)}),
+                             event("RefAdditionWorkload_Execute", 4, {wallClock(4, later, twenty)})});
+}
+
+TracePtr read(const std::string &text)
+{
+    return load(asBytes(text));
+}
+
+// "name backend count total" for each layer.
+std::string layersOf(const Trace &trace, NetworkId network = {})
+{
+    const NetworkStatistics statistics = computeStatistics(trace, network);
+    const Graph &graph = *trace.networks.at(raw(network)).graph;
+    std::vector<std::string> lines;
+    for (const LayerId id : graph.ids()) {
+        lines.push_back(fmt::format("{} {} {} {}", graph[id].name, graph[id].backend.value_or("-"),
+                                    statistics[id].durations ? statistics[id].durations->count : 0,
+                                    statistics[id].total()));
+    }
+    return fmt::format("{}", fmt::join(lines, "; "));
+}
+
+bool hasNote(const Trace &trace, std::string_view part)
+{
+    return std::ranges::any_of(trace.notes, [&](const std::string &note) { return note.find(part) != note.npos; });
+}
+
+template <typename Change>
+std::string eachLine(const std::string &text, Change change)
+{
+    std::string changed;
+    std::istringstream lines(text);
+    int number = 0;
+    for (std::string line; std::getline(lines, line);)
+        changed += change(line, ++number);
+    return changed;
+}
+
+std::string textOf(std::string_view sample)
+{
+    return std::string(asText(readFile(samplePath(sample))));
+}
+
+Nanoseconds totalOf(const Json &eventObject, std::string_view keyStart)
+{
+    Nanoseconds total = 0;
+    for (const auto &[key, member] : eventObject.items()) {
+        if (key.starts_with(keyStart)) {
+            for (const double value : member["raw"])
+                total += std::llround(value * 1000);
+        }
+    }
+    return total;
+}
+
+const Json &memberOf(const Json &object, std::string_view keyStart)
+{
+    for (auto member = object.begin(); member != object.end(); ++member) {
+        if (member.key().starts_with(keyStart))
+            return *member;
+    }
+    throw std::runtime_error("No such member.");
+}
+
+} // namespace
+
+void ProfilerTest::rebuildsEachInference()
+{
+    const TracePtr trace = read(twoLayers({376550160100.594, 376550170000}));
+    QCOMPARE(layersOf(*trace), "conv CpuAcc 2 40000; Addition #1 CpuRef 2 40000");
+    QCOMPARE(problemKinds(*trace), "");
+    const Network &network = trace->networks[0];
+    QCOMPARE(network.graph->kind, GraphKind::ExecutionOrder);
+    QCOMPARE(network.graph->layers[0].operation->type, "Convolution2d");
+    QCOMPARE(network.inferences.size(), 2U);
+    QCOMPARE(trace->spans.time(network.inferences[0].span), (TimeRange{376550160100594, 376550160200594}));
+    const SpanId kernel = network.inferences[0].members()[2];
+    QCOMPARE(trace->nameOf(kernel), "NE/Gemm");
+    QCOMPARE(trace->spans.state(kernel), SpanState::Unplaced);
+    QCOMPARE(trace->siteOf(kernel).layer, LayerId{0});
+}
+
+void ProfilerTest::readsTheSameInAnyLogAndLayout()
+{
+    const std::string text = twoLayers({1000, 2000});
+    const std::string expected = fingerprint(*read(text));
+    const auto prefixed = [&](const char *prefix) {
+        return eachLine(text, [&](const std::string &line, int number) {
+            return fmt::format(fmt::runtime(prefix), number * 37) + line +
+                   (number % 5 == 0 ? "\r\n01-02 03:04:05.678   9   9 I other   : \"x\": {\r\n" : "\r\n");
+        });
+    };
+    for (const std::string &saved :
+         {"\xEF\xBB\xBF" + text, "Info: ArmNN v33.0.0\n" + text + "output: 0.1 0.2\n", Json::parse(text).dump(),
+          Json::parse(text).dump(2), nlohmann::json::parse(text).dump(1), "log " + Json::parse(text).dump() + " done",
+          prefixed("12-25 20:01:27.{:03}  1234  1240 I armnn   : "), prefixed("I/ArmnnDriver({:5}): "),
+          prefixed("[{:5}.000123] "), prefixed("2024-01-02T03:04:05.{}Z "),
+          eachLine(text, [](const std::string &line, int) { return line + "\nInfo: Execution time: 1 ms.\n"; })}) {
+        for (const std::size_t piece : {1, 7, 100'000})
+            QCOMPARE(fingerprint(*load(asBytes(saved), piece)), expected);
+    }
+    QCOMPARE(fingerprint(*read("output:" + std::string(2 * recognitionBytes, '0') + '\n' + text)), expected);
+}
+
+void ProfilerTest::keepsTheLastPrintOfEachNetwork()
+{
+    const TracePtr trace = read(twoLayers({1000}) + twoLayers({1500}) + twoLayers({1000, 2000}) +
+                                twoLayers({1500, 2500}) + twoLayers({1000, 2000, 3000}));
+    QCOMPARE(trace->networks.size(), 2U);
+    QCOMPARE(trace->networks[0].inferences.size(), 3U);
+    QCOMPARE(trace->networks[1].inferences.size(), 2U);
+}
+
+void ProfilerTest::readsLabelsThatBreakJson()
+{
+    for (const std::string name : {"say \"hi", "a\", \"b\": {", "c:\\dir\\", "two\nlines", "x_#5", "\xff\xfe", "}"}) {
+        const TracePtr trace = read(twoLayers({1000}, name + "_RefPadWorkload_Execute"));
+        QCOMPARE(layersOf(*trace), name + " CpuRef 1 20000; Addition #1 CpuRef 1 20000");
+        QCOMPARE(problemKinds(*trace), "");
+    }
+}
+
+void ProfilerTest::readsBrokenDetails()
+{
+    const std::string fields = "'GUID': '7',\n'Output 0': {\n'Shape': '[1,16,3]',\n'DataType': 'Float32'\n},\n";
+    for (const std::string &details : {"'Name': 'RefPadWorkload_Construct' {\n" + fields + "},\n",
+                                       "'Graph':[\n{\n'Name': 'RefPadWorkload_Construct',\n" + fields + "}\n],\n"}) {
+        const TracePtr trace =
+            read(document({0}, {event("RefPadWorkload_Execute", 3, {"'GUID': '7'", wallClock(3, {1}, {2})})},
+                          details + "'optimize_measurements_#0': {\n'type': 'Event'\n},\n"));
+        QCOMPARE(problemKinds(*trace), "");
+        QCOMPARE(trace->networks.at(0).graph->layers.at(0).operation->outputs.at(0),
+                 (TensorInfo{{1, 16, 3}, "Float32"}));
+    }
+}
+
+void ProfilerTest::readsTheLayoutWithRepeatedKeys()
+{
+    const TracePtr trace = read(json("{'ArmNN': {'inference_measurements': {'raw': [9, 8], 'unit': 'ms',\n"
+                                     "'layer_measurements': {'raw': [8, 7], 'unit': 'ms',\n"
+                                     "'NeonSoftmaxFloatWorkload_Execute': {'raw': [2, 3], 'unit': 'us',\n"
+                                     "'NeonKernelTimer/0: \xb0': {'raw': [1, 1], 'unit': 'us'}},\n"
+                                     "'NeonSoftmaxFloatWorkload_Execute': {'raw': [4, 5], 'unit': 'ns'}}}}}"));
+    QCOMPARE(layersOf(*trace), "Softmax #1 CpuAcc 2 5000; Softmax #2 CpuAcc 2 9");
+    QCOMPARE(trace->extent.duration(), 17'000'000);
+    for (const SpanId span : trace->spans.ids())
+        QCOMPARE(trace->spans.state(span), SpanState::Unplaced);
+}
+
+void ProfilerTest::putsShiftedKernelsRight()
+{
+    // The second inference ran one kernel of 7 µs, in a workload from 1010 to 1019.
+    const std::string shifted =
+        event("NeonConvolution2dWorkload_Execute", 3,
+              {measurement("NeonKernelTimer/0: reshape", 3, {30, 7}), measurement("NeonKernelTimer/1: gemm", 3, {8, 9}),
+               measurement("Wall clock time", 3, {40, 1010}), measurement("Wall clock time (Start)", 3, {10, 1019}),
+               measurement("Wall clock time (Stop)", 3, {50})});
+    const TracePtr trace = read(document({0, 1000}, {shifted}));
+    QCOMPARE(layersOf(*trace), "Convolution2d #1 CpuAcc 2 49000");
+    QVERIFY(hasNote(*trace, "first inference"));
+
+    const TracePtr uneven = read(document({0, 1000}, {event("RefPadWorkload_Execute", 3, {wallClock(3, {1}, {2})})}));
+    QCOMPARE(problemKinds(*uneven), "misaligned");
+}
+
+void ProfilerTest::unwrapsTheClock()
+{
+    // The clock passes 2^31 ns within the second inference's only workload.
+    constexpr double period = 4294967.296;
+    const Times starts{2147000, 2147400, 2147900 - period};
+    const auto clock = [&](int number, double length) {
+        return wallClock(number, starts, {length, length - period, length});
+    };
+    const std::string execute = event("Execute", 2, {clock(2, 99), event("RefPadWorkload_Execute", 3, {clock(3, 90)})});
+    const TracePtr trace =
+        read(json("{'ArmNN': {\n" + event("inference_measurements", 1, {clock(1, 100), execute}) + "}}"));
+    QCOMPARE(layersOf(*trace), "Pad #1 CpuRef 3 270000");
+    QCOMPARE(trace->extent, (TimeRange{2147000000, 2148000000}));
+    QCOMPARE(problemKinds(*trace), "");
+}
+
+void ProfilerTest::ranksGpuLayersByKernelTime()
+{
+    const auto withKernel = [](double time) {
+        return read(document(
+            {0}, {event("ClPadWorkload_Execute", 3,
+                        {measurement("OpenClKernelTimer/0: k", 3, {time}), wallClock(3, {1}, {2})}),
+                  event("CopyMemGeneric_Execute", 4,
+                        {wallClock(4, {5}, {90}), event("Synchronize buffers", 5, {wallClock(5, {5}, {87})})})}));
+    };
+    QCOMPARE(layersOf(*withKernel(80)), "Pad #1 GpuAcc 1 80000; MemCopy #1 - 1 3000");
+    QVERIFY(hasNote(*withKernel(80), "ranked by the time of their kernels"));
+    QCOMPARE(layersOf(*withKernel(0)), "Pad #1 GpuAcc 1 2000; MemCopy #1 - 1 90000");
+    QVERIFY(hasNote(*withKernel(0), "no kernel times"));
+}
+
+void ProfilerTest::keepsFallbackReasons()
+{
+    const TracePtr trace = read("Warning: WARNING: Layer of type Addition is not supported on requested backend CpuAcc "
+                                "for data type Signed64 (reason: in validate\nno such kernel), falling back to the "
+                                "next backend.\n" +
+                                twoLayers({0}));
+    QVERIFY(
+        hasNote(*trace, "CpuAcc refused 1 layer of type Addition for data type Signed64 (reason: in validate no such"));
+    const std::vector<Layer> &layers = trace->networks[0].graph->layers;
+    QCOMPARE(std::ranges::count(layers[0].attributes, "fallback", &Attribute::key), 0);
+    QCOMPARE(layers[1].attributes.back().key, "fallback");
+}
+
+void ProfilerTest::everyTruncationIsNamed()
+{
+    const std::string first = twoLayers({1000});
+    const std::string second = twoLayers({1000, 2000});
+    for (std::size_t length = second.find("inference"); length < second.size() - 3; ++length) {
+        const TracePtr after = read(first + second.substr(0, length));
+        QCOMPARE(problemKinds(*after), "truncated");
+        QCOMPARE(after->networks.size(), 1U);
+        QCOMPARE(layersOf(*after), layersOf(*read(first)));
+
+        const Result<TracePtr> alone = loadBytes(asBytes(second).first(length));
+        QVERIFY(alone ? problemKinds(**alone) == "truncated" : alone.error().message.find("cut short") != first.npos);
+    }
+}
+
+void ProfilerTest::survivesRandomDamage()
+{
+    std::mt19937 random(1);
+    const std::string table = "Event Sequence - Name |\nEnqueueWorkload 9.0 1.0 10.0 Unknown\n"
+                              "a b_RefPadWorkload_Execute 2.0 2.0 4.0 CpuRef\nEvent Stats - Name |\n";
+    QCOMPARE(layersOf(*read(table)), "a b CpuRef 1 2000");
+    constexpr std::string_view bytes = "{}[]\",:\\\n 9e-#";
+    for (int round = 0; round < 3000; ++round) {
+        std::string text = round % 3 == 0 ? table : twoLayers({1000, 2000});
+        for (int changes = 1 + round % 4; changes > 0; --changes)
+            text[random() % text.size()] = bytes[random() % bytes.size()];
+        const auto outcome = [&](std::size_t piece) {
+            const Result<TracePtr> trace = loadBytes(asBytes(text), piece);
+            return trace ? fingerprint(**trace) : trace.error().message;
+        };
+        QCOMPARE(outcome(1 + random() % 50), outcome(text.size()));
+    }
+}
+
+void ProfilerTest::refusesWithTheCause()
+{
+    for (const auto &[text, cause] : {std::pair{"Info: ArmNN v33.0.0\nInfo: Inference time: 1 ms\n", "with -e"},
+                                      {"{'ArmNN': {'inference_measurements_#1': {'type': 'Event'}}}", "no events"},
+                                      {"INFO: ===== Run Order =====\n", "LiteRT"}}) {
+        const Result<TracePtr> trace = loadBytes(asBytes(json(text)));
+        QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
+    }
+    SKIP_WITHOUT_SAMPLES();
+    for (const auto &entry : std::filesystem::directory_iterator(samplePath("other/tflite")))
+        QVERIFY(loadFile(entry.path()).error().message.find("LiteRT") != std::string::npos);
+}
+
+void ProfilerTest::samplesAgreeWithTheirFiles()
+{
+    SKIP_WITHOUT_SAMPLES();
+    for (const char *name :
+         {"armnn/resnet8.profiler.json", "armnn/branchy.profiler.json", "armnn/release-23.08.profiler.json",
+          "other/armnn/recorded-23.08-details.json", "other/armnn/recorded-23.08-repeated.log",
+          "other/armnn/executenetwork-21.05-gpuacc.log"}) {
+        const std::string text = '\n' + textOf(name);
+        const std::size_t start = text.rfind("\n{\n");
+        const Json file = Json::parse(text.substr(start, text.rfind("\n}") + 2 - start));
+        const Json &root = memberOf(file["ArmNN"], "inference_measurements");
+        const TracePtr trace = load(samplePath(name));
+        QCOMPARE(problemKinds(*trace), "");
+        QCOMPARE(trace->networks.size(), 1U);
+        const NetworkStatistics statistics = computeStatistics(*trace, NetworkId{0});
+        QCOMPARE(statistics.latency->count, memberOf(root, "Wall clock time_")["raw"].size());
+        QCOMPARE(statistics.latency->total, totalOf(root, "Wall clock time_"));
+
+        std::size_t layer = 0;
+        bool isGpuBusy = false;
+        for (const auto &[key, workload] : memberOf(root, "Execute").items()) {
+            if (key.find("_Execute_#") == std::string::npos)
+                continue;
+            const Nanoseconds kernels = totalOf(workload, "OpenClKernelTimer");
+            const Nanoseconds total = statistics.layers.at(layer++).total();
+            if (kernels == 0 && isGpuBusy)
+                QCOMPARE(total, 45'750); // What follows "Synchronize buffers", of 544 ms.
+            else
+                QCOMPARE(total, kernels > 0 ? kernels : totalOf(workload, "Wall clock time_"));
+            isGpuBusy = kernels > 0;
+        }
+        QCOMPARE(layer, statistics.layers.size());
+    }
+    const TracePtr details = load(samplePath("other/armnn/recorded-23.08-details-only.json"));
+    QCOMPARE(details->networks.at(0).graph->layers.size(), 4U);
+    QCOMPARE(details->networks[0].graph->layers[3].operation->outputs.at(0), (TensorInfo{{1, 8, 8, 10}, "Float32"}));
+}
+
+void ProfilerTest::tableAgreesWithItsOwnStatistics()
+{
+    SKIP_WITHOUT_SAMPLES();
+    const std::string text = textOf("other/armnn/recorded-23.08-tables.txt");
+    const TracePtr trace = read(text);
+    QCOMPARE(problemKinds(*trace), "");
+    QCOMPARE(trace->networks.size(), 1U);
+    const NetworkStatistics statistics = computeStatistics(*trace, NetworkId{0});
+    QCOMPARE(statistics.latency->count, 3U);
+    int checked = 0;
+    const Graph &graph = *trace->networks[0].graph;
+    for (const LayerId id : graph.ids()) {
+        // The statistics count constants again at loading, and both copies as one.
+        if (graph[id].operation->type == "Constant" || graph[id].operation->type == "MemCopy")
+            continue;
+        std::istringstream row(text.substr(text.find(graph[id].name + "_Ref", text.find("Event Stats"))));
+        std::string name;
+        std::array<double, 4> figures{};
+        row >> name >> figures[0] >> figures[1] >> figures[2] >> figures[3];
+        QCOMPARE(statistics[id].total(), std::llround(figures[3] * 1000));
+        ++checked;
+    }
+    QCOMPARE(checked, 8);
+}
+
+void ProfilerTest::profileAgreesWithTheStreamOfTheSameRun()
+{
+    SKIP_WITHOUT_SAMPLES();
+    const auto convolutions = [](const char *sample) {
+        const TracePtr trace = load(samplePath(sample));
+        const NetworkStatistics statistics = computeStatistics(*trace, NetworkId{0});
+        std::vector<double> totals;
+        for (const LayerId id : trace->networks[0].graph->ids()) {
+            const std::string &name = (*trace->networks[0].graph)[id].name;
+            if (name.starts_with("Conv") && !name.ends_with("RELU"))
+                totals.push_back(static_cast<double>(statistics[id].total()));
+        }
+        return totals;
+    };
+    const auto profile = convolutions("armnn/resnet8.profiler.json");
+    const auto stream = convolutions("armnn/resnet8.bin");
+    QCOMPARE(profile.size(), 9U);
+    QCOMPARE(stream.size(), 9U);
+    for (std::size_t at = 0; at < profile.size(); ++at)
+        QVERIFY(std::abs(profile[at] / stream[at] - 1) < 0.02);
+}
+
+QTEST_APPLESS_MAIN(ProfilerTest)
+#include "tst_profiler.moc"
