@@ -1,0 +1,44 @@
+#include "app/commands/findings.h"
+
+#include "model/analysis/findings.h"
+#include "model/text.h"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <iostream>
+
+namespace layerline {
+
+nlohmann::ordered_json findingsJson(const Trace &trace, std::span<const NetworkStatistics> networks)
+{
+    using Json = nlohmann::ordered_json;
+    Json list = Json::array();
+    for (const Finding &found : computeFindings(trace, networks)) {
+        const auto &range = found.inferences;
+        list.push_back(
+            {{"kind", found.kind},
+             {"message", found.message()},
+             {"layers", found.layers},
+             {"network", found.network},
+             {"at_stake_ns", found.atStake},
+             {"inferences",
+              range ? Json{{"first", range->first}, {"count", raw(range->end) - raw(range->first)}} : Json()}});
+    }
+    return list;
+}
+
+void printFindings(const Trace &trace, const NetworkStatistics &statistics)
+{
+    const std::vector<Finding> findings = computeFindings(trace, {&statistics, 1});
+    if (!findings.empty())
+        std::cout << "\nFindings, by the time at stake:\n";
+    for (const Finding &found : findings) {
+        const std::string advice =
+            found.kind == finding::warmUp ? fmt::format(" --skip {} leaves it out.", raw(found.inferences->end)) : "";
+        std::cout << fmt::format("  {:>8}  {}\n  {:8}  {}{}\n", formatDuration(found.atStake),
+                                 printable(found.headline), "", printable(found.evidence), advice);
+    }
+}
+
+} // namespace layerline

@@ -1,0 +1,183 @@
+#include "model/analysis/explanation.h"
+
+#include "model/analysis/robust.h"
+#include "model/analysis/wording.h"
+
+#include <fmt/core.h>
+
+namespace layerline {
+namespace {
+
+// A cause is named when it accounts for this much of the excess.
+constexpr double decisiveShare = 0.6;
+
+bool isOtherThread(const Trace &trace, TrackId track, TrackId own)
+{
+    const TrackInfo &info = trace[track].info;
+    const TrackInfo &ownInfo = trace[own].info;
+    return track != own && trace[track].hasEvents &&
+           !(info.thread && info.thread == ownInfo.thread && info.process == ownInfo.process);
+}
+
+std::optional<Bystander> activityOn(const Trace &trace, TrackId track, TimeRange window, const Inference &own)
+{
+    std::optional<Bystander> found;
+    std::pair<bool, Nanoseconds> best;
+    for (const Lane &lane : trace[track].lanes) {
+        Nanoseconds busy = 0;
+        const auto [first, end] = lane.rowsTouching(trace.spans, window);
+        for (std::size_t row = first; row < end; ++row) {
+            const SpanId span = lane.spans[row];
+            const TimeRange time = trace.spans.time(span);
+            const Nanoseconds shared = std::min(time.end, window.end) - std::max(time.begin, window.begin);
+            const bool isOwn = span >= own.span && raw(span) - raw(own.span) <= own.memberCount;
+            if (shared <= 0 || isOwn || trace.spans.state(span) == SpanState::Unplaced)
+                continue;
+            busy += shared;
+            if (!found)
+                found = Bystander{.track = track};
+            if (const std::pair rank(trace.siteOf(span).role == SiteRole::Execution, shared); rank > best) {
+                best = rank;
+                found->mainSpan = span;
+            }
+        }
+        if (found)
+            found->busy = std::max(found->busy, busy);
+    }
+    return found;
+}
+
+Cause causeOf(const Explanation &found, const UsualTimes &usual)
+{
+    if (found.excess() <= found.median / 20)
+        return Cause::NotSlow;
+    const auto ofAll = static_cast<double>(std::max(found.excess(), found.excess() - found.remainder));
+    const auto isDecisive = [&](Nanoseconds part) { return static_cast<double>(part) >= decisiveShare * ofAll; };
+    const Nanoseconds largest = found.layers.empty() ? 0 : found.layers.front().excess();
+    const Nanoseconds shared = scaledTime(usual.layerCost, found.sharedRatio - 1);
+    const bool isOneAlone = isDecisive(largest) && (found.layers.size() == 1 ||
+                                                    found.layers.front().usual >= scaledTime(usual.layerCost, 0.95));
+    if (!isOneAlone && !isDecisive(found.gapExcess) &&
+        isDecisive(shared + std::min(found.gapExcess, scaledTime(usual.gap, found.sharedRatio - 1))))
+        return Cause::Everything;
+    if (isDecisive(largest))
+        return Cause::OneLayer;
+    if (isDecisive(found.gapExcess))
+        return Cause::Gaps;
+    return isDecisive(found.overlapExcess) ? Cause::LessOverlap : Cause::SeveralLayers;
+}
+
+std::string describeSeveral(const Graph &graph, const Explanation &found)
+{
+    std::string parts;
+    for (const LayerExcess &part : found.layers | std::views::take(3)) {
+        if (part.excess() > found.excess() / 10)
+            parts += fmt::format(", {} {}", mention(graph, part.layer), formatChange(part.excess()));
+    }
+    if (found.gapExcess > found.excess() / 10)
+        parts += ", gaps " + formatChange(found.gapExcess);
+    return parts.empty() ? "The excess is spread thinly over many layers."
+                         : fmt::format("Several parts were slow:{}.", parts.substr(1));
+}
+
+} // namespace
+
+Explanation explainInference(const Trace &trace, const UsualTimes &usual, InferenceId id)
+{
+    const Network &network = trace[usual.network];
+    InferenceSplitter splitter(trace, usual.network);
+    const InferenceTimes &times = splitter.split(id);
+    Explanation found{.inference = {usual.network, id},
+                      .latency = times.latency,
+                      .median = usual.latency,
+                      .gap = times.gap,
+                      .gapExcess = times.gap - usual.gap,
+                      .overlapExcess = usual.overlap - times.overlap,
+                      .remainder = usual.layerCost + usual.gap - usual.overlap - usual.latency,
+                      .longestPause = times.longestPause,
+                      .suspect = trace.spans.time(network[id].span)};
+
+    for (const LayerId layer : network.graph->ids())
+        found.layers.push_back({.layer = layer, .usual = usual.cost(layer)});
+    std::vector<Weighted> ratios;
+    for (const InferenceTimes::Part &part : times.layers) {
+        LayerExcess &entry = found.layers[raw(part.layer)];
+        entry.time = part.time;
+        entry.longest = part.longest;
+        if (entry.usual > 0)
+            ratios.push_back({ratioOf(part.time, entry.usual), static_cast<double>(entry.usual)});
+    }
+    std::erase_if(found.layers, [](const LayerExcess &each) { return !each.longest && each.usual == 0; });
+    std::ranges::stable_sort(found.layers, std::greater(), &LayerExcess::excess);
+    found.sharedRatio = ratios.empty() ? 1 : sharedValue(ratios);
+    found.cause = causeOf(found, usual);
+
+    const TrackId own = trace.spans.track(network[id].span);
+    if (found.cause == Cause::OneLayer && trace.spans.state(*found.layers.front().longest) == SpanState::Complete)
+        found.suspect = trace.spans.time(*found.layers.front().longest);
+    else if (found.cause == Cause::Gaps && times.longestPause &&
+             times.longestPause->time.duration() > found.gapExcess / 2)
+        found.suspect = times.longestPause->time;
+    for (const TrackId track : idsBetween<TrackId>(0, trace.tracks.size())) {
+        if (!isOtherThread(trace, track, own))
+            continue;
+        if (const auto activity = activityOn(trace, track, found.suspect, network[id]))
+            found.meanwhile.push_back(*activity);
+    }
+    std::ranges::stable_sort(found.meanwhile, std::greater(), &Bystander::busy);
+    return found;
+}
+
+std::string describePause(const Graph &graph, const Pause &pause)
+{
+    return fmt::format("{}, {}", formatDuration(pause.time.duration()),
+                       pause.before ? "before " + mention(graph, *pause.before) : "after the last layer");
+}
+
+std::string describeCause(const Trace &trace, const Explanation &found)
+{
+    const Graph &graph = *trace[found.inference.network].graph;
+    switch (found.cause) {
+    case Cause::NotSlow:
+        return found.excess() < -found.median / 20 ? "It was faster than the median." : "It took about the usual time.";
+    case Cause::OneLayer: {
+        const LayerExcess &stalled = found.layers.front();
+        return fmt::format("One layer stalled: {} took {} instead of {}.", mention(graph, stalled.layer),
+                           formatDuration(stalled.time), formatDuration(stalled.usual));
+    }
+    case Cause::Gaps:
+        return fmt::format(
+            "The time went outside the layers: gaps took {} instead of {}.{}", formatDuration(found.gap),
+            formatDuration(found.gap - found.gapExcess),
+            found.longestPause ? fmt::format(" The longest was {}.", describePause(graph, *found.longestPause)) : "");
+    case Cause::LessOverlap:
+        return fmt::format("Layers ran in parallel less than usual, which cost {}.",
+                           formatDuration(found.overlapExcess));
+    case Cause::Everything:
+        return fmt::format("Everything slowed: most layers took about {} their usual time.",
+                           formatRatio(found.sharedRatio));
+    case Cause::SeveralLayers:
+        break;
+    }
+    return describeSeveral(graph, found);
+}
+
+std::string describeMeanwhile(const Trace &trace, const Explanation &found)
+{
+    if (found.meanwhile.empty()) {
+        const TrackId own = trace.spans.track(trace[found.inference.network][found.inference.inference].span);
+        const auto isOther = [&](TrackId track) { return isOtherThread(trace, track, own); };
+        return std::ranges::any_of(idsBetween<TrackId>(0, trace.tracks.size()), isOther)
+                   ? "No other thread in the capture was busy meanwhile."
+                   : "";
+    }
+    const Bystander &busiest = found.meanwhile.front();
+    return fmt::format("Meanwhile {} was busy for {} of that time, longest in {}{}.", trace.title(busiest.track),
+                       formatPercent(ratioOf(busiest.busy, found.suspect.duration())),
+                       shortened(trace.nameOf(busiest.mainSpan), 60),
+                       found.meanwhile.size() > 1
+                           ? fmt::format("; {} also ran", formatCount(found.meanwhile.size() - 1, "other thread"))
+                           : "");
+}
+
+} // namespace layerline

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "model/analysis/inference_times.h"
+
+namespace layerline {
+
+enum class Cause : std::uint8_t {
+    NotSlow,
+    OneLayer,
+    SeveralLayers,
+    Gaps,
+    LessOverlap,
+    Everything,
+};
+
+struct LayerExcess {
+    LayerId layer{};
+    Nanoseconds time = 0;
+    Nanoseconds usual = 0;
+    std::optional<SpanId> longest; // Empty if it did not run in this inference.
+
+    Nanoseconds excess() const { return time - usual; }
+};
+
+// What another thread did.
+struct Bystander {
+    TrackId track{};
+    Nanoseconds busy = 0;
+    SpanId mainSpan{}; // The one that fills most of the time; an execution, if there is any.
+};
+
+// Why an inference took what it did. The excesses of the layers, the gaps and the overlap, plus `remainder`, are
+// exactly `excess()`.
+struct Explanation {
+    InferenceRef inference;
+    Nanoseconds latency = 0;
+    Nanoseconds median = 0;
+    std::vector<LayerExcess> layers; // Largest excess first.
+    Nanoseconds gap = 0;
+    Nanoseconds gapExcess = 0;
+    Nanoseconds overlapExcess = 0; // Positive when less ran in parallel than usual.
+    Nanoseconds remainder = 0;     // The parts' medians add up to this much more than the median latency.
+    double sharedRatio = 1;        // What most of the layers' time was multiplied by.
+    Cause cause = Cause::NotSlow;
+    std::optional<Pause> longestPause;
+    TimeRange suspect;                // The stall, if there is one; otherwise the whole inference.
+    std::vector<Bystander> meanwhile; // During `suspect`, busiest first.
+
+    Nanoseconds excess() const { return latency - median; }
+};
+
+Explanation explainInference(const Trace &trace, const UsualTimes &usual, InferenceId id);
+
+// Whole sentences. The second is empty if the capture has no other thread.
+std::string describeCause(const Trace &trace, const Explanation &explanation);
+std::string describeMeanwhile(const Trace &trace, const Explanation &explanation);
+// "4.10 ms, before conv2"
+std::string describePause(const Graph &graph, const Pause &pause);
+
+} // namespace layerline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "model/analysis/inference_times.h"
+
+namespace layerline {
+
+// Kinds are part of `summary --json`.
+namespace finding {
+constexpr std::string_view hotLayers = "hot-layers";
+constexpr std::string_view warmUp = "warm-up";
+constexpr std::string_view referenceBackend = "reference-backend";
+constexpr std::string_view fallback = "fallback";
+constexpr std::string_view backendCopies = "backend-copies";
+constexpr std::string_view gaps = "gaps";
+constexpr std::string_view speedChange = "speed-change";
+constexpr std::string_view outliers = "outliers";
+constexpr std::string_view lowRate = "low-rate";
+constexpr std::string_view criticalPath = "critical-path";
+} // namespace finding
+
+// Its texts hold names from the trace as they are.
+struct Finding {
+    std::string_view kind;
+    NetworkId network{};
+    std::string headline;
+    std::string evidence;
+    Nanoseconds atStake = 0; // Over all the inferences that were counted.
+    std::vector<LayerId> layers;
+    std::optional<InferenceRange> inferences;
+
+    std::string message() const { return headline + ". " + evidence; }
+};
+
+// For the statistics' network and range, with the most time at stake first. It costs a few passes over the latencies
+// and one over a bounded sample of the executions.
+std::vector<Finding> computeFindings(const Trace &trace, const NetworkStatistics &statistics, const UsualTimes &usual,
+                                     const std::stop_token &stop = {});
+// The same for several networks, ranked together.
+std::vector<Finding> computeFindings(const Trace &trace, std::span<const NetworkStatistics> networks,
+                                     const std::stop_token &stop = {});
+
+} // namespace layerline

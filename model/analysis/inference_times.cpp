@@ -1,0 +1,169 @@
+#include "model/analysis/inference_times.h"
+
+#include "model/analysis/robust.h"
+
+#include <random>
+
+namespace layerline {
+
+InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
+    : m_trace(trace), m_network(network), m_partOfLayer(trace[network].graph->layers.size())
+{
+}
+
+const InferenceTimes &InferenceSplitter::split(InferenceId id)
+{
+    const Inference &inference = m_trace[m_network][id];
+    m_executions.clear();
+    bool isSequence = true;
+    for (const SpanId span : inference.members()) {
+        const Site &site = m_trace.siteOf(span);
+        const SpanState state = m_trace.spans.state(span);
+        if (site.role != SiteRole::Execution || site.network != m_network || !site.layer || !hasDuration(state))
+            continue;
+        const TimeRange time = m_trace.spans.time(span);
+        isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= time.begin);
+        m_executions.push_back({time, boundedSum(time.duration()), span, *site.layer, state == SpanState::Complete});
+    }
+    m_times.hasNesting = false;
+    if (!isSequence)
+        takeOutNested();
+
+    m_times.layers.clear();
+    Nanoseconds sum = 0;
+    for (const Execution &execution : m_executions) {
+        sum = boundedSum(sum, execution.own);
+        std::optional<std::uint32_t> &position = m_partOfLayer[raw(execution.layer)];
+        if (!position) {
+            position = static_cast<std::uint32_t>(m_times.layers.size());
+            m_times.layers.push_back({execution.layer, execution.own, execution.span});
+            continue;
+        }
+        InferenceTimes::Part &part = m_times.layers[*position];
+        part.time = boundedSum(part.time, execution.own);
+        if (execution.time.duration() > m_trace.spans.time(part.longest).duration())
+            part.longest = execution.span;
+    }
+    for (const InferenceTimes::Part &part : m_times.layers)
+        m_partOfLayer[raw(part.layer)].reset();
+
+    m_times.latency = boundedSum(inference.latency);
+    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans.time(inference.span)));
+    m_times.overlap = sum + m_times.gap - m_times.latency;
+    return m_times;
+}
+
+// Leaves the executions in order of their start.
+void InferenceSplitter::takeOutNested()
+{
+    std::ranges::sort(m_executions, {}, [&](const Execution &each) {
+        return std::tuple(m_trace.spans.track(each.span), each.time.begin, -each.time.end, each.span);
+    });
+    std::vector<Execution *> open;
+    for (Execution &execution : m_executions) {
+        if (!execution.isPlaced)
+            continue;
+        while (!open.empty() && (m_trace.spans.track(open.back()->span) != m_trace.spans.track(execution.span) ||
+                                 !open.back()->time.contains(execution.time)))
+            open.pop_back();
+        if (!open.empty()) {
+            open.back()->own -= std::min(open.back()->own, execution.own);
+            m_times.hasNesting = true;
+        }
+        open.push_back(&execution);
+    }
+    std::ranges::sort(m_executions, {}, [](const Execution &each) { return std::pair(each.time.begin, each.span); });
+}
+
+Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
+{
+    Nanoseconds covered = 0;
+    Nanoseconds reached = whole.begin;
+    Pause longest;
+    bool areAllPlaced = true;
+    for (const Execution &execution : m_executions) {
+        if (!execution.isPlaced) {
+            covered = boundedSum(covered, execution.own);
+            areAllPlaced = false;
+            continue;
+        }
+        const Nanoseconds begin = std::clamp(execution.time.begin, reached, whole.end);
+        if (begin - reached > longest.time.duration())
+            longest = {{reached, begin}, execution.layer};
+        reached = std::clamp(execution.time.end, begin, whole.end);
+        covered = boundedSum(covered, reached - begin);
+    }
+    if (whole.end - reached > longest.time.duration())
+        longest = {{reached, whole.end}};
+    m_times.longestPause = areAllPlaced && longest.time.duration() > 0 ? std::optional(longest) : std::nullopt;
+    return covered;
+}
+
+std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget)
+{
+    constexpr std::size_t fewest = 25;
+    constexpr std::size_t most = 5000;
+    const auto rows = range.rowsIn(network);
+    if (rows.empty())
+        return {};
+    const std::size_t spansEach = spanRows(network, range).size() / rows.size() + 1;
+    const std::size_t count = std::min<std::size_t>(rows.size(), std::clamp(spanBudget / spansEach, fewest, most));
+
+    // One from each equal stretch, but not at a fixed stride, which could fall in step with a periodic stall.
+    std::minstd_rand random;
+    std::vector<InferenceId> sample;
+    for (std::size_t stretch = 0; stretch < count; ++stretch) {
+        const std::size_t first = stretch * rows.size() / count;
+        const std::size_t end = (stretch + 1) * rows.size() / count;
+        sample.push_back(toId<InferenceId>(rows.front() + first + random() % (end - first)));
+    }
+    return sample;
+}
+
+UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop)
+{
+    constexpr std::size_t spanBudget = 1 << 18;
+    const Network &network = trace[statistics.network];
+    const std::size_t layerCount = network.graph->layers.size();
+    const std::vector<InferenceId> sample = sampleInferences(network, statistics.range, spanBudget);
+
+    std::vector<std::vector<Nanoseconds>> times(layerCount);
+    std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
+    std::vector<Nanoseconds> overlaps;
+    bool hasNesting = false;
+    InferenceSplitter splitter(trace, statistics.network);
+    for (const InferenceId id : sample) {
+        if (stop.stop_requested())
+            break;
+        const InferenceTimes &split = splitter.split(id);
+        for (const InferenceTimes::Part &part : split.layers)
+            times[raw(part.layer)].push_back(part.time);
+        gaps.emplace_back(split.gap, id);
+        overlaps.push_back(split.overlap);
+        hasNesting = hasNesting || split.hasNesting;
+    }
+
+    UsualTimes usual{.network = statistics.network};
+    if (statistics.latency && !gaps.empty()) {
+        usual.inferenceCount = statistics.latency->count;
+        usual.latency = boundedSum(statistics.latency->median);
+        std::tie(usual.gap, usual.withUsualGap) = medianOf(gaps);
+        usual.overlap = medianOf(overlaps);
+    }
+    for (const LayerId id : network.graph->ids()) {
+        const std::optional<Distribution> &durations = statistics[id].durations;
+        std::vector<Nanoseconds> &own = times[raw(id)];
+        const bool runsOnceEach =
+            durations && durations->count == usual.inferenceCount && own.size() == sample.size() && !hasNesting;
+        Nanoseconds median = durations ? boundedSum(durations->median) : 0;
+        if (!runsOnceEach && !own.empty())
+            median = medianOf(own);
+        usual.medians.push_back(median);
+        usual.costs.push_back(sample.empty() ? boundedSum(statistics[id].total())
+                                             : scaledTime(median, ratioOf(std::ssize(own), std::ssize(sample))));
+        usual.layerCost = boundedSum(usual.layerCost, usual.costs.back());
+    }
+    return usual;
+}
+
+} // namespace layerline

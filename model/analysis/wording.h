@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/network.h"
+#include "model/text.h"
+
+namespace layerline {
+
+// How a sentence names a layer: cut if it is long, and with its position if the name does not tell which it is.
+std::string mention(const Graph &graph, LayerId id);
+// "a, b, c and 4 more"
+std::string mention(const Graph &graph, std::span<const LayerId> layers);
+// "inference 12"
+std::string mention(InferenceId id);
+
+// At most `characters` of UTF-8 text, with an ellipsis for what was taken out of the middle.
+std::string shortened(std::string_view text, std::size_t characters);
+// "2.17×"
+std::string formatRatio(double ratio);
+// "+1.25 ms"
+std::string formatChange(Nanoseconds change);
+
+} // namespace layerline
