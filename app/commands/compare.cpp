@@ -135,12 +135,8 @@ void printComparison(const Comparison &comparison)
                      {"Ratio"},
                      {"Without drift"},
                      {"Cost"}});
-    const auto time = [](std::optional<Nanoseconds> value) { return value ? formatDuration(*value) : "-"; };
-    const auto ratio = [](std::optional<double> value) { return value ? formatRatio(*value) : "-"; };
-    for (const LayerChange &row : comparison.layers) {
-        table.addRow({comparison.labelOf(row), std::string(row.verdict()), time(row.baseMedian),
-                      time(row.changedMedian), ratio(row.ratio()), ratio(row.ownRatio), formatChange(row.cost)});
-    }
+    for (const LayerChange &row : comparison.layers)
+        table.addRow(cellsOf(comparison, row));
     std::cout << '\n';
     table.print();
 }

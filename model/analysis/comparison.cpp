@@ -378,4 +378,12 @@ std::vector<std::string> describe(const Comparison &result)
     return sentences;
 }
 
+std::vector<std::string> cellsOf(const Comparison &comparison, const LayerChange &row)
+{
+    const auto time = [](std::optional<Nanoseconds> value) { return value ? formatDuration(*value) : "-"; };
+    const auto ratio = [](std::optional<double> value) { return value ? formatRatio(*value) : "-"; };
+    return {comparison.labelOf(row), std::string(row.verdict()), time(row.baseMedian),  time(row.changedMedian),
+            ratio(row.ratio()),      ratio(row.ownRatio),        formatChange(row.cost)};
+}
+
 } // namespace layerline

@@ -61,5 +61,7 @@ Comparison compare(ComparedSide base, ComparedSide changed, const std::stop_toke
 
 // The result in a few sentences: latency, drift, layers, and what could not be judged.
 std::vector<std::string> describe(const Comparison &comparison);
+// A row of the table of differences: layer, status, base, new, ratio, without drift, cost.
+std::vector<std::string> cellsOf(const Comparison &comparison, const LayerChange &row);
 
 } // namespace layerline

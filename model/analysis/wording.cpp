@@ -28,7 +28,7 @@ std::string mention(const Graph &graph, std::span<const LayerId> layers)
 
 std::string mention(InferenceId id)
 {
-    return "inference " + formatCount(raw(id));
+    return fmt::format("inference {}", raw(id));
 }
 
 std::string shortened(std::string_view text, std::size_t characters)
