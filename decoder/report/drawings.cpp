@@ -64,13 +64,16 @@ public:
           m_statistics(statistics),
           m_folding(folding),
           m_layout(layOutGraph(m_graph, folding)),
-          m_isCritical(m_layout.nodes.size())
+          m_stepOnPath(m_layout.nodes.size())
     {
         const UsualTimes usual = usualTimes(trace, statistics);
         const auto path = findCriticalPath(m_graph, usual.costs);
         if (path && path->time < scaledTime(usual.layerCost, 0.95)) {
-            for (const LayerId id : path->layers)
-                m_isCritical[m_layout.nodeOfLayer[raw(id)]] = true;
+            std::size_t steps = 0;
+            for (const LayerId id : path->layers) {
+                if (auto &step = m_stepOnPath[m_layout.nodeOfLayer[raw(id)]]; !step)
+                    step = steps++;
+            }
         }
         for (const LayoutNode &node : m_layout.nodes)
             m_heaviest = std::max(m_heaviest, timeOf(node));
@@ -87,7 +90,7 @@ public:
             const auto from = backendOf(m_layout.nodes[edge.from]);
             const auto to = backendOf(m_layout.nodes[edge.to]);
             const bool crosses = from && to && from != to;
-            const bool isCritical = m_isCritical[edge.from] && m_isCritical[edge.to];
+            const bool isCritical = m_stepOnPath[edge.from] && *m_stepOnPath[edge.from] + 1 == m_stepOnPath[edge.to];
             hasCrossings = hasCrossings || crosses;
             body += stroke(pathOf(edge),
                            crosses      ? colour::warning
@@ -107,7 +110,7 @@ public:
                         "share of time, up to " +
                             formatPercent(ratioOf(m_heaviest, std::max<Nanoseconds>(m_statistics.layerTotal, 1))));
         double x = margin;
-        if (std::ranges::count(m_isCritical, true) > 0) {
+        if (std::ranges::find(m_stepOnPath, std::optional<std::size_t>(0)) != m_stepOnPath.end()) {
             legend += stroke(fmt::format("M{} 60h24", x), colour::text, 1.8) + label(x + 30, 64, "critical path");
             x += 120;
         }
@@ -148,13 +151,13 @@ private:
         if (!node.group && time > 0)
             figures += " · " + formatDuration(durations->median);
         const std::string badge =
-            node.group ? formatCount(node.layers.size(), "layer") : shortened(asUtf8(backendOf(node).value_or("")), 11);
+            node.group ? formatCount(node.layers.size(), "layer") : shortened(asUtf8(backendOf(node).value_or("")), 13);
         const auto [x, y] = node.topLeft;
         return fmt::format(
             "<g><title>{}</title>{}{}{}{}</g>\n", escaped(name),
             box(x, y, width, GraphLayout::nodeHeight, heatColour(level),
                 fmt::format(R"( rx="6" stroke="{}" stroke-width="{}")",
-                            m_isCritical[position] ? colour::text : colour::line, m_isCritical[position] ? 1.4 : 1)),
+                            m_stepOnPath[position] ? colour::text : colour::line, m_stepOnPath[position] ? 1.4 : 1)),
             label(x + 8, y + 16, shortened(printable(name), 23), "start", ink, R"( font-weight="600")"),
             label(x + 8, y + 30, figures, "start", ink, R"( font-size="9.5")"),
             label(x + width - 7, y + 30, badge, "end", ink, R"( font-size="9")"));
@@ -164,7 +167,7 @@ private:
     const NetworkStatistics &m_statistics;
     const Folding &m_folding;
     GraphLayout m_layout;
-    std::vector<bool> m_isCritical; // By node.
+    std::vector<std::optional<std::size_t>> m_stepOnPath; // By node: its place on the critical path.
     Nanoseconds m_heaviest = 0;
 };
 
@@ -182,7 +185,8 @@ std::string Drawing::element(std::string_view name) const
 {
     return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" )"
                        R"(viewBox="0 0 {0:.0f} {1:.0f}" role="img" aria-label="{2}" )"
-                       R"(font-family="Inter, Helvetica, Arial, sans-serif" font-size="11">)"
+                       R"(font-family="Inter, Helvetica, Arial, sans-serif" font-size="11" )"
+                       R"(style="font-variant-ligatures:none">)"
                        "\n{3}\n</svg>\n",
                        width, height, escaped(name), content);
 }

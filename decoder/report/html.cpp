@@ -14,7 +14,7 @@ using report::escaped;
 
 constexpr std::string_view styleSheet = R"(
 :root { color-scheme: light; font: 14px/1.45 Inter, system-ui, sans-serif; color: #1C2430; background: #F1F3F6 }
-body { max-width: 1200px; margin: 0 auto; padding: 28px 20px; overflow-wrap: anywhere }
+body { max-width: 1200px; margin: 0 auto; padding: 28px 20px; overflow-wrap: anywhere; font-variant-ligatures: none }
 h1 { font-size: 24px; margin: 0 }
 h2 { font-size: 18px; margin: 0 }
 h3 { font-size: 11.5px; margin: 26px 0 8px; letter-spacing: .06em; text-transform: uppercase; color: #5B6675 }

@@ -9,8 +9,9 @@
 namespace layerline {
 namespace {
 
-// The chance that noise alone makes any layer of a network significant.
-constexpr double falseAlarmRate = 0.05;
+constexpr double latencyAlarmRate = 0.05;
+// Shared by all layers of a network. It is well under 5%, since the tests take the estimated drift as exact.
+constexpr double layerAlarmRate = 0.02;
 // Drift is uneven by about a tenth among heavy layers, so a smaller change than this proves nothing.
 constexpr double leastRatio = 1.15;
 constexpr std::size_t spanBudget = 1 << 21;
@@ -115,10 +116,10 @@ void compareLatency(Comparison &result)
     const std::vector<double> before = sampleLatencies(result.base);
     const std::vector<double> after = sampleLatencies(result.changed);
     const RankTest test(before, after);
-    if (before.size() < 2 || after.size() < 2 || test.smallestPValue() > falseAlarmRate)
+    if (before.size() < 2 || after.size() < 2 || test.smallestPValue() > latencyAlarmRate)
         return;
     result.latencyPValue = test.pValue(0);
-    if (*result.latencyPValue <= falseAlarmRate && test.shift() * (*result.latencyRatio - 1) > 0)
+    if (*result.latencyPValue <= latencyAlarmRate && test.shift() * (*result.latencyRatio - 1) > 0)
         result.latencyChange = *result.latencyRatio > 1 ? Change::Slower : Change::Faster;
 }
 
@@ -145,16 +146,19 @@ double driftOf(std::span<const Candidate> candidates)
     std::vector<Weighted> shifts;
     for (const Candidate &candidate : candidates)
         shifts.push_back({candidate.shift, candidate.weight});
-    const double centre = sharedValue(shifts);
-    double sum = 0;
-    double weight = 0;
-    for (const Weighted &shift : shifts) {
-        if (std::abs(shift.value - centre) <= agreement) {
-            sum += shift.value * shift.weight;
-            weight += shift.weight;
+    double centre = sharedValue(shifts);
+    for (int round = 0; round < 3; ++round) {
+        double sum = 0;
+        double weight = 0;
+        for (const Weighted &shift : shifts) {
+            if (std::abs(shift.value - centre) <= agreement) {
+                sum += shift.value * shift.weight;
+                weight += shift.weight;
+            }
         }
+        centre = weight > 0 ? sum / weight : centre;
     }
-    return sum / weight;
+    return centre;
 }
 
 void judge(Comparison &result, std::span<const Candidate> candidates, bool byInference)
@@ -177,7 +181,7 @@ void judge(Comparison &result, std::span<const Candidate> candidates, bool byInf
         row.ownRatio = std::exp(own);
         row.cost = scaledTime(result.base.usual.cost(*row.layer.base), *result.driftRatio * (*row.ownRatio - 1));
         // Bonferroni's correction, weighted: the allowances add up to the whole, and heavy layers get more of it.
-        const double allowance = falseAlarmRate * (0.75 * candidate.weight / totalWeight + 0.25 / count);
+        const double allowance = layerAlarmRate * (0.75 * candidate.weight / totalWeight + 0.25 / count);
         if (hasOneInference || !candidate.hasRepeats || candidate.test.smallestPValue() > allowance)
             continue;
         row.pValue = candidate.test.pValue(drift);

@@ -159,7 +159,8 @@ private:
     {
         const Nanoseconds cost = costOf(layers);
         std::string evidence = fmt::format("{}: {} ({}).", mention(m_graph, layers), describeCost(cost), shareOf(cost));
-        const auto explained = std::ranges::find_if(layers, [&](LayerId id) { return fallbackReason(m_graph[id]); });
+        const auto explained =
+            std::ranges::find_if(layers, [&](LayerId id) { return fallbackReason(m_graph[id]).has_value(); });
         if (explained != layers.end()) {
             evidence += fmt::format(" The reason given for {}: {}", mention(m_graph, *explained),
                                     shortened(*fallbackReason(m_graph[*explained]), 300));

@@ -1,0 +1,161 @@
+#include "decoder/report/report.h"
+#include "support/files.h"
+#include "support/simulation.h"
+
+#include <QRegularExpression>
+#include <QTest>
+#include <QXmlStreamReader>
+#include <fmt/core.h>
+
+#include <sstream>
+
+using namespace layerline;
+using namespace layerline::test;
+
+namespace {
+
+std::string written(void (*write)(std::ostream &, const Report &), const Report &report)
+{
+    std::ostringstream out;
+    write(out, report);
+    return out.str();
+}
+
+Report reportWithName(const std::string &name)
+{
+    Simulation simulation = Simulation::convolutional();
+    simulation.layers[0] = {
+        .name = name, .backend = name, .operation = Operation{.type = name}, .attributes = {{"fallback", name}}};
+    simulation.factor = [](std::size_t at, std::size_t layer) { return at == 20 && layer == 0 ? 50 : 1; };
+    Report report = Report::of(simulation.run(), name);
+    simulation.times[0] *= 2;
+    report.comparison = std::make_shared<Comparison>(
+        compare(ComparedSide::of(simulation.run(), {}), ComparedSide::of(report.trace, {})));
+    return report;
+}
+
+struct Parsed {
+    QStringList elements;
+    QStringList titles;
+    QString error;
+};
+
+Parsed parseXml(const std::string &text)
+{
+    Parsed parsed;
+    QXmlStreamReader reader(QByteArray::fromStdString(text));
+    while (!reader.atEnd()) {
+        if (reader.readNext() != QXmlStreamReader::StartElement)
+            continue;
+        parsed.elements << reader.name().toString();
+        if (parsed.elements.back() == "title")
+            parsed.titles << reader.readElementText();
+    }
+    parsed.error = reader.errorString();
+    return parsed;
+}
+
+} // namespace
+
+class ReportTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void csvHasARowForEachLayer()
+    {
+        Simulation simulation = Simulation::chain({300, 100});
+        simulation.inferenceCount = 2;
+        simulation.layers[0].operation = Operation{.type = "Conv", .macs = 77};
+        TraceBuilder builder;
+        builder.addLayer(simulation.addTo(builder), {.name = "idle"});
+        QCOMPARE(written(writeLayerCsv, Report::of(builder.finish(), "")),
+                 "network,layer,name,backend,op,count,total_ns,share,min_ns,median_ns,p95_ns,max_ns,macs\r\n"
+                 "0,0,\"layer0\",\"CpuAcc\",\"Conv\",2,600,0.750000,300,300,300,300,77\r\n"
+                 "0,1,\"layer1\",\"CpuAcc\",\"\",2,200,0.250000,100,100,100,100,\r\n"
+                 "0,2,\"idle\",\"\",\"\",0,0,0.000000,,,,,\r\n");
+    }
+
+    void noCellCanRunAsAFormula()
+    {
+        for (const auto &[name, cell] :
+             std::initializer_list<std::pair<std::string, std::string>>{{"=1+1", "\"'=1+1\""},
+                                                                        {"+1", "\"'+1\""},
+                                                                        {"-1", "\"'-1\""},
+                                                                        {"@SUM(A1)", "\"'@SUM(A1)\""},
+                                                                        {" \n=1", "\"' \n=1\""},
+                                                                        {"\tx", "\"'\tx\""},
+                                                                        {"a\",=1", "\"a\"\",=1\""}}) {
+            const Report report = reportWithName(name);
+            QVERIFY2(written(writeLayerCsv, report).find(fmt::format("\n0,0,{0},{0},{0},", cell)) != std::string::npos,
+                     name.c_str());
+            std::ostringstream differences;
+            writeComparisonCsv(differences, *report.comparison);
+            QVERIFY2(differences.str().find(fmt::format("\n{0},{0},faster,", cell)) != std::string::npos, name.c_str());
+        }
+    }
+
+    void namesStayTextInMarkup_data()
+    {
+        QTest::addColumn<QByteArray>("name");
+        QTest::addColumn<QString>("shown");
+        QTest::newRow("tags") << QByteArray("</title><script>x</script>&amp;") << "</title><script>x</script>&amp;";
+        QTest::newRow("quotes") << QByteArray("\" onload=\"x' ]]>") << "\" onload=\"x' ]]>";
+        QTest::newRow("controls") << QByteArray("a\x01\n\xEF\xBF\xBF") << "a\\x01\\n\\uffff";
+        QTest::newRow("not UTF-8") << QByteArray("caf\xE9") << "caf\\xe9";
+        QTest::newRow("long") << QByteArray("層").repeated(90) << QString("層").repeated(90);
+    }
+
+    void namesStayTextInMarkup()
+    {
+        QFETCH(QByteArray, name);
+        QFETCH(QString, shown);
+        const Report odd = reportWithName(name.toStdString());
+        const Report plain = reportWithName("plain");
+        const Parsed svg = parseXml(written(writeGraphSvg, odd));
+        QCOMPARE(svg.error, "");
+        QCOMPARE(svg.titles.front(), shown);
+        QCOMPARE(svg.elements, parseXml(written(writeGraphSvg, plain)).elements);
+        for (const char sign : {'<', '>', '"'})
+            QCOMPARE(std::ranges::count(written(writeHtmlReport, odd), sign),
+                     std::ranges::count(written(writeHtmlReport, plain), sign));
+    }
+
+    void theReportIsWholeAndSelfContained()
+    {
+        const QString html = QString::fromStdString(written(writeHtmlReport, reportWithName("plain")));
+        for (const char *part :
+             {"3 of 20 layers take", "plain is 2.00× faster than the rest", "<td>layer19</td>", "Inference 20: "})
+            QVERIFY2(html.contains(part), part);
+        QCOMPARE(html.count("<svg "), 3);
+        for (const char *outside : {"src=", "href=", "url(", "<script", "@import"})
+            QVERIFY2(!html.contains(outside), outside);
+    }
+
+    void aLoneOutlierIsRingedInALongRun()
+    {
+        Simulation simulation = Simulation::chain({100});
+        simulation.inferenceCount = 20'000;
+        simulation.factor = [](std::size_t at, std::size_t) { return at == 12'345 ? 2 : 1; };
+        const QString html = QString::fromStdString(written(writeHtmlReport, Report::of(simulation.run(), "")));
+        QCOMPARE(html.count("<circle"), 1);
+        QVERIFY(html.contains("Inference 12345: 200 ns"));
+    }
+
+    void capturesWithNothingToShowStillGiveDocuments()
+    {
+        Simulation neverRan = Simulation::chain({1, 1});
+        neverRan.inferenceCount = 0;
+        for (const TracePtr &trace :
+             {TraceBuilder().finish(), Simulation().run(), neverRan.run(), Simulation::chain({0, 0}).run()}) {
+            const Report report = Report::of(trace, "empty");
+            QCOMPARE(parseXml(written(writeGraphSvg, report)).error, "");
+            const QString html = QString::fromStdString(written(writeHtmlReport, report));
+            QVERIFY(html.endsWith("</html>\n"));
+            QVERIFY(!html.contains(QRegularExpression("\\b(nan|inf)\\b")));
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(ReportTest)
+#include "tst_report.moc"

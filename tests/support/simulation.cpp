@@ -1,0 +1,77 @@
+#include "support/simulation.h"
+
+#include <cmath>
+
+namespace layerline::test {
+
+Simulation Simulation::chain(std::vector<Nanoseconds> times)
+{
+    Simulation simulation;
+    for (std::size_t at = 0; at < times.size(); ++at) {
+        simulation.add("layer" + std::to_string(at), times[at],
+                       at == 0 ? std::vector<LayerId>() : std::vector{toId<LayerId>(at - 1)});
+    }
+    return simulation;
+}
+
+Simulation Simulation::convolutional()
+{
+    std::vector<Nanoseconds> times{300'000, 300'000, 300'000, 245'000, 120'000, 120'000, 120'000, 60'000};
+    times.resize(20, 12'000);
+    return chain(times);
+}
+
+LayerId Simulation::add(std::string name, Nanoseconds time, std::vector<LayerId> inputs, std::string backend)
+{
+    layers.push_back({.name = std::move(name), .backend = std::move(backend), .inputs = std::move(inputs)});
+    times.push_back(time);
+    return toId<LayerId>(layers.size() - 1);
+}
+
+NetworkId Simulation::addTo(TraceBuilder &builder) const
+{
+    const ProcessId process = builder.addProcess({.name = "simulation"});
+    const TrackId track = builder.addTrack({.process = process, .thread = Tid{100U + raw(process)}});
+    const NetworkId network = builder.addNetwork({.process = process}, kind);
+    const SiteId inferenceSite =
+        builder.addSite({.name = builder.intern("Inference"), .role = SiteRole::Inference, .network = network});
+    std::vector<SiteId> sites;
+    for (Layer layer : layers) {
+        if (kind != GraphKind::DataFlow)
+            layer.inputs.clear();
+        sites.push_back(builder.addSite(
+            {.role = SiteRole::Execution, .network = network, .layer = builder.addLayer(network, std::move(layer))}));
+    }
+
+    std::mt19937 random(seed);
+    std::normal_distribution<double> normal;
+    std::uniform_real_distribution<double> uniform;
+    std::vector<TimeRange> executions(layers.size());
+    Nanoseconds now = 0;
+    for (std::size_t inference = 0; inference < inferenceCount; ++inference) {
+        const Nanoseconds begin = now;
+        const double speed = std::exp(sharedNoise * normal(random));
+        for (std::size_t layer = 0; layer < layers.size(); ++layer) {
+            double scale = speed * std::exp(noise * normal(random)) * (factor ? factor(inference, layer) : 1);
+            if (uniform(random) < stallChance)
+                scale *= 1 + 20 * uniform(random);
+            executions[layer] = {now + gap, now + gap + std::llround(static_cast<double>(times[layer]) * scale)};
+            now = executions[layer].end;
+        }
+        const SpanId span = builder.addSpan({{begin, now}, inferenceSite, track});
+        for (std::size_t layer = 0; layer < layers.size(); ++layer)
+            builder.addSpan({executions[layer], sites[layer], track});
+        builder.closeInference(network, span, now - begin);
+    }
+    return network;
+}
+
+TracePtr Simulation::run() const
+{
+    TraceBuilder builder;
+    builder.setFormat("simulation");
+    addTo(builder);
+    return builder.finish();
+}
+
+} // namespace layerline::test
