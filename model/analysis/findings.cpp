@@ -29,6 +29,20 @@ std::optional<std::string_view> fallbackReason(const Layer &layer)
     return found == layer.attributes.end() ? std::nullopt : std::optional<std::string_view>(found->value);
 }
 
+// ONNX gives a depthwise convolution no type of its own, though its rate is a fraction of the others'. Its weights
+// are [channels, 1, size, size].
+std::string kindOf(const Operation &operation)
+{
+    const auto isDepthwise = [&](const TensorInfo &weights) {
+        const std::vector<std::int64_t> &input = operation.inputs.front().shape;
+        const std::vector<std::int64_t> &shape = weights.shape;
+        return input.size() == 4 && shape.size() == 4 && input[1] > 1 && shape[0] == input[1] && shape[1] == 1 &&
+               shape[2] == shape[3];
+    };
+    return (std::ranges::any_of(operation.inputs | std::views::drop(1), isDepthwise) ? "depthwise " : "") +
+           operation.type;
+}
+
 std::string_view verbFor(std::size_t count, std::string_view singular, std::string_view plural)
 {
     return count == 1 ? singular : plural;
@@ -100,7 +114,8 @@ private:
     std::string describeCost(Nanoseconds cost) const
     {
         return fmt::format("{} of the {} that layers take{}", formatDuration(cost), formatDuration(m_usual.layerCost),
-                           m_usual.inferenceCount > 0 ? " in a typical inference" : "");
+                           m_usual.inferenceCount > 0 ? " in a typical inference"
+                                                      : ", not counting nested spans twice");
     }
 
     void checkHotLayers()
@@ -224,11 +239,11 @@ private:
 
     void checkRates()
     {
-        std::map<std::pair<std::string_view, std::optional<std::string>>, std::vector<LayerId>> byKind;
+        std::map<std::pair<std::string, std::optional<std::string>>, std::vector<LayerId>> byKind;
         for (const LayerId id : m_byCost) {
             const std::optional<Operation> &operation = m_graph[id].operation;
             if (operation && operation->macs.value_or(0) > 0 && m_statistics[id].durations->median > 0)
-                byKind[{operation->type, m_graph[id].backend}].push_back(id);
+                byKind[{kindOf(*operation), m_graph[id].backend}].push_back(id);
         }
         for (const auto &[kind, layers] : byKind) {
             if (layers.size() >= 3)

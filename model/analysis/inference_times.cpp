@@ -3,8 +3,43 @@
 #include "model/analysis/robust.h"
 
 #include <random>
+#include <set>
 
 namespace layerline {
+namespace {
+
+// For a network without inferences. A span's parent, if it has one, is in the lane above.
+void subtractNested(const Trace &trace, const NetworkStatistics &statistics, std::vector<Nanoseconds> &totals,
+                    const std::stop_token &stop)
+{
+    std::set<TrackId> tracks;
+    forEachExecution(trace, statistics.network, statistics.range, stop,
+                     [&](LayerId, SpanId span, Nanoseconds) { tracks.insert(trace.spans.track(span)); });
+    const auto layerOf = [&](SpanId span) {
+        const Site &site = trace.siteOf(span);
+        const bool counts = site.role == SiteRole::Execution && site.network == statistics.network &&
+                            hasDuration(trace.spans.state(span));
+        return counts ? site.layer : std::nullopt;
+    };
+    for (const TrackId track : tracks) {
+        const std::vector<Lane> &lanes = trace[track].lanes;
+        for (std::size_t depth = 1; depth < lanes.size() && !stop.stop_requested(); ++depth) {
+            const ColumnView<SpanId> &above = lanes[depth - 1].spans;
+            std::size_t row = above.firstRow();
+            for (const SpanId span : lanes[depth].spans.values()) {
+                const TimeRange time = trace.spans.time(span);
+                while (row < above.endRow() && trace.spans.time(above[row]).end < time.end)
+                    ++row;
+                if (row == above.endRow() || !trace.spans.time(above[row]).contains(time) || !layerOf(span))
+                    continue;
+                if (const auto parent = layerOf(above[row]))
+                    totals[raw(*parent)] -= std::min(totals[raw(*parent)], time.duration());
+            }
+        }
+    }
+}
+
+} // namespace
 
 InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
     : m_trace(trace), m_network(network), m_partOfLayer(trace[network].graph->layers.size())
@@ -161,8 +196,11 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         usual.medians.push_back(median);
         usual.costs.push_back(sample.empty() ? boundedSum(statistics[id].total())
                                              : scaledTime(median, ratioOf(std::ssize(own), std::ssize(sample))));
-        usual.layerCost = boundedSum(usual.layerCost, usual.costs.back());
     }
+    if (sample.empty())
+        subtractNested(trace, statistics, usual.costs, stop);
+    for (const Nanoseconds cost : usual.costs)
+        usual.layerCost = boundedSum(usual.layerCost, cost);
     return usual;
 }
 

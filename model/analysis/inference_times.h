@@ -65,7 +65,8 @@ struct UsualTimes {
     Nanoseconds overlap = 0;
     std::optional<InferenceId> withUsualGap;
     std::vector<Nanoseconds> medians; // By layer, over the inferences in which it ran.
-    // The median, scaled down for a layer that only some inferences run. With no inferences, the layer's total.
+    // The median, scaled down for a layer that only some inferences run. With no inferences, the layer's total
+    // less what is nested in it.
     std::vector<Nanoseconds> costs;
     Nanoseconds layerCost = 0;
 

@@ -297,6 +297,31 @@ private slots:
         QCOMPARE(find(simulation.run(), finding::lowRate)->layers, layers({5}));
     }
 
+    void depthwiseConvolutionsAreAKindOfTheirOwn()
+    {
+        Simulation simulation = even();
+        for (Layer &layer : simulation.layers)
+            layer.operation = Operation{.type = "Conv", .inputs = {{{1, 32, 8, 8}}, {{32, 32, 3, 3}}}, .macs = 32'000};
+        simulation.layers[5].operation =
+            Operation{.type = "Conv", .inputs = {{{1, 32, 8, 8}}, {{32, 1, 3, 3}}}, .macs = 1000};
+        QVERIFY(!find(simulation.run(), finding::lowRate));
+    }
+
+    void aSpanAroundAllOthersIsNotHot()
+    {
+        TraceBuilder builder;
+        const ProcessId process = builder.addProcess({});
+        builder.addTrack({.process = process});
+        builder.addNetwork({.process = process}, GraphKind::None);
+        for (const TimeRange time : {TimeRange{0, 100}, {5, 95}, {10, 80}, {80, 90}}) {
+            const LayerId layer = builder.addLayer(first, {});
+            builder.addSpan({time, builder.addSite({.role = SiteRole::Execution, .network = first, .layer = layer})});
+        }
+        const auto found = find(builder.finish(), finding::hotLayers);
+        QCOMPARE(found->layers, layers({2}));
+        QCOMPARE(found->headline, "1 of 4 layers takes 70.0% of the time");
+    }
+
     void theCriticalPathBoundsTheGainOfParallelBranches()
     {
         QVERIFY(!find(even().run(), finding::criticalPath));
