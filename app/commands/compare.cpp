@@ -26,11 +26,6 @@ Json valueOrNull(const std::optional<T> &value)
     return value ? Json(*value) : Json();
 }
 
-bool hasTimes(const ComparedSide &side)
-{
-    return side.statistics.latency || side.statistics.layerTotal > 0;
-}
-
 std::string titleOf(const ComparedSide &side)
 {
     return side.trace->title(side.statistics.network);
@@ -59,11 +54,11 @@ Outcome compareAll(const TracePtr &base, const TracePtr &changed, InferenceRange
     for (const Match<NetworkId> &match : matchNetworks(*base, *changed)) {
         ComparedSide before = match.base ? ComparedSide::of(base, *match.base, range) : ComparedSide();
         ComparedSide after = match.changed ? ComparedSide::of(changed, *match.changed, range) : ComparedSide();
-        if (hasTimes(before) && hasTimes(after))
+        if (before.hasTimes() && after.hasTimes())
             outcome.comparisons.push_back(compare(std::move(before), std::move(after)));
-        else if (hasTimes(after))
+        else if (after.hasTimes())
             outcome.added.push_back(std::move(after));
-        else if (hasTimes(before))
+        else if (before.hasTimes())
             outcome.removed.push_back(std::move(before));
     }
     return outcome;

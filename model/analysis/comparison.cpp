@@ -100,8 +100,8 @@ Samples sampleLayers(const ComparedSide &side, bool byInference, const std::stop
 std::vector<double> sampleLatencies(const ComparedSide &side)
 {
     std::vector<double> values;
-    for (const InferenceId id : sampleInferences(side.network(), side.statistics.range, ~std::size_t{0}))
-        values.push_back(logOf(side.network()[id].latency));
+    for (const Nanoseconds latency : side.sample(std::nullopt))
+        values.push_back(logOf(latency));
     std::ranges::sort(values);
     return values;
 }
@@ -250,7 +250,38 @@ ComparedSide ComparedSide::of(TracePtr trace, NetworkId network, InferenceRange 
 {
     NetworkStatistics statistics = computeStatistics(*trace, network, range, stop);
     UsualTimes usual = usualTimes(*trace, statistics, stop);
-    return {std::move(trace), std::move(statistics), std::move(usual)};
+    ComparedSide side{std::move(trace), std::move(statistics), std::move(usual)};
+    const auto rows = range.rowsIn(side.network());
+    const auto isTypical = [&](std::size_t row) {
+        return side.network().inferences[row].latency == side.statistics.latency->median;
+    };
+    if (!rows.empty())
+        side.typical = toId<InferenceId>(*std::ranges::find_if(rows, isTypical));
+    return side;
+}
+
+std::vector<Nanoseconds> ComparedSide::sample(std::optional<LayerId> layer) const
+{
+    constexpr std::size_t quickBudget = 1 << 17;
+    std::vector<Nanoseconds> values;
+    const auto collect = [&](SpanId span) {
+        const Site &site = trace->siteOf(span);
+        if (site.role == SiteRole::Execution && site.network == statistics.network && site.layer == layer &&
+            hasDuration(trace->spans.state(span)))
+            values.push_back(trace->spans.time(span).duration());
+    };
+    for (const InferenceId id : sampleInferences(network(), statistics.range, layer ? quickBudget : spanBudget)) {
+        if (layer)
+            std::ranges::for_each(network()[id].members(), collect);
+        else
+            values.push_back(network()[id].latency);
+    }
+    if (layer && !statistics.latency) {
+        const auto rows = spanRows(network(), statistics.range);
+        for (std::size_t at = 0; at < rows.size(); at += (rows.size() / quickBudget) | 1)
+            collect(toId<SpanId>(rows.front() + at));
+    }
+    return values;
 }
 
 std::optional<double> LayerChange::ratio() const

@@ -15,11 +15,15 @@ struct ComparedSide {
     TracePtr trace;
     NetworkStatistics statistics;
     UsualTimes usual;
+    std::optional<InferenceId> typical; // One whose latency is the median.
 
     static ComparedSide of(TracePtr trace, NetworkId network, InferenceRange range = {},
                            const std::stop_token &stop = {});
     const Network &network() const { return (*trace)[statistics.network]; }
     const Graph &graph() const { return *network().graph; }
+    bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
+    // Enough of a layer's durations for a histogram, or with no layer, of the latencies.
+    std::vector<Nanoseconds> sample(std::optional<LayerId> layer) const;
 };
 
 struct LayerChange {

@@ -1,0 +1,260 @@
+#include "views/analysis/comparison_panel.h"
+
+#include "model/analysis/robust.h"
+#include "views/analysis/result_table.h"
+#include "views/kit/plot.h"
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+
+#include <QCheckBox>
+#include <QGridLayout>
+#include <QLabel>
+#include <QPainter>
+
+namespace layerline {
+namespace {
+
+QColor baseColour()
+{
+    return blend(theme().mutedText, theme().surface, 0.35);
+}
+
+// By layer: where its longest execution began, and for how long the layer ran in all.
+std::vector<std::optional<TimeRange>> waterfallOf(const ComparedSide &side, double scale)
+{
+    std::vector<std::optional<TimeRange>> bars(side.graph().layers.size());
+    if (!side.typical)
+        return bars;
+    const SpanTable &spans = side.trace->spans;
+    const Nanoseconds start = spans.time(side.network()[*side.typical].span).begin;
+    InferenceSplitter splitter(*side.trace, side.statistics.network);
+    for (const InferenceTimes::Part &part : splitter.split(*side.typical).layers) {
+        const Nanoseconds begin = scaledTime(std::max<Nanoseconds>(0, spans.time(part.longest).begin - start), scale);
+        bars[raw(part.layer)] = {begin, begin + scaledTime(part.time, scale)};
+    }
+    return bars;
+}
+
+} // namespace
+
+class OverlaidHistograms : public Plot
+{
+public:
+    void display(const QString &title, const std::array<std::vector<Nanoseconds>, 2> &sides)
+    {
+        constexpr int binCount = 30;
+        m_title = title;
+        // Stalls would squeeze the rest into one bin, so each side reaches only a little past its bulk.
+        double low = std::numeric_limits<double>::max();
+        double high = 0;
+        for (std::vector<Nanoseconds> values : sides) {
+            if (values.empty())
+                continue;
+            const auto upper = static_cast<double>(percentileOf(values, 75));
+            const double reach = std::max(3 * (upper - static_cast<double>(percentileOf(values, 25))), upper / 5);
+            low = std::min(low, static_cast<double>(std::ranges::min(values)));
+            high = std::max(high, std::min(static_cast<double>(std::ranges::max(values)), upper + reach));
+        }
+        low = std::min(low, high);
+        const double margin = std::max({(high - low) / 20, high / 50, 1.0});
+        low = std::max(0.0, low - margin);
+        high += margin;
+
+        std::vector<Series> series;
+        double tallest = 0;
+        m_beyond = 0;
+        for (std::size_t side = 0; side < sides.size(); ++side) {
+            std::array<double, binCount> percents{};
+            for (const Nanoseconds value : sides[side]) {
+                if (const double bin = (static_cast<double>(value) - low) / (high - low) * binCount; bin < binCount)
+                    percents[static_cast<std::size_t>(bin)] += 100 / static_cast<double>(sides[side].size());
+                else
+                    ++m_beyond;
+            }
+            Series &outline =
+                series.emplace_back(Series{.line = colourOf(side), .fill = withAlpha(colourOf(side), 0.4)});
+            outline.points << QPointF(low, 0);
+            for (int bin = 0; bin < binCount; ++bin) {
+                for (const int edge : {bin, bin + 1})
+                    outline.points << QPointF(low + (high - low) * edge / binCount, percents[bin]);
+            }
+            outline.points << QPointF(high, 0);
+            tallest = std::max(tallest, std::ranges::max(percents));
+        }
+        constexpr double roomForKey = 1.45;
+        Axis shares = Axis::round(0, tallest, 2, [](double percent) { return QString("%1%").arg(percent); });
+        shares.high *= roomForKey;
+        show(Axis::time(low, high, 5), shares, series);
+    }
+
+protected:
+    void paintOver(QPainter &painter) override
+    {
+        painter.setFont(smallFont());
+        QRectF line(area().left(), 2, area().width(), painter.fontMetrics().height());
+        const auto takeRight = [&](const QString &text) {
+            painter.drawText(line, Qt::AlignRight, text);
+            line.setWidth(line.width() - painter.fontMetrics().horizontalAdvance(text) - 4);
+        };
+        painter.setPen(theme().mutedText);
+        for (const std::size_t side : {1, 0}) {
+            takeRight(side == 0 ? ComparisonPanel::tr("base") : ComparisonPanel::tr("new"));
+            painter.fillRect(QRectF(line.right() - 8, line.center().y() - 4, 8, 8), colourOf(side));
+            line.setWidth(line.width() - 18);
+        }
+        if (m_beyond > 0)
+            painter.drawText(QRectF(area().left(), line.bottom(), area().width(), line.height()), Qt::AlignRight,
+                             ComparisonPanel::tr("%1 beyond →").arg(countText(m_beyond)));
+        painter.setPen(theme().text);
+        painter.setFont(smallFont(QFont::DemiBold));
+        painter.drawText(line, Qt::AlignLeft,
+                         painter.fontMetrics().elidedText(m_title, Qt::ElideMiddle, static_cast<int>(line.width())));
+    }
+
+private:
+    static QColor colourOf(std::size_t side) { return side == 0 ? baseColour() : theme().heat(0.7); }
+
+    QString m_title;
+    std::size_t m_beyond = 0;
+};
+
+ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
+    : Panel(session, tr("Compare")),
+      m_baseline(baseline),
+      m_summary(makeLabel()),
+      m_table(new ResultTable(session, {{tr("Layer"), Qt::AlignLeft},
+                                        {tr("Status"), Qt::AlignLeft, 9},
+                                        {tr("Base"), Qt::AlignRight, 7},
+                                        {tr("New"), Qt::AlignRight, 7},
+                                        {tr("Ratio"), Qt::AlignRight, 6},
+                                        {tr("Without drift"), Qt::AlignRight, 11},
+                                        {tr("Cost"), Qt::AlignRight, 9},
+                                        {tr("Waterfalls: base over new"), Qt::AlignLeft}})),
+      m_histograms(new OverlaidHistograms),
+      m_withoutDrift(new QCheckBox(tr("Scale base by drift"))),
+      m_inRunningOrder(new QCheckBox(tr("Running order")))
+{
+    m_summary->setWordWrap(true);
+    m_summary->setContentsMargins(8, 5, 8, 3);
+    m_summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_table->setAccessibleName(tr("Differences"));
+    m_table->setPainter(7, std::bind_front(&ComparisonPanel::paintBars, this));
+    m_histograms->setAccessibleName(tr("Histograms of both sides"));
+    auto *page = new QWidget;
+    page->setObjectName("page");
+    page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    page->setFocusProxy(m_table);
+    auto *grid = new QGridLayout(page);
+    grid->setContentsMargins({});
+    grid->setSpacing(0);
+    grid->addWidget(m_summary, 0, 0);
+    grid->addWidget(m_table, 1, 0);
+    grid->addWidget(m_histograms, 0, 1, 2, 1);
+    grid->setColumnStretch(0, 3);
+    grid->setColumnStretch(1, 1);
+    grid->setRowStretch(1, 1);
+    setContent(page);
+
+    m_withoutDrift->setToolTip(tr("Draws the base's waterfall and histogram as if it had run at the new speed"));
+    for (QCheckBox *option : {m_inRunningOrder, m_withoutDrift}) {
+        addTool(option);
+        connect(option, &QCheckBox::toggled, this, &ComparisonPanel::invalidate);
+    }
+    connect(&baseline, &Baseline::changed, this, &ComparisonPanel::invalidate);
+    connect(&session, &Session::selectionChanged, this, [this] {
+        if (isVisible() && m_shown)
+            showHistograms();
+        else
+            invalidate();
+    });
+}
+
+double ComparisonPanel::baseScale() const
+{
+    return m_withoutDrift->isChecked() ? m_shown->driftRatio.value_or(1) : 1;
+}
+
+void ComparisonPanel::refresh()
+{
+    m_shown = m_baseline.comparison();
+    setEmptyText(m_shown ? QString() : m_baseline.whyNone());
+    setSubtitle(m_baseline.title());
+    for (QCheckBox *option : {m_inRunningOrder, m_withoutDrift})
+        option->setVisible(m_shown != nullptr);
+    if (!m_shown)
+        return;
+    QStringList sentences;
+    for (const std::string &sentence : describe(*m_shown))
+        sentences << plain(sentence);
+    m_summary->setText(sentences.join(' '));
+    fillTable();
+    showHistograms();
+}
+
+void ComparisonPanel::fillTable()
+{
+    const auto before = waterfallOf(m_shown->base, baseScale());
+    const auto after = waterfallOf(m_shown->changed, 1);
+    std::vector<std::pair<Bars, const LayerChange *>> entries;
+    for (const LayerChange &row : m_shown->layers) {
+        entries.emplace_back(Bars{row.layer.base ? before[raw(*row.layer.base)] : std::nullopt,
+                                  row.layer.changed ? after[raw(*row.layer.changed)] : std::nullopt, row.change},
+                             &row);
+    }
+    if (m_inRunningOrder->isChecked()) {
+        std::ranges::stable_sort(entries, {}, [](const auto &entry) {
+            return entry.first.changed.value_or(entry.first.base.value_or(TimeRange{maxTime})).begin;
+        });
+    }
+
+    std::vector<ResultTable::Row> rows;
+    m_bars.clear();
+    m_barsEnd = 1;
+    for (const auto &[bars, change] : entries) {
+        ResultTable::Row &row = rows.emplace_back(ResultTable::Row{.layer = change->layer.changed});
+        for (const std::string &cell : cellsOf(*m_shown, *change))
+            row.cells << plain(cell);
+        if (bars.change != Change::Same)
+            row.stressedColumn = 1;
+        if (bars.change == Change::Slower || bars.change == Change::Faster)
+            row.stress = bars.change == Change::Slower ? theme().warning : theme().change(-1);
+        m_bars.push_back(bars);
+        m_barsEnd = std::max({m_barsEnd, bars.base.value_or(TimeRange{}).end, bars.changed.value_or(TimeRange{}).end});
+    }
+    m_table->setRows(std::move(rows));
+}
+
+void ComparisonPanel::showHistograms()
+{
+    const std::optional<LayerId> layer = session().selection().layer;
+    const auto row =
+        std::ranges::find(m_shown->layers, layer, [](const LayerChange &each) { return each.layer.changed; });
+    const bool isOfLayer = layer && row != m_shown->layers.end();
+    std::array<std::vector<Nanoseconds>, 2> sides;
+    if (!isOfLayer || row->layer.base)
+        sides[0] = m_shown->base.sample(isOfLayer ? row->layer.base : std::nullopt);
+    sides[1] = m_shown->changed.sample(isOfLayer ? layer : std::nullopt);
+    for (Nanoseconds &value : sides[0])
+        value = scaledTime(value, baseScale());
+    m_histograms->display(isOfLayer ? plain(m_shown->labelOf(*row)) : tr("Latency"), sides);
+}
+
+void ComparisonPanel::paintBars(QPainter &painter, const QRectF &cell, std::size_t row) const
+{
+    const auto paint = [&](const std::optional<TimeRange> &time, double top, const QColor &colour) {
+        if (!time)
+            return;
+        const double scale = cell.width() / static_cast<double>(m_barsEnd);
+        painter.fillRect(QRectF(cell.left() + static_cast<double>(time->begin) * scale, top,
+                                std::max(2.0, static_cast<double>(time->duration()) * scale), cell.height() / 2 - 3),
+                         colour);
+    };
+    const Bars &bars = m_bars[row];
+    paint(bars.base, cell.top() + 2.5, baseColour());
+    paint(bars.changed, cell.center().y() + 0.5,
+          theme().change(bars.change == Change::Slower   ? 1
+                         : bars.change == Change::Faster ? -1
+                                                         : 0.6));
+}
+
+} // namespace layerline

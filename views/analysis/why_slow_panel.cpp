@@ -1,0 +1,138 @@
+#include "views/analysis/why_slow_panel.h"
+
+#include "model/analysis/robust.h"
+#include "model/analysis/wording.h"
+#include "views/analysis/result_table.h"
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+
+#include <QBoxLayout>
+#include <QLabel>
+#include <QPainter>
+
+namespace layerline {
+
+WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
+    : Panel(session, tr("Why slow")),
+      m_insights(insights),
+      m_heading(makeLabel({}, "heading")),
+      m_cause(makeLabel()),
+      m_meanwhile(makeLabel({}, "muted")),
+      m_table(new ResultTable(session, {{tr("Part"), Qt::AlignLeft},
+                                        {tr("This one"), Qt::AlignRight, 9},
+                                        {tr("Median"), Qt::AlignRight, 9},
+                                        {tr("Excess"), Qt::AlignRight, 9},
+                                        {}}))
+{
+    auto *words = new QVBoxLayout;
+    words->setContentsMargins(12, 10, 12, 4);
+    words->setSpacing(6);
+    for (QLabel *label : {m_heading, m_cause, m_meanwhile}) {
+        label->setWordWrap(true);
+        label->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        words->addWidget(label);
+    }
+    words->addStretch();
+    auto *page = new QWidget;
+    page->setObjectName("page");
+    page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    page->setFocusProxy(m_table);
+    auto *columns = new QHBoxLayout(page);
+    columns->setContentsMargins({});
+    columns->addLayout(words, 1);
+    columns->addWidget(m_table, 2);
+    setContent(page);
+    m_table->setAccessibleName(tr("Parts of the excess"));
+    m_table->setPainter(4, std::bind_front(&WhySlowPanel::paintBar, this));
+
+    addTool("back", tr("Previous outlier"), [&insights] { insights.stepThroughOutliers(false); });
+    addTool("forward", tr("Next outlier"), [&insights] { insights.stepThroughOutliers(true); });
+    connect(&insights, &Insights::changed, this, &WhySlowPanel::invalidate);
+    connect(&session, &Session::selectionChanged, this, &WhySlowPanel::invalidate);
+}
+
+void WhySlowPanel::refresh()
+{
+    const std::shared_ptr<const Insights::Result> &result = m_insights.result();
+    const std::optional<InferenceId> inference = session().selection().inference;
+    if (!result || !inference || result->usual.inferenceCount < 2) {
+        m_job.cancel();
+        m_shown.reset();
+        setSubtitle({});
+        setEmptyText(!session().network() || session().network()->inferences.size() < 2
+                         ? tr("It takes several inferences to tell a slow one.")
+                         : tr("Pick an inference to see where its time went, or press O for the next outlier."));
+        return;
+    }
+    const std::vector<InferenceId> &outliers = result->outliers;
+    const auto place = std::ranges::lower_bound(outliers, *inference);
+    setSubtitle(outliers.empty() ? tr("No outliers")
+                : place != outliers.end() && *place == *inference
+                    ? tr("Outlier %1 of %2").arg(countText(place - outliers.begin() + 1), countText(outliers.size()))
+                    : tr("%1. O steps through them.").arg(countText(outliers.size(), "outlier")));
+
+    m_job.refresh([trace = session().snapshot(), result,
+                   id = *inference](const std::stop_token &) { return explainInference(*trace, result->usual, id); },
+                  [this](const Explanation &why) { display(why); });
+}
+
+void WhySlowPanel::display(const Explanation &why)
+{
+    const Trace &trace = session().trace();
+    const auto isGone = [&](const Bystander &other) { return !trace.spans.contains(other.mainSpan); };
+    if (why.inference.network != session().selection().network ||
+        !session().network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
+        return;
+    setEmptyText({});
+    m_heading->setText(
+        tr("Inference %1 took %2: %3 against the median of %4")
+            .arg(raw(why.inference.inference))
+            .arg(durationText(why.latency), plain(formatChange(why.excess())), durationText(why.median)));
+    m_cause->setText(plain(describeCause(trace, why)));
+    m_meanwhile->setText(plain(describeMeanwhile(trace, why)));
+
+    std::vector<std::pair<Nanoseconds, ResultTable::Row>> parts;
+    const auto add = [&](const QString &name, Nanoseconds excess, std::optional<Nanoseconds> time = {},
+                         std::optional<LayerId> layer = {}) {
+        parts.emplace_back(
+            excess, ResultTable::Row{{name, time ? durationText(*time) : QString(),
+                                      time ? durationText(*time - excess) : QString(), plain(formatChange(excess))},
+                                     layer});
+    };
+    for (const LayerExcess &part : why.layers)
+        add(plain((*session().network()->graph)[part.layer].name), part.excess(), part.time, part.layer);
+    add(tr("Gaps between layers"), why.gapExcess, why.gap);
+    if (why.overlapExcess != 0)
+        add(tr("Change in parallel work"), why.overlapExcess);
+    std::ranges::stable_sort(parts, std::greater(), [](const auto &part) { return part.first; });
+    if (why.cause != Cause::NotSlow && why.cause != Cause::Everything)
+        parts.front().second.stressedColumn = 3;
+    if (why.remainder != 0)
+        add(tr("Sum of the medians less the median latency"), why.remainder);
+
+    std::vector<ResultTable::Row> rows;
+    m_excesses.clear();
+    // A small excess gets small bars.
+    m_barRange = {0, std::max<Nanoseconds>(why.median / 10, 1)};
+    for (auto &[excess, row] : parts) {
+        m_excesses.push_back(excess);
+        m_barRange = m_barRange.united({excess, excess});
+        rows.push_back(std::move(row));
+    }
+    m_table->setRows(std::move(rows));
+    if (std::exchange(m_shown, why.inference) != why.inference)
+        m_table->scrollToTop();
+}
+
+void WhySlowPanel::paintBar(QPainter &painter, const QRectF &cell, std::size_t row) const
+{
+    const auto xOf = [&](Nanoseconds excess) {
+        return cell.left() + cell.width() * ratioOf(excess - m_barRange.begin, m_barRange.duration());
+    };
+    const Nanoseconds excess = m_excesses[row];
+    painter.fillRect(QRectF(QPointF(xOf(0), cell.top() + 4), QPointF(xOf(excess), cell.bottom() - 4)).normalized(),
+                     theme().change(excess > 0 ? 0.7 : -0.7));
+    painter.fillRect(QRectF(xOf(0), cell.top(), 1, cell.height()), theme().line);
+}
+
+} // namespace layerline
