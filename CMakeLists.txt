@@ -24,6 +24,11 @@ if(LAYERLINE_SANITIZER)
     add_compile_options(-fsanitize=${LAYERLINE_SANITIZER} -fno-sanitize-recover=all -Wno-maybe-uninitialized)
     add_link_options(-fsanitize=${LAYERLINE_SANITIZER})
 endif()
+if(LAYERLINE_SANITIZER MATCHES fuzzer)
+    # Clang is here for libFuzzer alone: GCC's warnings and clang-tidy are the checks.
+    add_compile_options(-w)
+    set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON) # Clang's hold paths and times, which defeats ccache.
+endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -49,8 +54,12 @@ function(layerline_library name)
     target_include_directories(${name} PUBLIC ${includes})
 endfunction()
 
+set(layerlineCoreHeaders <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional>
+    <ranges> <set> <span> <stop_token> <string> <unordered_map> <variant> <vector> <fmt/format.h> <tl/expected.hpp>)
 add_subdirectory(model)
 add_subdirectory(decoder)
+target_precompile_headers(layerline_model PRIVATE ${layerlineCoreHeaders})
+target_precompile_headers(layerline_decoder PRIVATE ${layerlineCoreHeaders})
 if(NOT LAYERLINE_SANITIZER)
     set(layerlineQtHeaders <QApplication> <QPainter> <QWidget> <QAbstractItemView> <QMouseEvent> <QBoxLayout> <QLabel>
         <QAction> <filesystem> <functional> <memory_resource> <ranges> <stop_token> <variant>)

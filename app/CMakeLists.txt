@@ -6,6 +6,8 @@ layerline_library(layerline_commands EXCLUDE "main.cpp|window/|relay/")
 target_link_libraries(layerline_commands PUBLIC layerline_decoder nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_compile_definitions(layerline_commands PUBLIC LAYERLINE_VERSION="${PROJECT_VERSION}")
 
+target_precompile_headers(layerline_commands PRIVATE ${layerlineCoreHeaders})
+
 add_subdirectory(window)
 add_executable(layerline main.cpp)
 target_link_libraries(layerline PRIVATE layerline_window)

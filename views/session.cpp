@@ -25,7 +25,8 @@ void Session::reset(bool isLive)
 {
     for (Job *job : {&m_overallJob, &m_scopedJob, &m_entitiesJob})
         job->cancel();
-    m_trace = std::make_shared<const Trace>();
+    m_source = m_trace = std::make_shared<const Trace>();
+    m_lens = {};
     m_heldBack.reset();
     m_isLive = isLive;
     m_isFollowing = true;
@@ -56,13 +57,24 @@ void Session::reset(bool isLive)
 
 void Session::setSnapshot(TracePtr snapshot)
 {
-    if (m_isPaused) {
+    if (m_isPaused)
         m_heldBack = std::move(snapshot);
-        return;
-    }
+    else
+        show(std::move(snapshot));
+}
+
+void Session::setLens(Lens lens)
+{
+    m_lens = std::move(lens);
+    show(m_source);
+}
+
+void Session::show(TracePtr snapshot)
+{
     const bool wasLive = isLive();
     const bool wasComplete = m_trace->isComplete;
-    m_trace = std::move(snapshot);
+    m_source = std::move(snapshot);
+    m_trace = m_lens ? m_lens(m_source) : m_source;
     if (m_trace->extent != TimeRange{})
         m_origin = std::min(m_origin.value_or(maxTime), m_trace->extent.begin);
     const Selection before = std::exchange(m_selection, validated(m_selection));
@@ -136,10 +148,10 @@ void Session::follow()
 
 void Session::setFollowing(bool follows)
 {
-    if (std::exchange(m_isFollowing, follows) == follows)
-        return;
     if (follows)
         setPaused(false);
+    if (std::exchange(m_isFollowing, follows) == follows)
+        return;
     if (isFollowing())
         follow();
     emit liveStateChanged();

@@ -25,6 +25,11 @@ public:
     void reset(bool isLive = false);
     // A later state of the same capture, in which ids mean the same.
     void setSnapshot(TracePtr snapshot);
+    // Changes what every snapshot says of its layers before the views see it, until the next reset. Ids must keep their
+    // meaning. source() is the snapshot on show as it came.
+    using Lens = std::function<TracePtr(const TracePtr &)>;
+    void setLens(Lens lens);
+    const TracePtr &source() const { return m_source; }
     bool isLive() const { return m_isLive && !m_trace->isComplete; }
     bool isFollowing() const { return isLive() && m_isFollowing; }
     void setFollowing(bool follows);
@@ -113,6 +118,7 @@ signals:
 private:
     enum class Cause : std::uint8_t { User, History, Data };
 
+    void show(TracePtr snapshot);
     Selection within(NetworkId network) const;
     void choose(const Selection &selection);
     void apply(const Selection &selection, Cause cause);
@@ -125,6 +131,8 @@ private:
     void computeScoped();
 
     TracePtr m_trace;
+    TracePtr m_source;
+    Lens m_lens;
     TracePtr m_heldBack;
     bool m_isLive = false;
     bool m_isFollowing = true;

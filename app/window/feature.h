@@ -10,6 +10,8 @@ class QSettings;
 
 namespace layerline {
 
+struct ExportSource;
+
 enum class MenuName : std::uint8_t { File, Device, View, Go, Analyse, Help };
 
 // What a feature may ask of the main window.
@@ -48,6 +50,10 @@ public:
     // The file on show, if the capture is one.
     virtual std::optional<std::filesystem::path> file() const = 0;
     virtual void openFile(const std::filesystem::path &path) = 0;
+    // Puts it first among the recent files.
+    virtual void rememberFile(const std::filesystem::path &path) = 0;
+    // Lets every feature add what it has open.
+    virtual void gatherExport(ExportSource &source) const = 0;
     // Asks every feature, and then shows the start page. Returns false if one refused.
     virtual bool closeCapture() = 0;
     // Closes the capture and resets the session for a live one, whose snapshots the caller gives to the session.
@@ -68,6 +74,7 @@ public:
     virtual void captureClosing() {}
     // Returns true if it has dealt with a dropped file, which is otherwise opened as a capture.
     virtual bool takeDroppedFile(const std::filesystem::path &) { return false; }
+    virtual void addToExport(ExportSource &) const {}
     // A screenshot waits for this, as it does for every Job.
     virtual bool isBusy() const { return false; }
 };

@@ -114,7 +114,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     if (!restoreGeometry(m_settings.value("window/geometry").toByteArray()))
         resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
     m_workspace->restoreLayout(m_settings.value("window/layout").toByteArray());
-    setRecentFiles(m_settings.value("recentFiles").toStringList());
+    showRecentFiles();
     closeCapture();
 }
 
@@ -345,14 +345,25 @@ bool MainWindow::beginLive(const QString &title)
     return true;
 }
 
+void MainWindow::rememberFile(const std::filesystem::path &path)
+{
+    QStringList recent = m_settings.value("recentFiles").toStringList();
+    recent.prepend(QFileInfo(path).absoluteFilePath());
+    recent.removeDuplicates();
+    m_settings.setValue("recentFiles", recent.mid(0, mostRecentFiles));
+    showRecentFiles();
+}
+
+void MainWindow::gatherExport(ExportSource &source) const
+{
+    for (const auto &feature : m_features)
+        feature->addToExport(source);
+}
+
 void MainWindow::finishLoading()
 {
     m_loading->hide();
-    QStringList recent = m_settings.value("recentFiles").toStringList();
-    recent.prepend(QFileInfo(*m_file).absoluteFilePath());
-    recent.removeDuplicates();
-    m_settings.setValue("recentFiles", recent.mid(0, mostRecentFiles));
-    setRecentFiles(recent.mid(0, mostRecentFiles));
+    rememberFile(*m_file);
     if (const std::vector<Problem> &problems = m_session.trace().problems; !problems.empty()) {
         showBanner("problems", plain(problems.front().message),
                    problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
@@ -391,8 +402,11 @@ void MainWindow::applyRequestedSelection()
         m_session.selectLayer(*layer);
 }
 
-void MainWindow::setRecentFiles(const QStringList &paths)
+void MainWindow::showRecentFiles()
 {
+    // One that is missing stays in the settings: its drive may come back.
+    QStringList paths = m_settings.value("recentFiles").toStringList();
+    paths.removeIf([](const QString &path) { return !QFileInfo::exists(path); });
     m_startPage->setRecentFiles(paths);
     m_recentMenu->clear();
     m_recentMenu->setEnabled(!paths.isEmpty());

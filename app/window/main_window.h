@@ -53,6 +53,8 @@ public:
     void fail(const Refusal &refusal) override;
     std::optional<std::filesystem::path> file() const override { return m_file; }
     void openFile(const std::filesystem::path &path) override;
+    void rememberFile(const std::filesystem::path &path) override;
+    void gatherExport(ExportSource &source) const override;
     bool closeCapture() override;
     bool beginLive(const QString &title) override;
 
@@ -69,7 +71,7 @@ private:
     void updateNetworks();
     void finishLoading();
     void applyRequestedSelection();
-    void setRecentFiles(const QStringList &paths);
+    void showRecentFiles();
 
     QSettings &m_settings;
     bool m_isInteractive;

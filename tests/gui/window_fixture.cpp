@@ -1,14 +1,39 @@
 #include "window_fixture.h"
 
 #include "app/window/banners.h"
+#include "views/kit/table.h"
 #include "views/kit/theme.h"
 
 #include <QAction>
 #include <QApplication>
+#include <QHeaderView>
 #include <QStandardPaths>
 #include <QTest>
+#include <QTextBlock>
+#include <QTextBrowser>
+#include <QTreeView>
 
 namespace layerline::test {
+namespace {
+
+std::pair<QAbstractItemView *, int> findColumn(const Panel &panel, const QString &heading)
+{
+    QAbstractItemView *view = panel.findChild<QTableView *>();
+    view = view ? view : panel.findChild<QTreeView *>();
+    for (int column = 0; view && column < view->model()->columnCount(); ++column) {
+        if (view->model()->headerData(column, Qt::Horizontal).toString().remove("↑").remove("↓").trimmed() == heading)
+            return {view, column};
+    }
+    throw std::runtime_error("There is no column " + heading.toStdString());
+}
+
+QString cellText(const QModelIndex &index)
+{
+    return index.data(index.data(TableModel::CopyRole).isValid() ? int{TableModel::CopyRole} : int{Qt::DisplayRole})
+        .toString();
+}
+
+} // namespace
 
 WindowFixture::WindowFixture(QSize size, const std::filesystem::path &settingsToStartFrom)
 {
@@ -74,6 +99,71 @@ void WindowFixture::trigger(const QString &command)
 QStringList WindowFixture::banners()
 {
     return find<Banners>().texts();
+}
+
+void WindowFixture::hover(QWidget *widget, QPointF position)
+{
+    QMouseEvent move(QEvent::MouseMove, position, widget->mapToGlobal(position), Qt::NoButton, {}, {});
+    QApplication::sendEvent(widget, &move);
+}
+
+void WindowFixture::wheel(QWidget *widget, QPointF position, int turn, Qt::KeyboardModifiers modifiers)
+{
+    QWheelEvent event(position, widget->mapToGlobal(position), {}, {0, turn}, {}, modifiers, Qt::NoScrollPhase, false);
+    QApplication::sendEvent(widget, &event);
+}
+
+void WindowFixture::clickLink(const QString &text)
+{
+    auto &browser = find<QTextBrowser>("Details");
+    QTextCursor cursor = browser.document()->find(text);
+    while (!cursor.isNull() && !cursor.charFormat().isAnchor())
+        cursor = browser.document()->find(text, cursor);
+    if (cursor.isNull())
+        throw std::runtime_error("There is no link " + text.toStdString());
+    cursor.setPosition(cursor.selectionStart() + 1);
+    browser.setTextCursor(cursor);
+    click(browser.viewport(), browser.cursorRect().center());
+}
+
+QStringList WindowFixture::column(const QString &panelTitle, const QString &heading)
+{
+    const auto [view, column] = findColumn(panel(panelTitle), heading);
+    QStringList cells;
+    for (int row = 0; row < view->model()->rowCount(); ++row)
+        cells << cellText(view->model()->index(row, column));
+    return cells;
+}
+
+QString WindowFixture::selectedCell(const QString &panelTitle, const QString &heading)
+{
+    const auto [view, column] = findColumn(panel(panelTitle), heading);
+    return cellText(view->selectionModel()->selectedRows(column).value(0));
+}
+
+void WindowFixture::clickCell(const QString &panelTitle, const QString &heading, const QString &text)
+{
+    const auto [view, section] = findColumn(panel(panelTitle), heading);
+    const QModelIndex cell = view->model()->index(static_cast<int>(column(panelTitle, heading).indexOf(text)), section);
+    if (!cell.isValid())
+        throw std::runtime_error("There is no cell " + text.toStdString());
+    view->scrollTo(cell);
+    click(view->viewport(), view->visualRect(cell).center());
+}
+
+void WindowFixture::clickHeading(const QString &panelTitle, const QString &heading)
+{
+    const auto [view, column] = findColumn(panel(panelTitle), heading);
+    const auto *table = qobject_cast<QTableView *>(view);
+    QHeaderView *header = table ? table->horizontalHeader() : static_cast<QTreeView *>(view)->header();
+    click(header->viewport(),
+          {header->sectionViewportPosition(column) + header->sectionSize(column) / 2, header->height() / 2});
+}
+
+QColor colourAt(QWidget &widget, QPointF position)
+{
+    const QPoint pixel(static_cast<int>(position.x()), static_cast<int>(position.y()));
+    return widget.grab(QRect(pixel, QSize(1, 1))).toImage().pixelColor(0, 0);
 }
 
 } // namespace layerline::test

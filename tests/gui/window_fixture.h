@@ -23,6 +23,10 @@ public:
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
     void click(QWidget *widget, QPoint position, Qt::KeyboardModifiers modifiers = {});
     void drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+    void hover(QWidget *widget, QPointF position);
+    void wheel(QWidget *widget, QPointF position, int turn, Qt::KeyboardModifiers modifiers = {});
+    // The first link in the details with that text.
+    void clickLink(const QString &text);
     // A menu command, by its text without the ampersand.
     void trigger(const QString &command);
 
@@ -36,9 +40,17 @@ public:
     }
     QStringList banners();
 
+    // Of the table or tree in a panel, with cells as they are copied. These throw if there is no such column.
+    QStringList column(const QString &panelTitle, const QString &heading);
+    QString selectedCell(const QString &panelTitle, const QString &heading);
+    void clickCell(const QString &panelTitle, const QString &heading, const QString &text);
+    void clickHeading(const QString &panelTitle, const QString &heading);
+
     ScratchFolder folder;
     std::unique_ptr<QSettings> settings;
     std::unique_ptr<MainWindow> window;
 };
+
+QColor colourAt(QWidget &widget, QPointF position);
 
 } // namespace layerline::test
