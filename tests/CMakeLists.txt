@@ -2,6 +2,7 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(support)
+add_subdirectory(fuzz)
 
 # The precompiled header that the tests of one kind share.
 function(layerline_test_header name)
@@ -42,6 +43,8 @@ set(commonHeaders <QTest> <random> <filesystem> <ranges> <fmt/core.h> <tl/expect
 layerline_test_header(core_test_header HEADERS ${commonHeaders} LIBRARIES layerline_test_support)
 layerline_tests(model core_test_header)
 layerline_tests(decoder core_test_header)
+layerline_tests(fuzz core_test_header)
+target_link_libraries(fuzz_inputs PRIVATE layerline_fuzz_targets)
 if(LAYERLINE_SANITIZER)
     return()
 endif()

@@ -1,0 +1,61 @@
+#include "targets.h"
+
+#include "decoder/export/chrome_writer.h"
+#include "decoder/export/perfetto_writer.h"
+#include "decoder/report/report.h"
+#include "model/analysis/explanation.h"
+#include "model/analysis/findings.h"
+#include "model/entity_index.h"
+#include "model/event_list.h"
+#include "model/graph_layout.h"
+#include "model/navigation.h"
+#include "model/nnapi/accounting.h"
+
+#include <sstream>
+
+namespace layerline::test {
+
+std::map<std::string, FuzzTarget> &fuzzTargets()
+{
+    static std::map<std::string, FuzzTarget> targets;
+    return targets;
+}
+
+bool addFuzzTargets(std::map<std::string, FuzzTarget> targets)
+{
+    fuzzTargets().merge(targets);
+    return true;
+}
+
+void exercise(const TracePtr &trace)
+{
+    for (const auto &track : trace->tracks) {
+        for (const Lane &lane : track->lanes)
+            lane.blocks(trace->spans, trace->extent, trace->extent.duration() / 100);
+    }
+    const EntityIndex entities(trace);
+    const EventList events(trace, {.order = EventQuery::Order::Entity});
+    search(*trace, "a");
+    nnapi::account(*trace);
+
+    Report report = Report::of(trace, "fuzz");
+    for (const NetworkId id : trace->networkIds() | std::views::take(3)) {
+        const Graph &graph = *(*trace)[id].graph;
+        layOutGraph(graph, Folding::of(graph));
+        const ComparedSide side = ComparedSide::of(trace, id);
+        if (side.typical) {
+            const Explanation explanation = explainInference(*trace, side.usual, *side.typical);
+            describeCause(*trace, explanation);
+            describeMeanwhile(*trace, explanation);
+        }
+        report.comparison = std::make_shared<Comparison>(
+            compare(ComparedSide::of(trace, NetworkId{}, {.first = InferenceId{1}}), side));
+    }
+    std::ostringstream output;
+    writeHtmlReport(output, report);
+    writeLayerCsv(output, report);
+    exports::writePerfetto(*trace, output);
+    exports::writeChromeJson(*trace, output);
+}
+
+} // namespace layerline::test

@@ -1,0 +1,41 @@
+#include "targets.h"
+
+#include "decoder/armnn/describe.h"
+#include "decoder/armnn/stream_reader.h"
+#include "decoder/atrace/format.h"
+#include "decoder/chrome/format.h"
+#include "decoder/llcap/format.h"
+#include "decoder/loader.h"
+#include "decoder/perfetto/format.h"
+#include "decoder/profiler/format.h"
+
+#include <sstream>
+
+namespace layerline::test {
+namespace {
+
+template <Format (*FormatOf)()>
+void readCapture(Bytes input)
+{
+    if (input.empty() || !FormatOf().recognises(input))
+        return;
+    // The length also chooses where the bytes are cut.
+    const Result<TracePtr> trace = loadBytes(input, input.size() % 2 == 0 ? input.size() : input.size() % 251 + 1);
+    if (!trace)
+        return;
+    exercise(*trace);
+    std::ostringstream output;
+    armnn::describe(*trace, output);
+}
+
+const bool isAdded = addFuzzTargets({
+    {"armnn", readCapture<armnn::streamFormat>},
+    {"atrace", readCapture<atrace::traceFormat>},
+    {"chrome", readCapture<chrome::traceFormat>},
+    {"llcap", readCapture<llcap::recordingFormat>},
+    {"perfetto", readCapture<perfetto::traceFormat>},
+    {"profiler", readCapture<profiler::outputFormat>},
+});
+
+} // namespace
+} // namespace layerline::test
