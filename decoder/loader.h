@@ -13,6 +13,8 @@ struct LoadOptions {
     std::stop_token stop; // Stopping keeps what was read, with a problem that says so.
     std::function<void(std::optional<double> fraction)> onProgress;
     std::function<void(TracePtr)> onSnapshot;
+    // Reading stops in time to stay within this many more bytes, and within what the machine has left in any case.
+    std::optional<std::size_t> memoryLimit;
 };
 
 // Reads a capture of any format. A refusal's message starts with the file's name.

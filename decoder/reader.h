@@ -39,6 +39,8 @@ public:
     virtual Status feed(Bytes bytes) = 0;
     // Passes on what is held back only in case more follows. For live streams, where the pause may be long.
     virtual void flush() {}
+    // From a reader that holds everything back until the end: a trace of its own, of what was read so far.
+    virtual TracePtr preview() { return nullptr; }
     virtual Status finish() = 0;
 };
 

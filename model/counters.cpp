@@ -29,29 +29,40 @@ double Counter::sum() const
 
 void CounterWriter::dropBefore(Nanoseconds time)
 {
-    const std::size_t cut = m_samples.partitionPoint([&](const Sample &sample) { return sample.time < time; });
-    m_samples.dropBefore(cut);
-    m_pyramid.dropBefore(cut);
+    placeWaiting();
+    dropOldest(m_samples.partitionPoint([&](const Sample &sample) { return sample.time < time; }) -
+               m_samples.firstRow());
+}
+
+void CounterWriter::dropOldest(std::size_t count)
+{
+    placeWaiting();
+    m_samples.dropBefore(m_samples.firstRow() + count);
+    m_pyramid.dropBefore(m_samples.firstRow());
+}
+
+void CounterWriter::placeWaiting()
+{
+    if (m_waiting.empty())
+        return;
+    const Nanoseconds earliest = std::ranges::min(m_waiting, {}, &Sample::time).time;
+    const std::size_t cut = m_samples.partitionPoint([&](const Sample &sample) { return sample.time <= earliest; });
+    std::vector<Sample> tail;
+    for (std::size_t row = cut; row < m_samples.endRow(); ++row)
+        tail.push_back(m_samples[row]);
+    tail.insert(tail.end(), m_waiting.begin(), m_waiting.end());
+    m_waiting = std::vector<Sample>();
+    std::ranges::stable_sort(tail, {}, &Sample::time);
+
+    m_samples.truncate(cut);
+    m_pyramid.truncate(cut);
+    m_samples.appendAll(tail);
+    m_pyramid.extend(m_samples.firstRow(), m_samples.endRow(), leavesOf(m_samples));
 }
 
 Counter CounterWriter::snapshot()
 {
-    if (!m_waiting.empty()) {
-        const Nanoseconds earliest = std::ranges::min(m_waiting, {}, &Sample::time).time;
-        const std::size_t cut = m_samples.partitionPoint([&](const Sample &sample) { return sample.time <= earliest; });
-        std::vector<Sample> tail;
-        for (std::size_t row = cut; row < m_samples.endRow(); ++row)
-            tail.push_back(m_samples[row]);
-        tail.insert(tail.end(), m_waiting.begin(), m_waiting.end());
-        m_waiting = std::vector<Sample>();
-        std::ranges::stable_sort(tail, {}, &Sample::time);
-
-        m_samples.truncate(cut);
-        m_pyramid.truncate(cut);
-        for (const Sample &sample : tail)
-            m_samples.append(sample);
-        m_pyramid.extend(m_samples.firstRow(), m_samples.endRow(), leavesOf(m_samples));
-    }
+    placeWaiting();
     return {info, m_samples.view(), m_pyramid.view()};
 }
 

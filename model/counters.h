@@ -52,10 +52,14 @@ public:
     CounterInfo info;
 
     void add(Sample sample) { m_waiting.push_back(sample); }
+    std::size_t size() const { return m_samples.size() + m_waiting.size(); }
     void dropBefore(Nanoseconds time);
+    void dropOldest(std::size_t count);
     Counter snapshot();
 
 private:
+    void placeWaiting();
+
     std::vector<Sample> m_waiting;
     Column<Sample> m_samples;
     Pyramid<ValueRange> m_pyramid;

@@ -1,15 +1,21 @@
 #include "model/entity_index.h"
 
+#include "model/statistics.h"
+#include "model/storage/sorting.h"
+
+#include <map>
+
 namespace layerline {
 namespace {
 
 template <typename Fact>
-std::vector<std::uint32_t> sortedRows(const ColumnView<Fact> &facts, EntityKey Fact::*key)
+std::vector<std::uint32_t> sortedRows(const ColumnView<Fact> &facts, EntityKey Fact::*key, const std::stop_token &stop)
 {
     std::vector<std::uint32_t> rows;
     for (const std::size_t row : facts.rows())
         rows.push_back(static_cast<std::uint32_t>(row));
-    std::ranges::stable_sort(rows, {}, [&](std::uint32_t row) { return facts[row].*key; });
+    sortUnlessStopped(
+        rows, [&](std::uint32_t left, std::uint32_t right) { return facts[left].*key < facts[right].*key; }, stop);
     return rows;
 }
 
@@ -36,30 +42,48 @@ std::string_view findAttribute(std::span<const Attribute> attributes, std::strin
     return found == attributes.end() ? std::string_view() : found->value;
 }
 
-EntityIndex::EntityIndex(TracePtr snapshot)
+EntityIndex::EntityIndex(TracePtr snapshot, const std::stop_token &stop)
     : m_trace(std::move(snapshot)),
-      m_attributes(sortedRows(m_trace->facts.attributes, &AttributeFact::entity)),
-      m_links(sortedRows(m_trace->facts.links, &LinkFact::head)),
-      m_events(sortedRows(m_trace->facts.events, &EventFact::entity))
+      m_attributes(sortedRows(m_trace->facts.attributes, &AttributeFact::entity, stop)),
+      m_links(sortedRows(m_trace->facts.links, &LinkFact::head, stop)),
+      m_events(sortedRows(m_trace->facts.events, &EventFact::entity, stop))
 {
-    for (const NetworkId id : m_trace->networkIds()) {
-        const Network &network = (*m_trace)[id];
-        if (network.info.guid)
-            m_places.push_back({{network.info.process, *network.info.guid}, id});
-        for (const LayerId layer : network.graph->ids()) {
-            if (const auto guid = (*network.graph)[layer].guid)
-                m_places.push_back({{network.info.process, *guid}, id, layer});
-        }
+    const Trace &trace = *m_trace;
+    std::map<std::pair<NetworkId, std::optional<LayerId>>, SiteId> siteOfOwner;
+    for (const SiteId id : idsBetween<SiteId>(0, trace.sites.size())) {
+        const Site &site = trace[id];
+        if (!site.network || site.role == SiteRole::Detail)
+            continue;
+        if (site.workload)
+            m_places.push_back(
+                {{trace[*site.network].info.process, *site.workload}, *site.network, site.layer, true, id});
+        else if (site.layer.has_value() == (site.role == SiteRole::Execution))
+            siteOfOwner.try_emplace({*site.network, site.layer}, id);
     }
-    for (const std::size_t row : m_trace->sites.rows()) {
-        if (const Site &site = m_trace->sites[row]; site.workload && site.network) {
-            m_places.push_back({{(*m_trace)[*site.network].info.process, *site.workload},
-                                *site.network,
-                                site.layer,
-                                toId<SiteId>(row)});
-        }
+    const auto add = [&](std::optional<Guid> guid, NetworkId network, std::optional<LayerId> layer) {
+        if (!guid)
+            return;
+        const auto site = siteOfOwner.find({network, layer});
+        m_places.push_back({{trace[network].info.process, *guid},
+                            network,
+                            layer,
+                            false,
+                            site == siteOfOwner.end() ? std::nullopt : std::optional(site->second)});
+    };
+    for (const NetworkId id : trace.networkIds()) {
+        add(trace[id].info.guid, id, std::nullopt);
+        for (const LayerId layer : trace[id].graph->ids())
+            add((*trace[id].graph)[layer].guid, id, layer);
     }
-    std::ranges::sort(m_places, {}, &Place::key);
+    std::ranges::stable_sort(m_places, {}, &Place::key);
+}
+
+void EntityIndex::indexSpans()
+{
+    const SpanTable &spans = m_trace->spans;
+    m_spansOfSite.assign(m_trace->sites.size(), {});
+    for (const SpanId span : spans.ids())
+        m_spansOfSite[raw(spans.site(span))].push_back(span);
 }
 
 const EntityIndex::Place *EntityIndex::findPlace(EntityKey entity) const
@@ -129,30 +153,23 @@ std::vector<EntityLink> EntityIndex::factLinks(EntityKey entity) const
     return links;
 }
 
-void EntityIndex::addSpansBelow(const Place &place, std::vector<Related> &related) const
+std::vector<SpanId> EntityIndex::spansOf(const Place &place, const std::stop_token &stop) const
 {
-    const Trace &trace = *m_trace;
-    const Network &network = trace[place.network];
-    SpanTable::ExtrasCursor cursor(trace.spans);
-    for (std::size_t row = network.firstSpanRow; row < network.endSpanRow; ++row) {
-        const auto span = toId<SpanId>(row);
-        const Site &site = trace.siteOf(span);
-        const bool isRun = place.site
-                               ? trace.spans.site(span) == place.site
-                               : !place.layer && site.role == SiteRole::Inference && site.network == place.network;
-        const bool hasOwnWorkload = !place.site && place.layer && site.layer == place.layer &&
-                                    site.network == place.network && site.role == SiteRole::Execution && !site.workload;
-        if (!isRun && !hasOwnWorkload)
-            continue;
-        const std::optional<SpanGuids> &guids = cursor.read(span).guids;
-        if (guids && isRun)
-            related.push_back({LinkKind::Execution, {{place.key.process, guids->entity}, span}});
-        else if (guids && guids->workload)
-            related.push_back({LinkKind::Child, {{place.key.process, *guids->workload}, span}});
+    if (!m_spansOfSite.empty())
+        return m_spansOfSite[raw(*place.site)];
+    std::vector<SpanId> spans;
+    for (const auto &[first, end] : spanStretches((*m_trace)[place.network], {})) {
+        if (stop.stop_requested())
+            return {};
+        m_trace->spans.forEach(first, end, [&, site = *place.site](SpanId id, const Span &span) {
+            if (span.site == site)
+                spans.push_back(id);
+        });
     }
+    return spans;
 }
 
-std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity) const
+std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity, const std::stop_token &stop) const
 {
     std::vector<Related> related;
     const std::optional<EntityRef> own = entity.span ? entityOf(*entity.span) : std::nullopt;
@@ -176,8 +193,18 @@ std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity) co
             child.span = next;
         related.push_back({link.kind, child});
     }
-    if (const Place *place = findPlace(entity.key))
-        addSpansBelow(*place, related);
+    const Place *place = findPlace(entity.key);
+    if (!place || !place->site)
+        return related;
+    const bool isLayer = place->layer && !place->isWorkload;
+    SpanTable::ExtrasCursor cursor(m_trace->spans);
+    for (const SpanId span : spansOf(*place, stop)) {
+        const std::optional<SpanGuids> &guids = cursor.read(span).guids;
+        if (guids && !isLayer)
+            related.push_back({LinkKind::Execution, {{entity.key.process, guids->entity}, span}});
+        else if (guids && guids->workload)
+            related.push_back({LinkKind::Child, {{entity.key.process, *guids->workload}, span}});
+    }
     return related;
 }
 
@@ -210,7 +237,7 @@ std::optional<std::pair<NetworkId, LayerId>> EntityIndex::layerOf(const EntityRe
 std::optional<NetworkId> EntityIndex::networkOf(EntityKey entity) const
 {
     const Place *place = findPlace(entity);
-    return place && !place->layer ? std::optional(place->network) : std::nullopt;
+    return place && !place->layer && !place->isWorkload ? std::optional(place->network) : std::nullopt;
 }
 
 } // namespace layerline

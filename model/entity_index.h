@@ -2,6 +2,8 @@
 
 #include "model/trace.h"
 
+#include <stop_token>
+
 namespace layerline {
 
 struct EntityLink {
@@ -33,7 +35,10 @@ std::string_view findAttribute(std::span<const Attribute> attributes, std::strin
 class EntityIndex
 {
 public:
-    explicit EntityIndex(TracePtr trace);
+    // If it is stopped, the index should be thrown away.
+    explicit EntityIndex(TracePtr trace, const std::stop_token &stop = {});
+    // For a caller that will ask what is below every entity: four bytes a span, and below() then costs only its answer.
+    void indexSpans();
 
     const Trace &trace() const { return *m_trace; }
     // The entities among the facts that are nobody's child or execution.
@@ -49,7 +54,7 @@ public:
         EntityRef entity;
     };
     // Its children and executions. For a network, layer or lasting workload this reads all the network's spans.
-    std::vector<Related> below(const EntityRef &entity) const;
+    std::vector<Related> below(const EntityRef &entity, const std::stop_token &stop = {}) const;
 
     // The entity that a span is, and the workload that it ran.
     std::optional<EntityRef> entityOf(SpanId span) const;
@@ -63,18 +68,21 @@ private:
         EntityKey key;
         NetworkId network{};
         std::optional<LayerId> layer;
+        bool isWorkload = false;
+        // Of a network's inferences, a workload's executions, or the executions of a layer's one-inference workloads.
         std::optional<SiteId> site;
     };
 
     const Place *findPlace(EntityKey entity) const;
-    void addSpansBelow(const Place &place, std::vector<Related> &related) const;
+    std::vector<SpanId> spansOf(const Place &place, const std::stop_token &stop) const;
 
     TracePtr m_trace;
     // Rows of the facts' columns, sorted by entity.
     std::vector<std::uint32_t> m_attributes;
     std::vector<std::uint32_t> m_links;
     std::vector<std::uint32_t> m_events;
-    std::vector<Place> m_places; // Networks, layers and lasting workloads, sorted by key.
+    std::vector<Place> m_places;                    // Networks, layers and lasting workloads, sorted by key.
+    std::vector<std::vector<SpanId>> m_spansOfSite; // Empty until indexSpans().
 };
 
 } // namespace layerline

@@ -2,10 +2,9 @@
 
 #include "model/entity_index.h"
 #include "model/navigation.h"
+#include "model/storage/sorting.h"
 
 #include <fmt/core.h>
-
-#include <array>
 
 namespace layerline {
 namespace {
@@ -13,65 +12,84 @@ namespace {
 using Order = EventQuery::Order;
 using Source = EventRef::Source;
 
-constexpr std::string_view startClass = "start_of_life";
-constexpr std::string_view endClass = "end_of_life";
-constexpr std::string_view instantClass = "instant";
+constexpr std::array<std::string_view, 3> spanClasses{"start_of_life", "end_of_life", "instant"};
+
+std::size_t spanClassOf(Source source, SpanState state)
+{
+    return state == SpanState::Instant ? 2 : source == Source::SpanEnd ? 1 : 0;
+}
 
 } // namespace
 
 EventList::EventList(TracePtr snapshot, EventQuery query, const std::stop_token &stop)
     : m_trace(std::move(snapshot)), m_query(std::move(query))
 {
-    const Trace &trace = *m_trace;
-    nameFactEntities();
+    nameFactEntities(stop);
+    if (stop.stop_requested())
+        return;
     rankTexts();
+    collect(stop);
+    if (stop.stop_requested())
+        return;
+    keepFirst();
+    sortUnlessStopped(m_rows, [this](const Row &left, const Row &right) { return precedes(left, right); }, stop);
+}
+
+void EventList::collect(const std::stop_token &stop)
+{
+    const Trace &trace = *m_trace;
     const auto matches = [&](std::string_view text) { return containsText(text, m_query.filter); };
-    std::vector<bool> siteMatches;
+    std::vector<std::uint8_t> siteMatches;
     for (const Site &site : trace.sites.values())
         siteMatches.push_back(matches(trace.nameOf(site)));
-    std::vector<bool> trackMatches;
+    std::vector<std::uint8_t> trackMatches;
     for (const TrackId track : idsBetween<TrackId>(0, trace.tracks.size()))
         trackMatches.push_back(matches(trace.title(track)));
-    const std::array classMatches{matches(startClass), matches(endClass), matches(instantClass)};
+    const std::array classMatches{matches(spanClasses[0]), matches(spanClasses[1]), matches(spanClasses[2])};
+    const TimeRange window = m_query.window.value_or(TimeRange{-maxTime, maxTime});
 
     // Once the list has been cut, whatever comes after its last row can never be in it.
     std::optional<Row> last;
-    const auto add = [&](EventRef event, TrackId track, bool isMatch) {
-        const Nanoseconds time = timeOf(event);
-        if (!(isMatch || trackMatches[raw(track)]) || (m_query.window && !m_query.window->contains({time, time})))
+    const auto add = [&](const Row &row) {
+        if (!window.contains({row.time, row.time}))
             return;
         ++m_matchCount;
-        if (const Row row = rowOf(event, track); !last || precedes(row, *last))
-            m_rows.push_back(row);
-        if (m_rows.size() == 2 * m_query.limit) {
+        if (m_query.limit == 0 || (last && !precedes(row, *last)))
+            return;
+        m_rows.push_back(row);
+        if (m_rows.size() > m_query.limit + m_query.limit / 2) {
             keepFirst();
             last = m_rows.back();
         }
     };
     for (const std::size_t row : trace.facts.events.rows()) {
         const EventRef event{static_cast<std::uint32_t>(row), Source::Fact};
-        add(event, trackOf(event), matches(classOf(event)) || matches(entityOf(event)));
+        if (trackMatches[raw(trackOf(event))] || matches(classOf(event)) || matches(entityOf(event)))
+            add(rowOf(event));
     }
-    SpanTable::ExtrasCursor cursor(trace.spans);
-    const bool mayHaveGuids = trace.facts.size() > 0;
-    for (const SpanId id : trace.spans.ids()) {
-        if (raw(id) % (1U << 14) == 0 && stop.stop_requested())
+    const auto addSpanEvent = [&](EventRef event, const Span &span) {
+        if (siteMatches[raw(span.site)] || trackMatches[raw(span.track)] ||
+            classMatches[spanClassOf(event.source, span.state)])
+            add(rowOf(event, span));
+    };
+    const auto addSpan = [&](SpanId id, Span span) {
+        if (!window.touches(span.time) || span.state == SpanState::Unplaced || trace.spans.hasEventsAmongFacts(id))
             return;
-        const Span span = trace.spans[id];
-        if ((m_query.window && !m_query.window->touches(span.time)) || span.state == SpanState::Unplaced)
-            continue;
-        const std::optional<SpanGuids> guids = mayHaveGuids ? cursor.read(id).guids : std::nullopt;
-        if (guids && !guids->startEvent)
-            continue;
-        const bool isNamed = siteMatches[raw(span.site)];
-        add({raw(id), Source::SpanStart}, span.track,
-            isNamed || classMatches[span.state == SpanState::Instant ? 2 : 0]);
-        if (span.state == SpanState::Complete)
-            add({raw(id), Source::SpanEnd}, guids ? guids->endTrack.value_or(span.track) : span.track,
-                isNamed || classMatches[1]);
+        addSpanEvent({raw(id), Source::SpanStart}, span);
+        if (span.state != SpanState::Complete)
+            return;
+        if (trace.spans.endsOnAnotherTrack(id))
+            span.track = trackOf({raw(id), Source::SpanEnd});
+        addSpanEvent({raw(id), Source::SpanEnd}, span);
+    };
+    // Spans lie roughly in time order. Taking them in the list's direction means that few rows are kept in vain.
+    constexpr std::size_t stretch = 1 << 14;
+    for (std::size_t done = 0; done < trace.spans.size() && !stop.stop_requested(); done += stretch) {
+        const std::size_t count = std::min(stretch, trace.spans.size() - done);
+        const std::size_t first =
+            m_query.isDescending ? trace.spans.endRow() - done - count : trace.spans.firstRow() + done;
+        trace.spans.forEach(first, first + count, addSpan);
     }
-    keepFirst();
-    std::ranges::stable_sort(m_rows, [this](const Row &left, const Row &right) { return precedes(left, right); });
 }
 
 bool EventList::precedes(const Row &left, const Row &right) const
@@ -89,10 +107,12 @@ void EventList::keepFirst()
     m_rows.resize(m_query.limit);
 }
 
-void EventList::nameFactEntities()
+void EventList::nameFactEntities(const std::stop_token &stop)
 {
-    const EntityIndex index(m_trace);
+    const EntityIndex index(m_trace, stop);
     for (const EventFact &fact : m_trace->facts.events.values()) {
+        if (stop.stop_requested())
+            return;
         const std::vector<Attribute> attributes = index.attributesOf({fact.entity});
         const auto valueOf = [&](std::string_view key) { return findAttribute(attributes, key); };
         if (const std::optional<NetworkId> network = index.networkOf(fact.entity))
@@ -115,7 +135,7 @@ void EventList::rankTexts()
         for (std::uint32_t rank = 0; rank < tracks.size(); ++rank)
             m_trackRanks[raw(tracks[rank])] = rank;
     } else if (m_query.order == Order::Class) {
-        m_sortedTexts = {startClass, endClass, instantClass};
+        m_sortedTexts.assign(spanClasses.begin(), spanClasses.end());
         for (const EventFact &fact : trace.facts.events.values())
             m_sortedTexts.push_back(trace.strings[fact.eventClass]);
     } else if (m_query.order == Order::Entity) {
@@ -125,7 +145,9 @@ void EventList::rankTexts()
     }
     std::ranges::sort(m_sortedTexts);
     m_sortedTexts.erase(std::ranges::unique(m_sortedTexts).begin(), m_sortedTexts.end());
-    if (m_query.order == Order::Entity) {
+    if (m_query.order == Order::Class) {
+        std::ranges::transform(spanClasses, m_classRanks.begin(), [&](std::string_view text) { return rankOf(text); });
+    } else if (m_query.order == Order::Entity) {
         for (const Site &site : trace.sites.values())
             m_siteRanks.push_back(rankOf(trace.nameOf(site)));
     }
@@ -136,25 +158,36 @@ std::uint32_t EventList::rankOf(std::string_view text) const
     return static_cast<std::uint32_t>(std::ranges::lower_bound(m_sortedTexts, text) - m_sortedTexts.begin());
 }
 
-EventList::Row EventList::rowOf(EventRef event, TrackId track) const
+// `span` has the event's own track.
+inline EventList::Row EventList::rowOf(EventRef event, const Span &span) const
 {
-    Row row{.event = event, .time = timeOf(event)};
-    if (m_query.order == Order::Thread)
-        row.rank = m_trackRanks[raw(track)];
-    else if (m_query.order == Order::Class)
-        row.rank = rankOf(classOf(event));
-    else if (m_query.order == Order::Entity)
-        row.rank = event.span() ? m_siteRanks[raw(m_trace->spans.site(*event.span()))] : rankOf(entityOf(event));
-    return row;
+    const std::uint32_t rank = m_query.order == Order::Thread   ? m_trackRanks[raw(span.track)]
+                               : m_query.order == Order::Class  ? m_classRanks[spanClassOf(event.source, span.state)]
+                               : m_query.order == Order::Entity ? m_siteRanks[raw(span.site)]
+                                                                : 0;
+    return {rank, event, event.source == Source::SpanStart ? span.time.begin : span.time.end};
+}
+
+EventList::Row EventList::rowOf(EventRef event) const
+{
+    if (event.span()) {
+        Span span = m_trace->spans[*event.span()];
+        span.track = trackOf(event);
+        return rowOf(event, span);
+    }
+    const std::uint32_t rank = m_query.order == Order::Thread   ? m_trackRanks[raw(trackOf(event))]
+                               : m_query.order == Order::Class  ? rankOf(classOf(event))
+                               : m_query.order == Order::Entity ? rankOf(entityOf(event))
+                                                                : 0;
+    return {rank, event, timeOf(event)};
 }
 
 std::optional<std::size_t> EventList::find(EventRef event) const
 {
-    if (event.span() && !m_trace->spans.contains(*event.span()))
+    if (event.span() ? !m_trace->spans.contains(*event.span()) : event.row >= m_factEntities.size())
         return std::nullopt;
-    const auto found =
-        std::ranges::lower_bound(m_rows, rowOf(event, trackOf(event)),
-                                 [this](const Row &left, const Row &right) { return precedes(left, right); });
+    const auto found = std::ranges::lower_bound(
+        m_rows, rowOf(event), [this](const Row &left, const Row &right) { return precedes(left, right); });
     return found != m_rows.end() && found->event == event ? std::optional<std::size_t>(found - m_rows.begin())
                                                           : std::nullopt;
 }
@@ -171,17 +204,16 @@ TrackId EventList::trackOf(EventRef event) const
 {
     if (!event.span())
         return m_trace->facts.events[event.row].track;
-    const auto guids = event.source == Source::SpanEnd ? m_trace->spans.extras(*event.span()).guids : std::nullopt;
-    return guids && guids->endTrack ? *guids->endTrack : m_trace->spans.track(*event.span());
+    if (event.source == Source::SpanEnd && m_trace->spans.endsOnAnotherTrack(*event.span()))
+        return *m_trace->spans.extras(*event.span()).guids->endTrack;
+    return m_trace->spans.track(*event.span());
 }
 
 std::string_view EventList::classOf(EventRef event) const
 {
     if (!event.span())
         return m_trace->strings[m_trace->facts.events[event.row].eventClass];
-    if (m_trace->spans.state(*event.span()) == SpanState::Instant)
-        return instantClass;
-    return event.source == Source::SpanStart ? startClass : endClass;
+    return spanClasses[spanClassOf(event.source, m_trace->spans.state(*event.span()))];
 }
 
 std::string_view EventList::entityOf(EventRef event) const

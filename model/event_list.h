@@ -2,6 +2,7 @@
 
 #include "model/trace.h"
 
+#include <array>
 #include <stop_token>
 
 namespace layerline {
@@ -33,6 +34,7 @@ struct EventQuery {
 class EventList
 {
 public:
+    // If it is stopped, the list should be thrown away.
     EventList(TracePtr trace, EventQuery query, const std::stop_token &stop = {});
 
     const Trace &trace() const { return *m_trace; }
@@ -55,16 +57,19 @@ private:
     };
 
     bool precedes(const Row &left, const Row &right) const;
-    void nameFactEntities();
+    void nameFactEntities(const std::stop_token &stop);
     void rankTexts();
+    void collect(const std::stop_token &stop);
     std::uint32_t rankOf(std::string_view text) const;
-    Row rowOf(EventRef event, TrackId track) const;
+    Row rowOf(EventRef event) const;
+    Row rowOf(EventRef event, const Span &span) const;
     void keepFirst();
 
     TracePtr m_trace;
     EventQuery m_query;
     std::vector<std::string> m_factEntities; // By the event's row.
     std::vector<std::string_view> m_sortedTexts;
+    std::array<std::uint32_t, 3> m_classRanks{}; // Of a span's start, its end, and an instant.
     std::vector<std::uint32_t> m_siteRanks;
     std::vector<std::uint32_t> m_trackRanks;
     std::vector<Row> m_rows;

@@ -49,6 +49,12 @@ struct Lane {
 class LaneWriter
 {
 public:
+    // After this, adding one span cannot fail.
+    void makeRoom()
+    {
+        if (m_waiting.size() == m_waiting.capacity()) [[unlikely]]
+            m_waiting.reserve(2 * m_waiting.size() + 1);
+    }
     void add(SpanId span) { m_waiting.push_back(span); }
     bool hasWaiting() const { return !m_waiting.empty(); }
 

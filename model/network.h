@@ -71,6 +71,12 @@ struct NetworkInfo {
     std::optional<Nanoseconds> unloadedAt;
 };
 
+// The rows [first, end) of the span table.
+struct SpanGap {
+    std::uint32_t first = 0;
+    std::uint32_t end = 0;
+};
+
 struct Network {
     NetworkInfo info;
     std::shared_ptr<const Graph> graph;
@@ -78,6 +84,7 @@ struct Network {
     // Every span of this network lies in the rows [firstSpanRow, endSpanRow) of the span table.
     std::size_t firstSpanRow = 0;
     std::size_t endSpanRow = 0;
+    ColumnView<SpanGap> gaps; // Long stretches among those rows that hold none of its spans, in order.
 
     const Inference &operator[](InferenceId id) const { return inferences[raw(id)]; }
     bool contains(InferenceId id) const { return inferences.hasRow(raw(id)); }

@@ -1,27 +1,11 @@
 #include "model/spans.h"
 
+#include <utility>
+
 namespace layerline {
 namespace {
 
 constexpr std::size_t checkpointInterval = 32;
-
-// A record is these flags and then, as varints, the fields that they announce, in this order. GUIDs are stored as
-// differences modulo 2^64, which are small in a sound stream and still exact in any other.
-enum RecordFlag : std::uint8_t {
-    HasEntity = 1,
-    HasStartEvent = 2,
-    HasEndEvent = 4,
-    HasWorkload = 8,
-    HasEndTrack = 16,
-    HasAttributes = 32,
-};
-
-std::uint8_t flagsOf(const SpanGuids &guids)
-{
-    return static_cast<std::uint8_t>(HasEntity | (guids.startEvent ? HasStartEvent : 0) |
-                                     (guids.endEvent ? HasEndEvent : 0) | (guids.workload ? HasWorkload : 0) |
-                                     (guids.endTrack ? HasEndTrack : 0));
-}
 
 } // namespace
 
@@ -36,23 +20,22 @@ std::uint64_t SpanTable::ExtrasCursor::readNumber()
     }
 }
 
-void SpanTable::ExtrasCursor::readRecord(bool wanted)
+void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
 {
-    const std::uint64_t flags = readNumber();
     m_extras.guids.reset();
     m_extras.attributes.clear();
-    if (flags & HasEntity) {
+    if (fields & HasEntity) {
         SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_lastEntity += readNumber()}});
-        if (flags & HasStartEvent)
+        if (fields & HasStartEvent)
             guids.startEvent = Guid{m_lastEntity + readNumber()};
-        if (flags & HasEndEvent)
+        if (fields & HasEndEvent)
             guids.endEvent = Guid{m_lastEntity + readNumber()};
-        if (flags & HasWorkload)
+        if (fields & HasWorkload)
             guids.workload = Guid{m_lastEntity - readNumber()};
-        if (flags & HasEndTrack)
+        if (fields & HasEndTrack)
             guids.endTrack = toId<TrackId>(readNumber());
     }
-    for (std::uint64_t left = flags & HasAttributes ? readNumber() : 0; left > 0; --left) {
+    for (std::uint64_t left = fields & HasAttributes ? readNumber() : 0; left > 0; --left) {
         const auto key = toId<StringId>(readNumber());
         const std::size_t length = readNumber();
         if (wanted) {
@@ -73,62 +56,68 @@ const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
         m_lastEntity = 0;
     }
     for (; *m_nextRow <= raw(id); ++*m_nextRow)
-        readRecord(*m_nextRow == raw(id));
+        readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id));
     return m_extras;
 }
 
-void SpanWriter::appendNumber(std::uint64_t number)
+inline void SpanWriter::appendNumber(std::uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
         m_records.append(static_cast<std::uint8_t>(number | 0x80));
     m_records.append(static_cast<std::uint8_t>(number));
 }
 
+std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
+{
+    const std::uint64_t entity = raw(guids.entity);
+    std::uint8_t fields = 0;
+    const auto append = [&](SpanTable::Field field, std::uint64_t number) {
+        fields |= field;
+        appendNumber(number);
+    };
+    append(SpanTable::HasEntity, entity - std::exchange(m_lastEntity, entity));
+    if (guids.startEvent)
+        append(SpanTable::HasStartEvent, raw(*guids.startEvent) - entity);
+    if (guids.endEvent)
+        append(SpanTable::HasEndEvent, raw(*guids.endEvent) - entity);
+    if (guids.workload)
+        append(SpanTable::HasWorkload, entity - raw(*guids.workload));
+    if (guids.endTrack)
+        append(SpanTable::HasEndTrack, raw(*guids.endTrack));
+    return fields;
+}
+
+std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attributes)
+{
+    appendNumber(attributes.size());
+    for (const auto &[key, value] : attributes) {
+        appendNumber(raw(key));
+        appendNumber(value.size());
+        m_records.appendAll({reinterpret_cast<const std::uint8_t *>(value.data()), value.size()});
+    }
+    return SpanTable::HasAttributes;
+}
+
 SpanId SpanWriter::append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
 {
-    const std::size_t row = m_begin.endRow();
-    m_begin.append(span.time.begin);
-    m_end.append(span.time.end);
-    m_site.append(span.site);
-    m_track.append(span.track);
-    m_state.append(span.state);
-
+    const std::size_t row = endRow();
     if (row % checkpointInterval == 0) {
         m_checkpoints.append(m_records.endRow());
         m_lastEntity = 0;
     }
-    appendNumber((guids ? flagsOf(*guids) : 0) | (attributes.empty() ? 0 : HasAttributes));
-    if (guids) {
-        const std::uint64_t entity = raw(guids->entity);
-        appendNumber(entity - m_lastEntity);
-        m_lastEntity = entity;
-        if (guids->startEvent)
-            appendNumber(raw(*guids->startEvent) - entity);
-        if (guids->endEvent)
-            appendNumber(raw(*guids->endEvent) - entity);
-        if (guids->workload)
-            appendNumber(entity - raw(*guids->workload));
-        if (guids->endTrack)
-            appendNumber(raw(*guids->endTrack));
-    }
-    if (!attributes.empty())
-        appendNumber(attributes.size());
-    for (const SpanAttribute &attribute : attributes) {
-        appendNumber(raw(attribute.key));
-        appendNumber(attribute.value.size());
-        for (const char byte : attribute.value)
-            m_records.append(static_cast<std::uint8_t>(byte));
-    }
+    std::uint32_t fields = guids ? appendGuids(*guids) : 0;
+    fields |= attributes.empty() ? 0 : appendAttributes(attributes);
+    constexpr std::uint32_t trackMask = (1U << SpanTable::trackBits) - 1;
+    m_tags.append({span.site, raw(span.track) & trackMask, raw(span.state) & 3U, fields & 63U});
+    m_times.append(span.time); // Last, since this is what makes the row exist.
     return toId<SpanId>(row);
 }
 
 void SpanWriter::dropBefore(SpanId id)
 {
-    m_begin.dropBefore(raw(id));
-    m_end.dropBefore(raw(id));
-    m_site.dropBefore(raw(id));
-    m_track.dropBefore(raw(id));
-    m_state.dropBefore(raw(id));
+    m_times.dropBefore(raw(id));
+    // Records are decoded from their checkpoint on, which takes the tags from there on too.
+    m_tags.dropBefore(raw(id) / checkpointInterval * checkpointInterval);
     m_checkpoints.dropBefore(raw(id) / checkpointInterval);
     m_records.dropBefore(m_checkpoints.empty() ? m_records.endRow() : m_checkpoints.front());
 }
@@ -136,11 +125,8 @@ void SpanWriter::dropBefore(SpanId id)
 SpanTable SpanWriter::table() const
 {
     SpanTable table;
-    table.m_begin = m_begin.view();
-    table.m_end = m_end.view();
-    table.m_site = m_site.view();
-    table.m_track = m_track.view();
-    table.m_state = m_state.view();
+    table.m_times = m_times.view();
+    table.m_tags = m_tags.view();
     table.m_records = m_records.view();
     table.m_checkpoints = m_checkpoints.view();
     return table;

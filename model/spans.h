@@ -56,21 +56,41 @@ struct SpanAttribute {
 };
 
 // Every span of a trace, in the order they were added. GUIDs and attributes are packed into one variable-length
-// record a span, about five bytes for an Arm NN execution, and found by decoding from the nearest checkpoint.
+// record a span, about four bytes for an Arm NN execution, and found by decoding from the nearest checkpoint.
 class SpanTable
 {
 public:
-    std::size_t size() const { return m_begin.size(); }
-    std::size_t firstRow() const { return m_begin.firstRow(); }
-    std::size_t endRow() const { return m_begin.endRow(); }
-    bool contains(SpanId id) const { return m_begin.hasRow(raw(id)); }
+    static constexpr int trackBits = 24;
+
+    std::size_t size() const { return m_times.size(); }
+    std::size_t firstRow() const { return m_times.firstRow(); }
+    std::size_t endRow() const { return m_times.endRow(); }
+    bool contains(SpanId id) const { return m_times.hasRow(raw(id)); }
     auto ids() const { return idsBetween<SpanId>(firstRow(), endRow()); }
 
-    TimeRange time(SpanId id) const { return {m_begin[raw(id)], m_end[raw(id)]}; }
-    SiteId site(SpanId id) const { return m_site[raw(id)]; }
-    TrackId track(SpanId id) const { return m_track[raw(id)]; }
-    SpanState state(SpanId id) const { return m_state[raw(id)]; }
+    TimeRange time(SpanId id) const { return m_times[raw(id)]; }
+    SiteId site(SpanId id) const { return m_tags[raw(id)].site; }
+    TrackId track(SpanId id) const { return toId<TrackId>(m_tags[raw(id)].track); }
+    SpanState state(SpanId id) const { return toId<SpanState>(m_tags[raw(id)].state); }
     Span operator[](SpanId id) const { return {time(id), site(id), track(id), state(id)}; }
+
+    // What the extras would tell, without decoding them.
+    bool hasEventsAmongFacts(SpanId id) const { return (fieldsOf(id) & (HasEntity | HasStartEvent)) == HasEntity; }
+    bool endsOnAnotherTrack(SpanId id) const { return (fieldsOf(id) & HasEndTrack) != 0; }
+
+    // Calls `visit(id, span)` for the rows [first, end), faster than reading them one by one.
+    template <typename Visit>
+    void forEach(std::size_t first, std::size_t end, Visit visit) const
+    {
+        while (first < end) {
+            const Tag *tag = &m_tags[first];
+            for (const TimeRange &time : m_times.stretchAt(first, end)) {
+                visit(toId<SpanId>(first++),
+                      Span{time, tag->site, toId<TrackId>(tag->track), toId<SpanState>(tag->state)});
+                ++tag;
+            }
+        }
+    }
 
     struct Extras {
         std::optional<SpanGuids> guids;
@@ -86,7 +106,7 @@ public:
 
     private:
         std::uint64_t readNumber();
-        void readRecord(bool wanted);
+        void readRecord(std::uint8_t fields, bool wanted);
 
         const SpanTable &m_table;
         std::optional<std::size_t> m_nextRow;
@@ -99,11 +119,28 @@ public:
 
 private:
     friend class SpanWriter;
-    ColumnView<Nanoseconds> m_begin;
-    ColumnView<Nanoseconds> m_end;
-    ColumnView<SiteId> m_site;
-    ColumnView<TrackId> m_track;
-    ColumnView<SpanState> m_state;
+
+    // A span's record holds these as varints, in this order. GUIDs are stored as differences modulo 2^64, which are
+    // small in a sound stream and still exact in any other.
+    enum Field : std::uint8_t {
+        HasEntity = 1,
+        HasStartEvent = 2,
+        HasEndEvent = 4,
+        HasWorkload = 8,
+        HasEndTrack = 16,
+        HasAttributes = 32,
+    };
+    struct Tag {
+        SiteId site;
+        std::uint32_t track : trackBits;
+        std::uint32_t state : 2;
+        std::uint32_t fields : 6;
+    };
+
+    std::uint8_t fieldsOf(SpanId id) const { return m_tags[raw(id)].fields; }
+
+    ColumnView<TimeRange> m_times;
+    ColumnView<Tag> m_tags;
     ColumnView<std::uint8_t> m_records;
     ColumnView<std::uint64_t> m_checkpoints;
 };
@@ -111,20 +148,20 @@ private:
 class SpanWriter
 {
 public:
+    // If memory runs out, the table stays sound, but nothing more may be appended.
     SpanId append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
     void dropBefore(SpanId id);
-    std::size_t size() const { return m_begin.size(); }
-    std::size_t endRow() const { return m_begin.endRow(); }
+    std::size_t size() const { return m_times.size(); }
+    std::size_t endRow() const { return m_times.endRow(); }
     SpanTable table() const;
 
 private:
     void appendNumber(std::uint64_t number);
+    std::uint8_t appendGuids(const SpanGuids &guids);
+    std::uint8_t appendAttributes(std::span<const SpanAttribute> attributes);
 
-    Column<Nanoseconds> m_begin;
-    Column<Nanoseconds> m_end;
-    Column<SiteId> m_site;
-    Column<TrackId> m_track;
-    Column<SpanState> m_state;
+    Column<TimeRange> m_times;
+    Column<SpanTable::Tag> m_tags;
     Column<std::uint8_t> m_records;
     Column<std::uint64_t> m_checkpoints;
     std::uint64_t m_lastEntity = 0;

@@ -88,6 +88,26 @@ std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network
             toEnd ? network.endSpanRow : rowAfter(network.inferences[rows.back()])};
 }
 
+std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &network, InferenceRange range)
+{
+    constexpr std::size_t longest = 1 << 16;
+    const auto rows = spanRows(network, range);
+    std::vector<std::pair<std::size_t, std::size_t>> stretches;
+    std::size_t row = *rows.begin();
+    const auto takeUpTo = [&](std::size_t end) {
+        for (; row < end; row = stretches.back().second)
+            stretches.emplace_back(row, std::min(end, row + longest));
+    };
+    const std::size_t endRow = row + rows.size();
+    for (std::size_t gap = network.gaps.partitionPoint([&](const SpanGap &each) { return each.end <= row; });
+         gap < network.gaps.endRow() && network.gaps[gap].first < endRow; ++gap) {
+        takeUpTo(network.gaps[gap].first);
+        row = network.gaps[gap].end;
+    }
+    takeUpTo(endRow);
+    return stretches;
+}
+
 NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, InferenceRange range,
                                     const std::stop_token &stop)
 {

@@ -77,20 +77,22 @@ struct NetworkStatistics {
 // among them that never completed.
 std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network, InferenceRange range);
 
+// The same rows in stretches of bounded length, less the network's gaps.
+std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &network, InferenceRange range);
+
 // Calls `visit(layer, span, duration)` for each execution that counts. Returns false if it was stopped.
 template <typename Visit>
 bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange range, const std::stop_token &stop,
                       Visit visit)
 {
-    constexpr std::size_t stopCheckInterval = 1 << 16;
-    for (const std::size_t row : spanRows(trace[network], range)) {
-        if (row % stopCheckInterval == 0 && stop.stop_requested())
+    for (const auto &[first, end] : spanStretches(trace[network], range)) {
+        if (stop.stop_requested())
             return false;
-        const auto span = toId<SpanId>(row);
-        const Site &site = trace.siteOf(span);
-        if (site.role == SiteRole::Execution && site.network == network && site.layer &&
-            hasDuration(trace.spans.state(span)))
-            visit(*site.layer, span, trace.spans.time(span).duration());
+        trace.spans.forEach(first, end, [&](SpanId id, const Span &span) {
+            const Site &site = trace[span.site];
+            if (site.role == SiteRole::Execution && site.network == network && site.layer && hasDuration(span.state))
+                visit(*site.layer, id, span.time.duration());
+        });
     }
     return true;
 }

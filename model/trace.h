@@ -66,6 +66,7 @@ struct Trace {
     Facts facts;
     std::vector<Problem> problems;
     std::vector<std::string> notes; // What a user must know to read this capture's numbers rightly.
+    bool isPreview = false;         // Its ids mean nothing in the next snapshot.
 
     const Process &operator[](ProcessId id) const { return processes[raw(id)]; }
     const Track &operator[](TrackId id) const { return *tracks[raw(id)]; }

@@ -2,8 +2,10 @@
 
 #include "model/text.h"
 
+#include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
+#include <functional>
 #include <utility>
 
 namespace layerline {
@@ -104,16 +106,21 @@ SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::s
     assert(-maxTime <= span.time.begin && span.time.begin <= span.time.end && span.time.end <= maxTime);
     if (m_spans.endRow() == maxSpans) [[unlikely]]
         throw LimitExceeded(maxSpans, "spans");
-    const SpanId id = m_spans.append(span, guids, attributes);
+    static_assert(maxTracks < 1U << SpanTable::trackBits);
     TrackState &track = m_tracks[raw(span.track)];
+    track.lanes.makeRoom();
+    if (const auto networkId = m_sites[raw(span.site)].network) {
+        constexpr std::size_t shortestGap = 16;
+        NetworkState &network = m_networks[raw(*networkId)];
+        if (const std::size_t row = m_spans.endRow(); network.endSpanRow == 0)
+            network.firstSpanRow = row;
+        else if (row - network.endSpanRow >= shortestGap)
+            network.gaps.append({static_cast<std::uint32_t>(network.endSpanRow), static_cast<std::uint32_t>(row)});
+        network.endSpanRow = m_spans.endRow() + 1;
+    }
+    const SpanId id = m_spans.append(span, guids, attributes);
     track.lanes.add(id);
     track.hasEvents = true;
-    if (const auto networkId = m_sites[raw(span.site)].network) {
-        NetworkState &network = m_networks[raw(*networkId)];
-        if (network.endSpanRow == 0)
-            network.firstSpanRow = raw(id);
-        network.endSpanRow = m_spans.endRow();
-    }
     cover(span.time);
     return id;
 }
@@ -144,19 +151,85 @@ void TraceBuilder::addFact(const EventFact &fact)
     cover({fact.time, fact.time});
 }
 
+std::size_t TraceBuilder::sampleCount() const
+{
+    std::size_t count = 0;
+    for (const CounterWriter &counter : m_counters)
+        count += counter.size();
+    return count;
+}
+
+void TraceBuilder::evictOldestSamples(double fraction)
+{
+    for (CounterWriter &counter : m_counters)
+        counter.dropOldest(static_cast<std::size_t>(static_cast<double>(counter.size()) * fraction));
+}
+
+void TraceBuilder::evictFacts(const SpanTable &spans, std::size_t endRow)
+{
+    absl::flat_hash_set<std::pair<ProcessId, Guid>> gone;
+    absl::flat_hash_set<std::pair<ProcessId, Guid>> mentioned;
+    const auto pairOf = [](const EntityKey &key) { return std::pair(key.process, key.guid); };
+    for (const AttributeFact &fact : m_facts.attributes.values())
+        mentioned.insert(pairOf(fact.entity));
+    for (const EventFact &fact : m_facts.events.values())
+        mentioned.insert(pairOf(fact.entity));
+    for (const LinkFact &fact : m_facts.links.values())
+        mentioned.emplace(fact.head.process, fact.tail);
+    // A network, layer or lasting workload may have events that are drawn, and outlives them.
+    for (const NetworkState &network : m_networks) {
+        if (network.info.guid)
+            mentioned.erase({network.info.process, *network.info.guid});
+        for (const Layer &layer : network.graph->layers) {
+            if (layer.guid)
+                mentioned.erase({network.info.process, *layer.guid});
+        }
+    }
+    for (const Site &site : m_sites.values()) {
+        if (site.workload && site.network)
+            mentioned.erase({m_networks[raw(*site.network)].info.process, *site.workload});
+    }
+    SpanTable::ExtrasCursor cursor(spans);
+    for (const SpanId span : idsBetween<SpanId>(spans.firstRow(), mentioned.empty() ? spans.firstRow() : endRow)) {
+        const std::optional<SpanGuids> &guids = cursor.read(span).guids;
+        const ProcessId process = m_tracks[raw(spans.track(span))].info.process;
+        if (guids && mentioned.contains({process, guids->entity}))
+            gone.emplace(process, guids->entity);
+    }
+    if (gone.empty())
+        return;
+    const auto dropGone = [&]<typename Fact>(Column<Fact> &facts, auto subjectOf) {
+        Column<Fact> kept;
+        for (const Fact &fact : facts.values()) {
+            if (!gone.contains(pairOf(std::invoke(subjectOf, fact))))
+                kept.append(fact);
+        }
+        facts = std::move(kept);
+    };
+    dropGone(m_facts.entities, std::identity());
+    dropGone(m_facts.attributes, &AttributeFact::entity);
+    dropGone(m_facts.events, &EventFact::entity);
+    dropGone(m_facts.links, [](const LinkFact &link) { return EntityKey{link.head.process, link.tail}; });
+}
+
 void TraceBuilder::evictOldest(std::size_t count)
 {
     const SpanTable spans = m_spans.table();
     std::size_t cut = spans.firstRow() + std::min(count, spans.size());
-    for (NetworkState &network : m_networks) {
-        const std::size_t kept =
-            network.inferences.partitionPoint([&](const Inference &each) { return raw(each.span) < cut; });
-        if (kept > network.inferences.firstRow()) {
+    const auto firstKept = [&](const NetworkState &network) {
+        return network.inferences.partitionPoint([&](const Inference &each) { return raw(each.span) < cut; });
+    };
+    for (const NetworkState &network : m_networks) {
+        if (const std::size_t kept = firstKept(network); kept > network.inferences.firstRow()) {
             const Inference &last = network.inferences[kept - 1];
             cut = std::max(cut, std::size_t{raw(last.span)} + 1 + last.memberCount);
         }
-        network.inferences.dropBefore(kept);
     }
+    for (NetworkState &network : m_networks) {
+        network.inferences.dropBefore(firstKept(network));
+        network.gaps.dropBefore(network.gaps.partitionPoint([&](const SpanGap &gap) { return gap.end <= cut; }));
+    }
+    evictFacts(spans, cut);
     for (TrackState &track : m_tracks) {
         track.lanes.dropBefore(toId<SpanId>(cut));
         track.published.reset();
@@ -204,9 +277,11 @@ TracePtr TraceBuilder::snapshot()
         trace->tracks.push_back(publish(track, trace->spans));
     for (NetworkState &network : m_networks) {
         network.graphIsPublished = true;
-        const std::size_t firstKept = trace->spans.firstRow();
-        trace->networks.push_back({network.info, network.graph, network.inferences.view(),
-                                   std::max(network.firstSpanRow, firstKept), std::max(network.endSpanRow, firstKept)});
+        const auto kept = [&](std::size_t row) {
+            return std::clamp(row, trace->spans.firstRow(), trace->spans.endRow());
+        };
+        trace->networks.push_back({network.info, network.graph, network.inferences.view(), kept(network.firstSpanRow),
+                                   kept(network.endSpanRow), network.gaps.view()});
     }
     for (CounterWriter &counter : m_counters)
         trace->counters.push_back(counter.snapshot());

@@ -19,7 +19,8 @@ public:
     LimitExceeded(std::size_t limit, std::string_view things);
 };
 
-// The one way into the model, for every format. It has one writer; what it hands out is immutable.
+// The one way into the model, for every format. It has one writer; what it hands out is immutable. If memory runs
+// out while something is added, a snapshot is still sound; if it runs out in a snapshot, only the earlier ones are.
 class TraceBuilder
 {
 public:
@@ -66,10 +67,14 @@ public:
     void addFact(const EventFact &fact);
 
     std::size_t spanCount() const { return m_spans.size(); }
+    std::size_t sampleCount() const;
     TimeRange extent() const { return m_extent.value_or(TimeRange{}); }
 
-    // Lets go of about the `count` oldest spans, in whole inferences, and of the counter samples before the rest.
+    // Lets go of about the `count` oldest spans, in whole inferences, of the facts about the entities that they were,
+    // and of the counter samples before the rest.
     void evictOldest(std::size_t count);
+    // Lets go of that part of each counter's samples.
+    void evictOldestSamples(double fraction);
 
     // Costs the spans added since the last one, plus a little for each track, network and counter.
     TracePtr snapshot();
@@ -89,10 +94,12 @@ private:
         Column<Inference> inferences;
         std::size_t firstSpanRow = 0;
         std::size_t endSpanRow = 0;
+        Column<SpanGap> gaps;
     };
 
     Graph &editGraph(NetworkId id);
     SpanId appendSpan(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
+    void evictFacts(const SpanTable &spans, std::size_t endRow);
     void cover(TimeRange time) { m_extent = m_extent ? m_extent->united(time) : time; }
     std::shared_ptr<const Track> publish(TrackState &track, const SpanTable &spans);
 

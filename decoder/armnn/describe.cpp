@@ -41,7 +41,8 @@ std::string heading(const EntityIndex &index, const EntityRef &entity)
 
 void describe(const TracePtr &trace, std::ostream &out)
 {
-    const EntityIndex index(trace);
+    EntityIndex index(trace);
+    index.indexSpans();
     const std::vector<EntityRef> entities = allEntities(index);
     const auto withSpan = [&](const EntityRef &entity) {
         const auto found = std::ranges::lower_bound(entities, entity.key, {}, &EntityRef::key);

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <memory>
 #include <ranges>
+#include <span>
 #include <type_traits>
 #include <vector>
 
@@ -34,6 +35,13 @@ public:
     }
     const T &front() const { return (*this)[m_first]; }
     const T &back() const { return (*this)[m_end - 1]; }
+
+    // The values from `row` on that lie side by side in memory: at least one, and none from `end` on.
+    std::span<const T> stretchAt(std::size_t row, std::size_t end) const
+    {
+        assert(row < end && end <= m_end);
+        return {&(*this)[row], std::min(end - row, chunkRows - row % chunkRows)};
+    }
 
     // The first row whose value fails `isBefore`, which must hold for a prefix of the rows.
     template <typename Predicate>
@@ -80,12 +88,29 @@ public:
 
     View view() const { return *this; }
 
-    void append(const T &value)
+    // After this, appending one row cannot fail.
+    void makeRoom()
     {
         if (m_next == m_limit) [[unlikely]]
             grow();
+    }
+
+    void append(const T &value)
+    {
+        makeRoom();
         std::construct_at(m_next++, value);
         ++this->m_end;
+    }
+
+    void appendAll(std::span<const T> values)
+    {
+        while (!values.empty()) {
+            makeRoom();
+            const std::size_t count = std::min<std::size_t>(values.size(), m_limit - m_next);
+            m_next = std::uninitialized_copy_n(values.begin(), count, m_next);
+            this->m_end += count;
+            values = values.subspan(count);
+        }
     }
 
     void truncate(std::size_t endRow)
@@ -110,7 +135,7 @@ private:
         return {std::allocator<T>().allocate(rows), [rows](T *chunk) { std::allocator<T>().deallocate(chunk, rows); }};
     }
 
-    void grow()
+    [[gnu::noinline]] void grow()
     {
         const std::size_t slot = this->m_end / chunkRows - this->m_firstChunk;
         if (this->m_end < chunkRows || slot >= this->m_directory->size()) {
