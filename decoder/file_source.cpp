@@ -5,8 +5,6 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <utility>
-
 namespace layerline {
 
 // The libraries are used directly, since libarchive's filters drop the last block of a file that was cut short.
@@ -21,6 +19,8 @@ public:
 };
 
 namespace {
+
+constexpr std::size_t inputBytes = std::size_t{128} << 10;
 
 class Gzip : public FileSource::Decompressor
 {
@@ -103,7 +103,7 @@ Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path
 }
 
 FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size)
-    : m_file(std::move(file)), m_size(size), m_input(recognitionBytes)
+    : m_file(std::move(file)), m_size(size), m_input(inputBytes)
 {
     refill();
     const std::string_view head = asText(m_unread);
@@ -115,29 +115,49 @@ FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<st
 
 FileSource::~FileSource() = default;
 
-void FileSource::refill()
+std::span<std::uint8_t> FileSource::readFile(std::span<std::uint8_t> space)
 {
-    if (m_failure || !m_unread.empty())
-        return;
-    m_unread = Bytes(m_input).first(std::fread(m_input.data(), 1, m_input.size(), m_file.get()));
-    m_bytesRead += m_unread.size();
+    if (m_failure)
+        return {};
+    const std::size_t count = std::fread(space.data(), 1, space.size(), m_file.get());
+    m_bytesRead += count;
     if (std::ferror(m_file.get())) {
         m_failure = {std::string(problem::truncated), 1, m_bytesRead,
                      fmt::format("The rest of the file could not be read: {}.", lastSystemError())};
     }
+    return space.first(count);
 }
 
-Bytes FileSource::decompressBlock()
+void FileSource::refill()
 {
-    m_output.resize(recognitionBytes);
-    std::span<std::uint8_t> space = m_output;
+    if (m_unread.empty())
+        m_unread = readFile(m_input);
+}
+
+std::size_t FileSource::copyInto(std::span<std::uint8_t> space)
+{
+    const std::size_t held = std::min(space.size(), m_unread.size());
+    std::copy_n(m_unread.begin(), held, space.begin());
+    m_unread = m_unread.subspan(held);
+    return held + readFile(space.subspan(held)).size();
+}
+
+std::size_t FileSource::decompressInto(std::span<std::uint8_t> whole)
+{
+    if (!m_failure && m_bytesDelivered > freelyExpandedBytes + maxExpansion * (m_bytesRead - m_unread.size())) {
+        m_failure = {std::string(problem::limit), 1, m_bytesDelivered,
+                     fmt::format("The compressed data expands more than {} times, which no capture does, so the rest "
+                                 "was not read. If you trust the file, decompress it first.",
+                                 maxExpansion)};
+    }
+    std::span<std::uint8_t> space = whole;
     while (!space.empty() && !m_failure) {
         refill();
         if (m_unread.empty() && m_decompressor->isBetweenFrames)
             break;
         const std::size_t before = space.size() + m_unread.size();
         const std::optional<std::string> complaint = m_decompressor->run(m_unread, space);
-        const ByteOffset offset = m_bytesDelivered + m_output.size() - space.size();
+        const ByteOffset offset = m_bytesDelivered + whole.size() - space.size();
         if (complaint) {
             m_failure = {std::string(problem::damaged), 1, offset,
                          fmt::format("The compressed data is damaged ({}). Nothing after this point could be read, and "
@@ -147,15 +167,20 @@ Bytes FileSource::decompressBlock()
             m_failure = {std::string(problem::truncated), 1, offset, "The compressed data is cut short."};
         }
     }
-    return Bytes(m_output).first(m_output.size() - space.size());
+    return whole.size() - space.size();
+}
+
+Bytes FileSource::readInto(std::span<std::uint8_t> space)
+{
+    const std::size_t count = m_decompressor ? decompressInto(space) : copyInto(space);
+    m_bytesDelivered += count;
+    return space.first(count);
 }
 
 Bytes FileSource::next()
 {
-    refill();
-    const Bytes block = m_decompressor ? decompressBlock() : std::exchange(m_unread, {});
-    m_bytesDelivered += block.size();
-    return block;
+    m_output.resize(recognitionBytes);
+    return readInto(m_output);
 }
 
 std::optional<double> FileSource::fractionRead() const

@@ -7,6 +7,10 @@
 
 namespace layerline {
 
+// Compressed content may be this large, plus this many times its compressed size. Captures shrink 5 to 50 times.
+constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
+constexpr std::uint64_t maxExpansion = 200;
+
 // A file's content in blocks, with gzip or zstd undone. It never seeks, so a pipe will do.
 class FileSource
 {
@@ -18,6 +22,8 @@ public:
 
     // Valid until the next call. Every block but the last holds recognitionBytes; an empty one is the end.
     Bytes next();
+    // The same into the caller's memory. Returns the part that it filled.
+    Bytes readInto(std::span<std::uint8_t> space);
     // Set when the content ended early because it could not be read or decompressed.
     const std::optional<Problem> &failure() const { return m_failure; }
     std::optional<double> fractionRead() const;
@@ -28,8 +34,10 @@ private:
     };
 
     FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size);
+    std::span<std::uint8_t> readFile(std::span<std::uint8_t> space);
     void refill();
-    Bytes decompressBlock();
+    std::size_t copyInto(std::span<std::uint8_t> space);
+    std::size_t decompressInto(std::span<std::uint8_t> whole);
 
     std::unique_ptr<std::FILE, Closer> m_file;
     std::optional<std::uint64_t> m_size;

@@ -52,13 +52,18 @@ Status writeAtomically(const std::filesystem::path &path, std::span<const std::f
     if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))
         return tl::unexpected(aboutFile(path, {"This is not an ordinary file. Choose another name."}));
 
-    const TemporaryFile temporary(path);
+    // What is replaced keeps its permissions, and a link keeps pointing at it.
+    const bool replaces = std::filesystem::exists(path, ignored);
+    const std::filesystem::path target = replaces ? std::filesystem::canonical(path, ignored) : path;
+    const TemporaryFile temporary(target);
     if (temporary.descriptor < 0)
         return cannotWrite(path, errno);
     std::ofstream out(temporary.path, std::ios::binary);
+    if (replaces)
+        std::filesystem::permissions(temporary.path, std::filesystem::status(target, ignored).permissions(), ignored);
     if (Status status = write(out); !status)
         return status;
-    if (!out.flush() || ::fsync(temporary.descriptor) != 0 || ::rename(temporary.path.c_str(), path.c_str()) != 0)
+    if (!out.flush() || ::fsync(temporary.descriptor) != 0 || ::rename(temporary.path.c_str(), target.c_str()) != 0)
         return cannotWrite(path, errno);
     return {};
 }

@@ -39,11 +39,15 @@ public:
     template <typename Number>
     Number read()
     {
+        const Bytes bytes = take(sizeof(Number));
+        if (bytes.empty())
+            return {};
         std::array<std::uint8_t, sizeof(Number)> value{};
-        if (const Bytes bytes = take(sizeof(Number)); !bytes.empty())
+        if (m_order == std::endian::native) [[likely]] {
             std::memcpy(value.data(), bytes.data(), sizeof(Number));
-        if (m_order != std::endian::native)
-            std::ranges::reverse(value);
+            return std::bit_cast<Number>(value);
+        }
+        std::reverse_copy(bytes.begin(), bytes.begin() + sizeof(Number), value.begin());
         return std::bit_cast<Number>(value);
     }
 

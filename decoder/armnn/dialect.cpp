@@ -51,6 +51,7 @@ std::optional<Dialect> classified(Dialect dialect)
 std::optional<Dialect> Dialect::fromDirectory(Bytes body, std::endian order)
 {
     constexpr std::uint32_t maxLayouts = 256;
+    constexpr std::size_t maxText = 128;
     Cursor cursor(body, order);
     cursor.take(2); // The version and the pointer width: a GUID has 8 bytes on any device.
     Dialect dialect{.order = order, .threadIdBytes = cursor.read<std::uint8_t>()};
@@ -63,7 +64,8 @@ std::optional<Dialect> Dialect::fromDirectory(Bytes body, std::endian order)
         cursor.readString();
         const auto types = cursor.readString();
         cursor.readString(); // Not checked: Arm NN leaves the last word off the last one.
-        if (!name || !types || types->find_first_not_of("psI@tilLF") != std::string_view::npos)
+        if (!name || !types || name->size() > maxText || types->size() > maxText ||
+            types->find_first_not_of("psI@tilLF") != std::string_view::npos)
             return std::nullopt;
         dialect.layouts.push_back({.id = id, .name = std::string(*name), .argumentTypes = std::string(*types)});
     }

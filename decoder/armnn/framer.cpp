@@ -24,7 +24,7 @@ bool Framer::findsSoundPacket(Bytes bytes)
 {
     IgnoringSink sink;
     Framer framer(sink);
-    framer.m_buffer.assign(bytes.begin(), bytes.end());
+    framer.m_buffer = bytes;
     framer.m_tail = Tail::Ended;
     for (Search search; search.position < bytes.size(); ++search.position) {
         search = framer.findSoundPacket(search.position, bytes.size());
@@ -39,35 +39,53 @@ bool Framer::findsSoundPacket(Bytes bytes)
 
 void Framer::feed(Bytes bytes)
 {
-    m_buffer.insert(m_buffer.end(), bytes.begin(), bytes.end());
-    run(Tail::MoreFollows);
+    // Only the packet that spans two calls is copied. The rest is read where it lies.
+    while (!m_held.empty() && !bytes.empty()) {
+        const Bytes added = bytes.first(std::min(bytes.size(), std::max(maxFoundBodyBytes, m_held.size())));
+        m_held.insert(m_held.end(), added.begin(), added.end());
+        runOnHeld(Tail::MoreFollows);
+        const std::size_t stillInBytes = m_held.size() <= added.size() ? m_held.size() : 0;
+        m_held.resize(m_held.size() - stillInBytes);
+        bytes = bytes.subspan(added.size() - stillInBytes);
+    }
+    if (!bytes.empty()) {
+        bytes = bytes.subspan(run(bytes, Tail::MoreFollows));
+        m_held.assign(bytes.begin(), bytes.end());
+    }
 }
 
 void Framer::flush()
 {
-    run(Tail::Paused);
+    runOnHeld(Tail::Paused);
 }
 
 void Framer::finish()
 {
-    run(Tail::Ended);
+    runOnHeld(Tail::Ended);
 }
 
-void Framer::run(Tail tail)
+void Framer::runOnHeld(Tail tail)
 {
+    const std::size_t done = run(m_held, tail);
+    m_held.erase(m_held.begin(), m_held.begin() + static_cast<std::ptrdiff_t>(done));
+}
+
+std::size_t Framer::run(Bytes bytes, Tail tail)
+{
+    m_buffer = bytes;
+    m_position = 0;
     m_tail = tail;
     if (m_bufferOffset == 0 && m_order != std::endian::big &&
         Cursor(m_buffer, std::endian::big, packetHeaderBytes).read<std::uint32_t>() == metadataMagic) {
         m_order = std::endian::big;
         m_guesses = Dialect::released(m_order);
     }
-    if (bytesFed() < packetHeaderBytes + sizeof(metadataMagic) && tail != Tail::Ended)
-        return;
+    if (m_bufferOffset + bytes.size() < packetHeaderBytes + sizeof(metadataMagic) && tail != Tail::Ended)
+        return 0;
     while (m_damageStart ? skipDamage() : step()) {
     }
-    m_buffer.erase(m_buffer.begin(), m_buffer.begin() + static_cast<std::ptrdiff_t>(m_position));
     m_bufferOffset += m_position;
-    m_position = 0;
+    return m_position;
 }
 
 bool Framer::step()
@@ -96,12 +114,14 @@ bool Framer::examine(const PacketHeader &header)
     const std::size_t start = m_position;
     const std::size_t bodyStart = std::min(start + header.headerBytes, m_buffer.size());
     const std::size_t end = start + header.totalBytes();
-    const Search inner = findSoundPacket(start + 1, std::min(end, m_buffer.size()));
+    const std::size_t searchFrom = std::max(m_bufferOffset + start + 1, m_examinedUntil) - m_bufferOffset;
+    const Search inner = findSoundPacket(searchFrom, std::min(end, m_buffer.size()));
+    m_examinedUntil = inner.verdict == Verdict::NeedsMore ? m_bufferOffset + inner.position : 0;
     if (inner.verdict == Verdict::NeedsMore)
         return false;
     const bool isOverrun = inner.verdict == Verdict::Yes;
     const bool isCut = !isOverrun && end > m_buffer.size();
-    const Bytes body = Bytes(m_buffer).subspan(bodyStart, std::max(inner.position, bodyStart) - bodyStart);
+    const Bytes body = m_buffer.subspan(bodyStart, std::max(inner.position, bodyStart) - bodyStart);
     const ParseEnd parsed = checkMessages(body, dialectFor(body));
 
     if (header.kind == PacketKind::TimelineMessages) {
@@ -135,7 +155,7 @@ void Framer::deliver(const PacketHeader &header, std::size_t bodyBytes)
 {
     const std::size_t bodyStart = m_position + header.headerBytes;
     const ByteOffset offset = m_bufferOffset + m_position;
-    const Bytes body = Bytes(m_buffer).subspan(bodyStart, bodyBytes);
+    const Bytes body = m_buffer.subspan(bodyStart, bodyBytes);
     m_position = bodyStart + bodyBytes;
 
     if (header.kind == PacketKind::TimelineMessages) {
@@ -193,7 +213,7 @@ std::optional<PacketHeader> Framer::headerAt(std::size_t position) const
 
 Bytes Framer::bodyAt(std::size_t position, const PacketHeader &header) const
 {
-    return Bytes(m_buffer).subspan(position + header.headerBytes, header.bodyBytes);
+    return m_buffer.subspan(position + header.headerBytes, header.bodyBytes);
 }
 
 Framer::Verdict Framer::isBoundary(std::size_t position) const
@@ -206,41 +226,61 @@ Framer::Verdict Framer::isBoundary(std::size_t position) const
     return isPossible(*header) ? Verdict::Yes : Verdict::No;
 }
 
-Framer::Verdict Framer::isSoundPacket(std::size_t position) const
+Framer::Search Framer::tryCandidate(std::size_t position) const
 {
+    const auto judged = [&](Verdict verdict) { return Search{verdict, position + (verdict == Verdict::No)}; };
+    const auto soundIf = [&](bool isSound) { return judged(isSound ? Verdict::Yes : Verdict::No); };
     const std::optional<PacketHeader> header = headerAt(position);
     if (!header)
-        return lacksBytes();
+        return judged(lacksBytes());
     if (header->bodyBytes == 0 || header->bodyBytes > maxFoundBodyBytes || !isPossible(*header))
-        return Verdict::No;
+        return judged(Verdict::No);
     if (position + header->totalBytes() > m_buffer.size())
-        return lacksBytes();
+        return judged(lacksBytes());
     const Bytes body = bodyAt(position, *header);
-    const auto verdict = [](bool isSound) { return isSound ? Verdict::Yes : Verdict::No; };
     switch (header->kind) {
     case PacketKind::Metadata:
-        return verdict(Cursor(body, m_order).read<std::uint32_t>() == metadataMagic);
+        return soundIf(Cursor(body, m_order).read<std::uint32_t>() == metadataMagic);
     case PacketKind::TimelineDirectory:
-        return verdict(Dialect::fromDirectory(body, m_order).has_value());
-    case PacketKind::TimelineMessages:
-        return verdict(checkMessages(body, dialectFor(body)).reason == ParseEnd::Reason::Done);
+        return soundIf(Dialect::fromDirectory(body, m_order).has_value());
+    case PacketKind::TimelineMessages: {
+        const ParseEnd parsed = checkMessages(body, dialectFor(body));
+        if (parsed.reason == ParseEnd::Reason::Done)
+            return judged(Verdict::Yes);
+        // A real packet can only start about where the messages stopped making sense. Not trying the bytes before that
+        // keeps the search linear.
+        constexpr std::size_t doubtfulBytes = 128;
+        return {Verdict::No, position + std::max(parsed.lastMessage, doubtfulBytes + 1) - doubtfulBytes};
+    }
     case PacketKind::CounterDirectory:
     case PacketKind::CounterCapture:
     case PacketKind::CountersBeforeJob:
     case PacketKind::CountersAfterJob:
-        return isBoundary(position + header->totalBytes());
+        return judged(isBoundary(position + header->totalBytes()));
     default:
-        return Verdict::No;
+        return judged(Verdict::No);
     }
 }
 
 Framer::Search Framer::findSoundPacket(std::size_t from, std::size_t end) const
 {
-    for (std::size_t position = from; position < end; ++position) {
-        if (const Verdict verdict = isSoundPacket(position); verdict != Verdict::No)
-            return {verdict, position};
+    // A short cut past nearly every position: a candidate's length has two low bytes that are not both zero, and a
+    // third that is.
+    const std::size_t low = m_order == std::endian::little ? 4 : 6;
+    const std::size_t third = m_order == std::endian::little ? 6 : 5;
+    const auto isHopeless = [&](const std::uint8_t *header) {
+        return header[third] != 0 || (header[low] | header[low + 1]) == 0;
+    };
+    const std::size_t lastWhole = std::min(end, m_buffer.size() - std::min(m_buffer.size(), packetHeaderBytes));
+    for (Search search{.position = from};;) {
+        while (search.position < lastWhole && isHopeless(&m_buffer[search.position]))
+            ++search.position;
+        if (search.position >= end)
+            return {Verdict::No, end};
+        search = tryCandidate(search.position);
+        if (search.verdict != Verdict::No)
+            return search;
     }
-    return {Verdict::No, end};
 }
 
 const Dialect &Framer::dialectFor(Bytes messages) const

@@ -36,7 +36,7 @@ public:
     // Trusts a last packet that ends exactly where the bytes do.
     void flush();
     void finish();
-    ByteOffset bytesFed() const { return m_bufferOffset + m_buffer.size(); }
+    ByteOffset bytesFed() const { return m_bufferOffset + m_held.size(); }
 
     // Whether a packet that is sound beyond doubt starts anywhere in `bytes`.
     static bool findsSoundPacket(Bytes bytes);
@@ -49,7 +49,9 @@ private:
         std::size_t position = 0; // Of the packet found, or of where to go on.
     };
 
-    void run(Tail tail);
+    // Returns the number of bytes that it is done with.
+    std::size_t run(Bytes bytes, Tail tail);
+    void runOnHeld(Tail tail);
     // These three return false when they need more bytes.
     bool step();
     bool examine(const PacketHeader &header);
@@ -63,16 +65,18 @@ private:
     Bytes bodyAt(std::size_t position, const PacketHeader &header) const;
     Verdict lacksBytes() const { return m_tail == Tail::Ended ? Verdict::No : Verdict::NeedsMore; }
     Verdict isBoundary(std::size_t position) const;
-    Verdict isSoundPacket(std::size_t position) const;
+    Search tryCandidate(std::size_t position) const;
     Search findSoundPacket(std::size_t from, std::size_t end) const;
     const Dialect &dialectFor(Bytes messages) const;
 
     PacketSink &m_sink;
-    std::vector<std::uint8_t> m_buffer;
+    std::vector<std::uint8_t> m_held; // What earlier calls left undecided.
+    Bytes m_buffer;                   // During a run: those bytes, or the caller's own.
     ByteOffset m_bufferOffset = 0;
     std::size_t m_position = 0;
     Tail m_tail = Tail::MoreFollows;
     std::optional<ByteOffset> m_damageStart;
+    ByteOffset m_examinedUntil = 0; // While examine() waits for more bytes.
     std::endian m_order = std::endian::little;
     std::optional<Dialect> m_dialect;
     std::vector<Dialect> m_guesses = Dialect::released(m_order); // For a stream whose directory was lost.

@@ -17,6 +17,10 @@ bool GenericSettler::isReady(const PendingEntity &entity)
         return false;
     if (round.isLastChance(entity))
         return true;
+    // A packet that ends just after a declaration leaves its type to the thread's next, which may be long in coming.
+    if (entity.type == EntityType::Unknown && entity.attributes.empty() && entity.links.empty() &&
+        entity.events.empty())
+        return false;
     const auto count = [&](StringId eventClass) {
         return std::ranges::count(entity.events, eventClass, &Event::eventClass);
     };
@@ -44,9 +48,23 @@ void GenericSettler::settle(PendingEntity &entity)
             known.type = EntityType::Other;
             known.network = site.network;
             known.layer = site.layer;
+            if (entity.findEvent(m_words.endOfLife))
+                noteEnded(entity.guid);
         }
     }
     m_store.settleAsFacts(entity);
+}
+
+// A backend may make entities in every inference, and a live connection may last for days.
+void GenericSettler::noteEnded(Guid entity)
+{
+    constexpr std::size_t remembered = 1 << 16;
+    m_ended.push_back(entity);
+    if (m_ended.size() > remembered) {
+        if (m_store.typeOf(m_ended.front()) == EntityType::Other)
+            m_store.forget(m_ended.front());
+        m_ended.pop_front();
+    }
 }
 
 // An entity with no name goes by that of the thing it is a run of, and it belongs to the layer that its parents do.

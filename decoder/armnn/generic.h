@@ -2,6 +2,8 @@
 
 #include "decoder/armnn/pending.h"
 
+#include <deque>
+
 namespace layerline::armnn {
 
 // Settles what has no typed place in the model: a backend's own entities, and whatever else is said of Arm NN's. All
@@ -17,6 +19,7 @@ public:
 
 private:
     bool isReady(const PendingEntity &entity);
+    void noteEnded(Guid entity);
     Site describe(const PendingEntity &entity);
     void drawEvents(PendingEntity &entity, const Site &site);
     void draw(Guid entity, const Site &site, const Event &start, Nanoseconds end, SpanState state);
@@ -25,6 +28,7 @@ private:
     const Words &m_words;
     using SiteKey = std::tuple<StringId, StringId, std::optional<NetworkId>, std::optional<LayerId>>;
     absl::flat_hash_map<SiteKey, SiteId> m_sites;
+    std::deque<Guid> m_ended; // The last entities whose life is over. Earlier ones are forgotten.
 };
 
 } // namespace layerline::armnn

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint64_t firstStaticGuid = std::uint64_t{1} << 63;
 constexpr std::uint64_t guidsPerExecution = 8;
+constexpr std::size_t mostBuiltAtOnce = 256;
 constexpr std::uint64_t smallestJump = 16;
 constexpr std::uint64_t guidsInAFullPacket = 96; // A little under the 125 or so that 4 KB of executions hold.
 constexpr std::uint64_t largestJump = std::uint64_t{1} << 36; // Further than this is a garbled GUID.
@@ -119,9 +120,10 @@ std::vector<Problem> GuidCoverage::losses(bool isFinal) const
     for (const Jump &jump : m_jumps) {
         const std::uint64_t missing = countMissing(jump.first, jump.end);
         std::uint64_t allowance = 0;
-        for (auto building = std::make_reverse_iterator(m_buildings.upper_bound(jump.end));
-             building != m_buildings.rend() && building->second.last + 1 >= jump.first && allowance < missing;
-             ++building)
+        auto building = std::make_reverse_iterator(m_buildings.upper_bound(jump.end));
+        for (std::size_t count = 0; count < mostBuiltAtOnce && building != m_buildings.rend() &&
+                                    building->second.last + 1 >= jump.first && allowance < missing;
+             ++count, ++building)
             allowance += building->second.allowance;
         if (missing < threshold + allowance)
             continue;

@@ -97,7 +97,7 @@ private:
 
     Cursor m_body;
     bool m_isSound = true;
-    std::size_t m_budget = (std::size_t{1} << 20) + 64 * m_body.rest().size();
+    std::size_t m_budget = std::min(512 * m_body.rest().size(), std::size_t{32} << 20);
     std::map<std::uint32_t, std::string> m_devices;
     std::map<std::uint32_t, std::string> m_sets;
     std::vector<CounterDeclaration> m_counters;

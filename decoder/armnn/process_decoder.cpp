@@ -67,7 +67,7 @@ void ProcessDecoder::takeCounterCapture(const Packet &packet)
 // The directory opens each activation, and each after the first describes the loaded networks again.
 void ProcessDecoder::takeTimelineDirectory()
 {
-    if (m_hasTimeline)
+    if (m_hasTimeline && canAffordRound())
         runRound(Round::Kind::Live, true);
     m_hasTimeline = true;
     m_store.coverage.resume();
@@ -78,11 +78,17 @@ ParseEnd ProcessDecoder::takeMessages(const Packet &packet)
     m_hasTimeline = true;
     m_statements.beginPacket(packet.offset);
     const ParseEnd end = parseMessages(packet.body, packet.dialect, m_statements);
-    // A round visits all that is pending, so rounds grow rarer when much is: the cost stays linear.
     m_bytesSinceRound += packet.body.size();
+    // A round visits all that is pending, so rounds grow rarer when much is: the cost stays linear.
     if (m_bytesSinceRound >= std::max(bytesPerRound, 64 * m_leftPending))
         runRound(Round::Kind::Routine);
     return end;
+}
+
+// A stream can ask for rounds too, by pausing or by repeating its directory. That must not make the cost quadratic.
+bool ProcessDecoder::canAffordRound() const
+{
+    return m_leftPending <= 1024 + 8 * m_bytesSinceRound;
 }
 
 void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
@@ -114,6 +120,8 @@ void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
 
 void ProcessDecoder::flush()
 {
+    if (!canAffordRound())
+        return;
     runRound(Round::Kind::Live);
     m_store.builder.setProvisionalProblems(m_store.process, m_store.coverage.losses(false));
 }

@@ -29,6 +29,7 @@ private:
         double multiplier = 1;
     };
 
+    bool canAffordRound() const;
     void runRound(Round::Kind kind, bool reportsAreOver = false);
     CounterSlot &counter(std::uint16_t uid);
 

@@ -119,9 +119,9 @@ void StatementCollector::applyUnmarked(const RelationshipMessage &message)
     switch (message.type) {
     case RelationshipType::Retention:
         addLink(message, std::nullopt);
-        if (const EntityType type = m_store.typeOf(message.tail);
-            type == EntityType::Other || type == EntityType::Unknown)
-            m_unmarkedLinks[message.guid] = message.tail;
+        if (const PendingEntity *tail = m_store.findPending(message.tail);
+            tail && (tail->type == EntityType::Other || tail->type == EntityType::Unknown))
+            m_unmarkedLinks[message.guid] = {message.tail, tail->links.size() - 1};
         return;
     case RelationshipType::Execution:
         addToEvent(message.tail, {.entity = message.head});
@@ -161,12 +161,13 @@ void StatementCollector::applyPair(Guid subject, StringId key, StringId value)
         return;
     }
     // The subject is a link. Between layers the types of its ends already say what it is.
-    const auto tail = m_unmarkedLinks.extract(subject);
-    if (PendingEntity *entity = tail ? m_store.findPending(tail.mapped()) : nullptr) {
-        const auto link = std::ranges::find(entity->links.rbegin(), entity->links.rend(), subject, &Link::guid);
-        if (link != entity->links.rend())
-            link->kind = LinkKind::Connection;
-    }
+    const auto link = m_unmarkedLinks.extract(subject);
+    if (!link)
+        return;
+    const auto [tail, position] = link.mapped();
+    if (PendingEntity *entity = m_store.findPending(tail);
+        entity && position < entity->links.size() && entity->links[position].guid == subject)
+        entity->links[position].kind = LinkKind::Connection;
 }
 
 void StatementCollector::addAttribute(Guid entity, StringId key, StringId value)

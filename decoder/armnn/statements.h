@@ -70,7 +70,8 @@ private:
     absl::flat_hash_map<Guid, PartialEvent> m_events;
     absl::flat_hash_map<Guid, HalfAttribute> m_halves; // By the link's own GUID.
     absl::flat_hash_map<Guid, Guid> m_halvesByHead;
-    absl::flat_hash_map<Guid, Guid> m_unmarkedLinks; // From a 20.02 link between a backend's entities to its tail.
+    // From a 20.02 link between a backend's entities to its tail, and its position among that one's links.
+    absl::flat_hash_map<Guid, std::pair<Guid, std::size_t>> m_unmarkedLinks;
 };
 
 } // namespace layerline::armnn

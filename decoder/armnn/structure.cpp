@@ -70,6 +70,12 @@ void StructureSettler::settleNetwork(PendingEntity &entity)
     const auto isLife = [&](const Event &event) {
         if (event.eventClass != m_words.startOfLife && event.eventClass != m_words.endOfLife)
             return false;
+        if (event.eventClass == m_words.startOfLife && info.loadedAt) {
+            m_store.builder.problems().report("joined-captures", entity.offset,
+                                              "A network is loaded a second time under the same GUID, as when two "
+                                              "captures with the same process id are joined. "
+                                              "From here on their layers are mixed up. Open them one at a time.");
+        }
         (event.eventClass == m_words.startOfLife ? info.loadedAt : info.unloadedAt) = event.time;
         m_store.builder.addFact(
             EventFact{{m_store.process, entity.guid}, event.guid, event.time, event.eventClass, event.track});

@@ -17,14 +17,18 @@ constexpr std::array<std::string_view, 13> wellKnownLabels{
 
 } // namespace
 
-template <typename Number>
-void StreamWriter::put(Buffer &buffer, Number number) const
+template <typename... Numbers>
+void StreamWriter::put(Buffer &buffer, Numbers... numbers) const
 {
-    auto bytes = std::bit_cast<std::array<std::uint8_t, sizeof(Number)>>(number);
-    if (m_options.order != std::endian::native)
-        std::ranges::reverse(bytes);
-    buffer.resize(buffer.size() + bytes.size());
-    std::memcpy(&buffer[buffer.size() - bytes.size()], bytes.data(), bytes.size());
+    buffer.resize(buffer.size() + (sizeof(Numbers) + ...));
+    std::uint8_t *next = buffer.data() + buffer.size() - (sizeof(Numbers) + ...);
+    const auto putOne = [&](auto number) {
+        std::memcpy(next, &number, sizeof(number));
+        if (m_options.order != std::endian::native)
+            std::reverse(next, next + sizeof(number));
+        next += sizeof(number);
+    };
+    (putOne(numbers), ...);
 }
 
 void StreamWriter::putString(Buffer &buffer, std::string_view text) const
@@ -155,6 +159,11 @@ void StreamWriter::commit()
 Buffer StreamWriter::take()
 {
     commit();
+    return takeWithoutCommitting();
+}
+
+Buffer StreamWriter::takeWithoutCommitting()
+{
     return std::exchange(m_bytes, {});
 }
 
@@ -188,11 +197,10 @@ Guid StreamWriter::relationship(RelationshipType type, Guid head, Guid tail, Gui
 {
     const Guid guid = nextGuid();
     Buffer &body = message(MessageKind::Relationship, 40);
-    put(body, type);
-    for (const Guid each : {guid, head, tail})
-        put(body, each);
-    if (!m_options.is2002)
-        put(body, attribute);
+    if (m_options.is2002)
+        put(body, type, guid, head, tail);
+    else
+        put(body, type, guid, head, tail, attribute);
     return guid;
 }
 
@@ -203,11 +211,16 @@ void StreamWriter::mark(Guid subject, std::string_view key, std::string_view val
         relationship(RelationshipType::Label, guid, hashOf(key), {});
 }
 
+void StreamWriter::declareEntity(Guid guid)
+{
+    put(message(MessageKind::Entity, 12), guid);
+}
+
 Guid StreamWriter::entity(std::string_view type, std::optional<Guid> guid)
 {
     if (!guid)
         guid = nextGuid();
-    put(message(MessageKind::Entity, 12), *guid);
+    declareEntity(*guid);
     if (std::ranges::count(wellKnownLabels, type) == 0)
         label(type);
     mark(*guid, "type", type);
@@ -233,12 +246,10 @@ void StreamWriter::event(Guid entity, std::string_view eventClass, Nanoseconds t
 {
     const Guid guid = nextGuid();
     Buffer &body = message(MessageKind::Event, 20 + m_options.threadIdBytes);
-    put(body, time);
     if (m_options.threadIdBytes == 4)
-        put(body, static_cast<std::uint32_t>(m_thread));
+        put(body, time, static_cast<std::uint32_t>(m_thread), guid);
     else
-        put(body, m_thread);
-    put(body, guid);
+        put(body, time, m_thread, guid);
     relationship(RelationshipType::Execution, entity, guid, classOf(eventClass));
     if (m_options.is2002)
         relationship(RelationshipType::Data, guid, classOf(eventClass), {});
@@ -324,30 +335,42 @@ Guid StreamWriter::beginInference(const WrittenNetwork &network, Nanoseconds tim
     return guid;
 }
 
-Guid StreamWriter::execution(Guid inference, Guid workload, TimeRange time)
+Guid StreamWriter::beginExecution(Guid inference, Guid workload, Nanoseconds time)
 {
     const Guid guid = entity("workload_execution");
     link(inference, guid, "child");
     link(workload, guid, "execution_of");
-    event(guid, "start_of_life", time.begin);
+    event(guid, "start_of_life", time);
+    return guid;
+}
+
+Guid StreamWriter::execution(Guid inference, Guid workload, TimeRange time)
+{
+    const Guid guid = beginExecution(inference, workload, time.begin);
     event(guid, "end_of_life", time.end);
     return guid;
+}
+
+std::vector<Guid> StreamWriter::workloadsForInference(const WrittenNetwork &network)
+{
+    std::vector<Guid> workloads;
+    for (std::size_t index = 0; index < network.workloads.size(); ++index) {
+        const std::optional<Guid> lasting = network.workloads[index];
+        workloads.push_back(lasting ? *lasting : workload(network.layers[index], network.specs[index].backend));
+        if (!lasting)
+            commit();
+    }
+    return workloads;
 }
 
 Nanoseconds StreamWriter::inference(const WrittenNetwork &network, Nanoseconds start,
                                     std::span<const Nanoseconds> durations, Nanoseconds gap)
 {
-    std::vector<std::optional<Guid>> workloads = network.workloads;
-    for (std::size_t index = 0; index < workloads.size(); ++index) {
-        if (!workloads[index]) {
-            workloads[index] = workload(network.layers[index], network.specs[index].backend);
-            commit();
-        }
-    }
+    const std::vector<Guid> workloads = workloadsForInference(network);
     const Guid guid = beginInference(network, start);
     Nanoseconds time = start + gap;
     for (std::size_t index = 0; index < workloads.size(); ++index) {
-        execution(guid, *workloads[index], {time, time + durations[index]});
+        execution(guid, workloads[index], {time, time + durations[index]});
         time += durations[index] + gap;
     }
     event(guid, "end_of_life", time);

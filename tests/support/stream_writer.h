@@ -63,7 +63,10 @@ public:
     Nanoseconds inference(const WrittenNetwork &network, Nanoseconds start, std::span<const Nanoseconds> durations,
                           Nanoseconds gap = 10);
     // The same in steps, so that threads can interleave.
+    // Input and output layers get a new workload each time.
+    std::vector<Guid> workloadsForInference(const WrittenNetwork &network);
     Guid beginInference(const WrittenNetwork &network, Nanoseconds time);
+    Guid beginExecution(Guid inference, Guid workload, Nanoseconds time);
     Guid execution(Guid inference, Guid workload, TimeRange time);
     Guid workload(Guid layer, std::string_view backend);
 
@@ -77,21 +80,24 @@ public:
     void event(Guid entity, std::string_view eventClass, Nanoseconds time);
     void label(std::string_view text);
     void eventClass(std::string_view name);
+    // One bare message each, for streams that no runtime writes.
+    void declareEntity(Guid guid);
+    Guid relationship(armnn::RelationshipType type, Guid head, Guid tail, Guid attribute);
+    Guid hashOf(std::string_view text) const;
     // Sends this thread's packet.
     void commit();
 
     // What has been sent since the last call, after committing this thread's packet.
     Buffer take();
+    Buffer takeWithoutCommitting();
     std::size_t bytesSent() const { return m_bytes.size(); }
 
 private:
-    Guid hashOf(std::string_view text) const;
     Guid classOf(std::string_view name) const;
-    template <typename Number>
-    void put(Buffer &buffer, Number number) const;
+    template <typename... Numbers>
+    void put(Buffer &buffer, Numbers... numbers) const;
     void putString(Buffer &buffer, std::string_view text) const;
     Buffer &message(armnn::MessageKind kind, std::size_t bytes);
-    Guid relationship(armnn::RelationshipType type, Guid head, Guid tail, Guid attribute);
     void mark(Guid subject, std::string_view key, std::string_view value);
     WrittenNetwork buildNetwork(const std::vector<LayerSpec> &layers);
     void declareLayer(const WrittenNetwork &network, std::size_t index);

@@ -1,0 +1,360 @@
+// Damaged Arm NN streams, and what the loader of every format does with compression, mistakes and limits.
+
+#include "decoder/armnn/describe.h"
+#include "decoder/file_source.h"
+#include "decoder/loader.h"
+#include "decoder/output_file.h"
+#include "model/graph_layout.h"
+#include "model/statistics.h"
+#include "support/soundness.h"
+#include "support/stream_generator.h"
+
+#include <QTest>
+
+#include <fstream>
+#include <random>
+#include <sstream>
+#include <sys/stat.h>
+#include <thread>
+
+using namespace layerline;
+using namespace layerline::test;
+
+namespace {
+
+const std::vector<Nanoseconds> durations(6, 100);
+
+// Ten inferences of the diamond, of three packets each: the input's workload, the output's, and the rest.
+struct Capture {
+    std::vector<Buffer> packets;
+
+    Capture()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin({{.name = "Cycles"}}).loadNetwork(diamondLayers());
+        for (Nanoseconds index = 1; index <= 10; ++index)
+            writer.inference(network, index * 10'000, durations);
+        packets = splitPackets(writer.take());
+    }
+
+    std::size_t packetOf(std::size_t inference) const { return packets.size() - 1 - 3 * (9 - inference); }
+    ByteOffset offsetOf(std::size_t packet) const
+    {
+        return joined({packets.begin(), packets.begin() + static_cast<std::ptrdiff_t>(packet)}).size();
+    }
+};
+
+std::size_t inferencesOf(const Trace &trace)
+{
+    return trace.networks.empty() ? 0 : trace.networks[0].inferences.size();
+}
+
+const Problem &problemOf(const Trace &trace, std::string_view kind)
+{
+    return trace.problems.at(std::ranges::find(trace.problems, kind, &Problem::kind) - trace.problems.begin());
+}
+
+bool mentions(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+std::string refusalOf(const Result<TracePtr> &trace)
+{
+    return trace ? "not refused" : trace.error().message;
+}
+
+void overwrite(Buffer &bytes, std::size_t position, std::uint32_t word)
+{
+    std::memcpy(&bytes.at(position), &word, sizeof(word));
+}
+
+Buffer compressed(const std::string &program, Bytes content)
+{
+    const ScratchFolder folder;
+    const std::string output = runProgram(program, {"-1", "-c", folder.write("plain", content)}).output;
+    return {output.begin(), output.end()};
+}
+
+} // namespace
+
+class BadInputTest : public QObject
+{
+    Q_OBJECT
+
+    const ScratchFolder m_folder;
+
+private slots:
+    void aCutAnywhereKeepsWhatCameBeforeAndNamesThePacket()
+    {
+        const Capture capture;
+        const Buffer stream = joined(capture.packets);
+        for (std::size_t packet = capture.packetOf(7) + 1; packet < capture.packets.size(); ++packet) {
+            const ByteOffset start = capture.offsetOf(packet);
+            for (std::size_t kept = 1; kept < capture.packets[packet].size(); kept += kept < 20 ? 1 : 7) {
+                const TracePtr trace = load(Bytes(stream).first(start + kept));
+                QCOMPARE(problemKinds(*trace) + findUnsoundness(*trace), "truncated");
+                QCOMPARE(trace->problems[0].offset, start);
+                QCOMPARE(inferencesOf(*trace), packet > capture.packetOf(8) ? 9U : 8U);
+            }
+        }
+    }
+
+    void anInferenceThatNeverEndsIsDrawnButNotCounted()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        const Guid inference = writer.beginInference(network, 2000);
+        writer.execution(inference, *network.workloads[1], {2100, 2200});
+        writer.beginExecution(inference, *network.workloads[2], 2300);
+        const TracePtr trace = load(writer.take());
+        QCOMPARE(problemKinds(*trace), "truncated");
+        QCOMPARE(trace->spans[SpanId{0}].state, SpanState::Unfinished);
+        QCOMPARE(trace->spans.time(SpanId{0}), (TimeRange{2000, 2300}));
+        QCOMPARE(trace->spans.size(), 3U);
+        QCOMPARE(inferencesOf(*trace), 0U);
+        QCOMPARE(computeStatistics(*trace, NetworkId{}).layerTotal, 100);
+    }
+
+    void readingResumesAtTheNextSoundPacket()
+    {
+        struct Harm {
+            const char *name;
+            std::function<void(Buffer &)> apply;
+            std::size_t inferencesLeft;
+        };
+        const std::vector<Harm> harms{
+            {"impossible length", [](Buffer &packet) { overwrite(packet, 4, 0xFFFF'FFFF); }, 9},
+            {"length past the end", [](Buffer &packet) { overwrite(packet, 4, 0xFF'FFFF); }, 10},
+            {"length too long", [](Buffer &packet) { packet[5] += 2; }, 10},
+            {"length too short", [](Buffer &packet) { packet[5] -= 2; }, 9},
+            {"garbled header", [](Buffer &packet) { overwrite(packet, 0, 0x5A5A'5A5A); }, 9},
+            {"unknown message", [](Buffer &packet) { overwrite(packet, 8, 77); }, 9},
+            {"bytes missing", [](Buffer &packet) { packet.erase(packet.begin() + 601, packet.begin() + 900); }, 9},
+            {"end missing", [](Buffer &packet) { packet.resize(1001); }, 9},
+            {"zeros inside", [](Buffer &packet) { std::fill_n(packet.begin() + 500, 512, 0); }, 9},
+            {"zeros before", [](Buffer &packet) { packet.insert(packet.begin(), 4096, 0); }, 10},
+            {"a log line before", [](Buffer &packet) { packet.insert(packet.begin(), 33, 'x'); }, 10},
+        };
+        for (const Harm &harm : harms) {
+            Capture capture;
+            const std::size_t packet = capture.packetOf(4);
+            harm.apply(capture.packets[packet]);
+            const TracePtr trace = load(joined(capture.packets));
+            QVERIFY2(inferencesOf(*trace) == harm.inferencesLeft && mentions(problemKinds(*trace), "damaged"),
+                     harm.name);
+            const ByteOffset offset = *problemOf(*trace, problem::damaged).offset;
+            QVERIFY2(capture.offsetOf(packet) <= offset && offset < capture.offsetOf(packet + 1), harm.name);
+            const ByteOffset resumed =
+                capture.offsetOf(packet + 1) -
+                (mentions(harm.name, "before") ? capture.packets[capture.packetOf(5)].size() : 0);
+            QVERIFY2(mentions(problemOf(*trace, problem::damaged).message, fmt::format("byte {}.", resumed)),
+                     harm.name);
+        }
+    }
+
+    void randomDamageCostsOnlyItsPartAndIsAlwaysReported()
+    {
+        const Buffer stream = generateStream({.layers = 20, .inferences = 30, .threads = 1, .networks = 1});
+        for (unsigned seed = 1; seed <= 300; ++seed) {
+            std::minstd_rand random(seed);
+            Buffer damaged = stream;
+            const auto at = damaged.begin() + static_cast<std::ptrdiff_t>(20'000 + random() % (stream.size() - 30'000));
+            const std::size_t count = 41 + random() % 2000;
+            if (seed % 3 == 0)
+                damaged.erase(at, at + static_cast<std::ptrdiff_t>(count));
+            else if (seed % 3 == 1)
+                damaged.insert(at, count, static_cast<std::uint8_t>(seed % 2 ? 0 : random()));
+            else
+                std::generate_n(at, count, [&] { return static_cast<std::uint8_t>(random() >> 8); });
+            const TracePtr trace = load(damaged);
+            QVERIFY2(!trace->problems.empty() && inferencesOf(*trace) >= 28, std::to_string(seed).c_str());
+            QCOMPARE(findUnsoundness(*trace), "");
+            QVERIFY2(trace->extent.duration() < 1'000'000'000 && trace->tracks.size() == 2,
+                     std::to_string(seed).c_str());
+        }
+    }
+
+    void unreadableOpeningPacketsLeaveTheTimelineReadable()
+    {
+        for (const auto &[packet, position, kind] :
+             {std::tuple(0, 36, "metadata"), {1, 28, "counter-directory"}, {2, 11, "damaged"}, {0, 0, "damaged"}}) {
+            Capture capture;
+            overwrite(capture.packets[packet], position, 0x7FFF'FFF1);
+            const TracePtr trace = load(joined(capture.packets));
+            QCOMPARE(problemKinds(*trace), kind);
+            QCOMPARE(trace->problems[0].offset, capture.offsetOf(packet));
+            QCOMPARE(inferencesOf(*trace), 10U);
+            QCOMPARE(trace->processes.at(0).pid, Pid{4242});
+        }
+    }
+
+    void everyLostPacketIsReported()
+    {
+        const Buffer stream = generateStream({.layers = 40, .inferences = 12});
+        const std::vector<Buffer> whole = splitPackets(stream);
+        for (std::size_t lost = 4; lost + 1 < whole.size(); ++lost) {
+            std::vector<Buffer> packets = whole;
+            packets[lost].clear();
+            const TracePtr trace = load(joined(packets));
+            QVERIFY2(mentions(problemKinds(*trace), "lost-data") || mentions(problemKinds(*trace), "truncated"),
+                     std::to_string(lost).c_str());
+            QCOMPARE(findUnsoundness(*trace), "");
+        }
+    }
+
+    void wholeLostInferencesShowAsAJumpInGuids()
+    {
+        Capture capture;
+        const std::size_t first = capture.packetOf(3) + 1;
+        for (std::size_t packet = first; packet <= capture.packetOf(4); ++packet)
+            capture.packets[packet].clear();
+        const TracePtr trace = load(joined(capture.packets));
+        QCOMPARE(problemKinds(*trace), "lost-data");
+        QCOMPARE(trace->problems[0].offset, capture.offsetOf(first));
+        QCOMPARE(inferencesOf(*trace), 9U);
+    }
+
+    void anEndBeforeItsStartIsLeftOut()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        writer.inference(network, 2000, std::vector<Nanoseconds>{100, 100, -5, 100, 100, 100});
+        writer.event(writer.beginInference(network, 5000), "end_of_life", 4000);
+        writer.event(network.guid, "end_of_life", 10);
+        const TracePtr trace = load(writer.take());
+        QCOMPARE(problemKinds(*trace) + findUnsoundness(*trace), "end-before-start");
+        QCOMPARE(trace->problems[0].count, 3U);
+        QCOMPARE(computeStatistics(*trace, NetworkId{}).layerTotal, 500);
+        QCOMPARE(inferencesOf(*trace), 1U);
+    }
+
+    void cyclesDoNoHarm()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        writer.link(network.layers[4], network.layers[1], "connection");
+        writer.link(network.layers[2], network.layers[2], "connection");
+        writer.link(network.layers[1], network.guid, "child");
+        const std::array own{writer.entity("hen"), writer.entity("egg")};
+        writer.link(own[0], own[1], "child");
+        writer.link(own[1], own[0], "execution_of");
+        writer.inference(network, 2000, durations);
+        const TracePtr trace = load(writer.take());
+        QCOMPARE(computeStatistics(*trace, NetworkId{}).layerTotal, 600);
+        QCOMPARE(layOutGraph(*trace->networks[0].graph).nodes.size(), 6U);
+        std::ostringstream out;
+        armnn::describe(trace, out);
+        QVERIFY(mentions(out.str(), "type = hen\n   child: Entity"));
+    }
+
+    void eachMistakenFileHasItsOwnAdvice()
+    {
+        StreamWriter incoming;
+        incoming.packet(raw(armnn::PacketKind::Acknowledgement), {});
+        incoming.packet(raw(armnn::PacketKind::CounterSelection), Buffer(6, 1));
+        const Buffer stream = joined(Capture().packets);
+        const auto text = [](std::string_view bytes) { return Buffer(bytes.begin(), bytes.end()); };
+        for (const auto &[content, advice] : std::vector<std::pair<Buffer, std::string>>{
+                 {{}, "The file is empty"},
+                 {compressed("gzip", {}), "The file is empty"},
+                 {text("Dear diary"), "The format is unknown"},
+                 {incoming.take(), "m_OutgoingCaptureFile"},
+                 {Buffer(stream.begin(), stream.begin() + 30), "cut short"},
+                 {joined({text("PK\x03\x04"), stream}), "zip archive"},
+                 {compressed("zstd", compressed("gzip", stream)), "compressed twice"},
+                 {text("....TFL3"), "--model"},
+                 {text("\x1f\x8b and then not gzip"), "compressed data is damaged"}}) {
+            const std::string message = refusalOf(loadFile(m_folder.write("mistake", content)));
+            QVERIFY2(message.starts_with((m_folder / "mistake: ").string()) && mentions(message, advice),
+                     message.c_str());
+        }
+        QVERIFY(mentions(refusalOf(loadFile(m_folder / "absent")), "No such file"));
+        QVERIFY(mentions(refusalOf(loadFile(m_folder / "")), "folder"));
+
+        StreamWriter timelineOff;
+        timelineOff.metadata();
+        timelineOff.counterDirectory({});
+        QVERIFY(mentions(problemOf(*load(timelineOff.take()), "timeline-off").message, "m_TimelineEnabled"));
+    }
+
+    void compressionChangesNothingAndACutKeepsTheStart()
+    {
+        const Buffer stream = generateStream({.inferences = 200, .networks = 1});
+        const std::string expected = fingerprint(*load(stream));
+        for (const char *program : {"gzip", "zstd"}) {
+            // Two members, as `cat` makes of two files.
+            Buffer packed = joined(
+                {compressed(program, Bytes(stream).first(1001)), compressed(program, Bytes(stream).subspan(1001))});
+            QVERIFY(fingerprint(*load(m_folder.write("packed", packed))) == expected);
+
+            const TracePtr cut = load(m_folder.write("packed", Bytes(packed).first(packed.size() / 2)));
+            QCOMPARE(problemKinds(*cut), "truncated");
+            QVERIFY(mentions(fingerprint(*cut), "The compressed data is cut short."));
+            QVERIFY(inferencesOf(*cut) > 85 && inferencesOf(*cut) < 115);
+
+            packed.back() ^= 1; // Of a checksum.
+            const TracePtr doubtful = load(m_folder.write("packed", packed));
+            QVERIFY(mentions(problemOf(*doubtful, problem::damaged).message, "compressed data is damaged"));
+            QCOMPARE(inferencesOf(*doubtful), 200U);
+        }
+    }
+
+    void aPipeIsReadLikeAFile()
+    {
+        const Buffer stream = generateStream({.networks = 1});
+        QCOMPARE(::mkfifo((m_folder / "pipe").c_str(), 0600), 0);
+        const std::jthread writer([&] { m_folder.write("pipe", stream); });
+        QCOMPARE(inferencesOf(*load(m_folder / "pipe")), 100U);
+    }
+
+    void stoppingEarlyKeepsWhatWasReadAndSaysWhy()
+    {
+        generateStream({.inferences = 400, .networks = 1}, m_folder / "long");
+        const std::stop_source stop;
+        const auto stopHalfWay = [&](std::optional<double> fraction) {
+            if (fraction > 0.5)
+                stop.request_stop();
+        };
+        const TracePtr cancelled =
+            loadFile(m_folder / "long", {.stop = stop.get_token(), .onProgress = stopHalfWay}).value();
+        QCOMPARE(problemKinds(*cancelled) + findUnsoundness(*cancelled), "cancelled");
+        QVERIFY(cancelled->isComplete && inferencesOf(*cancelled) > 190 && inferencesOf(*cancelled) < 260);
+
+        const TracePtr starved = loadFile(m_folder / "long", {.memoryLimit = 0}).value();
+        QCOMPARE(problemKinds(*starved) + findUnsoundness(*starved), "out-of-memory");
+        QCOMPARE(starved->problems[0].offset, recognitionBytes);
+        QVERIFY(inferencesOf(*starved) > 30);
+    }
+
+    void anOutputIsWholeOrAbsentAndNeverItsInput()
+    {
+        const ScratchFolder folder;
+        const std::array inputs{folder.write("input", asBytes("capture"))};
+        const std::filesystem::path output = folder.write("output", asBytes("old"));
+        const auto write = [](std::ostream &out) { return out << "new", Status(); };
+        QVERIFY(!writeAtomically(output, inputs,
+                                 [](std::ostream &out) { return out << "half" << std::flush, refuse("no"); }));
+        QVERIFY(!writeAtomically(output, inputs,
+                                 [](std::ostream &out) { return out.setstate(std::ios::badbit), Status(); }));
+        QCOMPARE(asText(readFile(output)), "old");
+
+        std::filesystem::create_symlink(inputs[0], folder / "symbolic");
+        std::filesystem::create_hard_link(inputs[0], folder / "hard");
+        for (const char *name : {"input", "./input", "symbolic", "hard", "", "absent/output"})
+            QVERIFY2(!writeAtomically(folder / name, inputs, write), name);
+        QCOMPARE(asText(readFile(inputs[0])), "capture");
+
+        // A private file stays private, and a link stays a link.
+        using std::filesystem::perms;
+        std::filesystem::permissions(output, perms::owner_read | perms::owner_write);
+        std::filesystem::create_symlink("output", folder / "latest");
+        QVERIFY(writeAtomically(folder / "latest", inputs, write));
+        QCOMPARE(asText(readFile(output)), "new");
+        QCOMPARE(std::filesystem::status(output).permissions(), perms::owner_read | perms::owner_write);
+        QCOMPARE(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 5);
+    }
+};
+
+QTEST_GUILESS_MAIN(BadInputTest)
+#include "tst_bad_input.moc"
