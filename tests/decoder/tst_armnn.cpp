@@ -3,6 +3,7 @@
 #include "decoder/armnn/describe.h"
 #include "decoder/armnn/stream_reader.h"
 #include "model/statistics.h"
+#include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
 
@@ -66,18 +67,24 @@ void compareWithWritten(const Trace &trace, const std::vector<GeneratedNetwork> 
     }
 }
 
+void orThrow(const Status &status)
+{
+    if (!status)
+        throw std::runtime_error(status.error().message);
+}
+
 // Feeds the pieces, and pauses after each as a live connection does.
 TracePtr loadLive(const std::vector<Buffer> &pieces, const std::function<void(TraceBuilder &)> &look = {})
 {
     TraceBuilder builder;
     const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
     for (const Buffer &piece : pieces) {
-        reader->feed(piece).value();
+        orThrow(reader->feed(piece));
         reader->flush();
         if (look)
             look(builder);
     }
-    reader->finish().value();
+    orThrow(reader->finish());
     return builder.finish();
 }
 

@@ -6,6 +6,7 @@
 #include "decoder/output_file.h"
 #include "model/graph_layout.h"
 #include "model/statistics.h"
+#include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
 

@@ -5,6 +5,7 @@
 #include "model/graph_layout.h"
 #include "model/navigation.h"
 #include "model/text.h"
+#include "support/printing.h"
 #include "support/stream_generator.h"
 
 #include <QTest>

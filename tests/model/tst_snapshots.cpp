@@ -3,6 +3,7 @@
 #include "decoder/loader.h"
 #include "model/mailbox.h"
 #include "model/statistics.h"
+#include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
 

@@ -4,6 +4,7 @@
 #include "model/statistics.h"
 #include "model/storage/sorting.h"
 #include "model/trace_builder.h"
+#include "support/printing.h"
 #include "support/soundness.h"
 
 #include <QTest>
