@@ -76,7 +76,7 @@ void LatencyChart::rebuild()
         const auto high = static_cast<double>(bucket.high);
         highest = std::max(highest, high);
         if (hasBars) {
-            const double half = std::min(0.4, 24 * count / columns);
+            const double half = std::min(0.4, 16 * count / columns);
             slowest.addBar(left + 0.5 - half, left + 0.5 + half, high);
             continue;
         }
@@ -155,7 +155,7 @@ void LatencyChart::paintOver(QPainter &painter)
     if (const auto chosen = m_session.selection().inference; chosen && shown.contains(*chosen)) {
         const QPointF top = pointOf(*chosen);
         const double pitch = area().width() / static_cast<double>(end - first);
-        const double half = std::clamp(0.4 * pitch, 1.0, 24.0);
+        const double half = std::clamp(0.4 * pitch, 1.0, 16.0);
         painter.fillRect(QRectF(top.x() - half, top.y(), 2 * half, area().bottom() - top.y()), theme().accent);
         painter.setPen(Qt::NoPen);
         painter.setBrush(theme().accent);

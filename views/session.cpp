@@ -71,6 +71,15 @@ void Session::setLens(Lens lens)
 
 void Session::show(TracePtr snapshot)
 {
+    // A preview's ids mean nothing in what follows it; only the user's view of time carries over.
+    if (m_source->isPreview && snapshot != m_source) {
+        const std::optional<TimeRange> view = m_userHasActed ? std::optional(m_visible) : std::nullopt;
+        reset();
+        show(std::move(snapshot));
+        if (view)
+            setVisibleRange(*view);
+        return;
+    }
     const bool wasLive = isLive();
     const bool wasComplete = m_trace->isComplete;
     m_source = std::move(snapshot);
@@ -91,7 +100,7 @@ void Session::show(TracePtr snapshot)
     computeOverall();
     computeScoped();
     m_entitiesJob.refresh(
-        [trace = m_trace](const std::stop_token &) { return std::make_shared<const EntityIndex>(trace); },
+        [trace = m_trace](const std::stop_token &stop) { return std::make_shared<const EntityIndex>(trace, stop); },
         [this](std::shared_ptr<const EntityIndex> index) {
             m_entities = std::move(index);
             emit entitiesChanged();

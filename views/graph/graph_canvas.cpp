@@ -87,6 +87,7 @@ void GraphCanvas::centreOn(QPointF point)
 {
     if (!m_picture)
         return;
+    m_revealed.reset();
     const auto confine = [&](double value, double extent, int room) {
         const double half = (room / 2.0 - margin) / m_scale;
         return 2 * half >= extent ? extent / 2 : std::clamp(value, half, extent - half);
@@ -130,8 +131,21 @@ void GraphCanvas::zoomAt(QPointF position, double factor)
 void GraphCanvas::reveal(LayerId layer)
 {
     const std::optional<std::size_t> node = m_picture ? m_picture->nodeOf(layer) : std::nullopt;
-    if (node && !QRectF(graphArea()).contains(rectOf(layer)))
-        centreOn(m_picture->rectOf(*node).center());
+    if (!node)
+        return;
+    if (!QRectF(graphArea()).contains(rectOf(layer))) {
+        // Sideways it centres the rows around the node, as far as that leaves the node in view.
+        const QRectF own = m_picture->rectOf(*node);
+        const QSizeF half = (QSizeF(graphArea().size()) / 2 - QSizeF(margin, margin)) / m_scale;
+        QRectF around = own;
+        for (std::size_t other = 0; other < m_picture->layout.nodes.size(); ++other) {
+            if (std::abs(m_picture->rectOf(other).top() - own.top()) < half.height())
+                around |= m_picture->rectOf(other);
+        }
+        const double leeway = std::max(0.0, half.width() - own.width() / 2);
+        centreOn(own.center() + QPointF(std::clamp(around.center().x() - own.center().x(), -leeway, leeway), 0));
+    }
+    m_revealed = layer;
 }
 
 void GraphCanvas::resizeEvent(QResizeEvent *event)
@@ -142,9 +156,12 @@ void GraphCanvas::resizeEvent(QResizeEvent *event)
     // The top edge stays where it is.
     const int heightBefore = event->oldSize().height() - (height() - graphArea().height());
     const double top = m_centre.y() - std::max(0, heightBefore) / 2.0 / m_scale;
+    const std::optional<LayerId> revealed = m_revealed;
     if (m_isFittedToWidth)
         fitWidth();
     centreOn({m_centre.x(), top + graphArea().height() / 2.0 / m_scale});
+    if (revealed)
+        reveal(*revealed);
 }
 
 void GraphCanvas::paintEvent(QPaintEvent *)

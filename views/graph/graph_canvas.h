@@ -60,7 +60,8 @@ private:
     QPixmap m_thumbnail;
     QPointF m_centre; // In layout units.
     double m_scale = 1;
-    bool m_isFittedToWidth = true; // Until the user zooms.
+    bool m_isFittedToWidth = true;     // Until the user zooms.
+    std::optional<LayerId> m_revealed; // Kept in view through resizing, until the view is moved.
     Drag m_drag = Drag::None;
     QPointF m_dragFrom;
 };

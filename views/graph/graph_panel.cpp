@@ -70,10 +70,11 @@ void GraphPanel::layOut(std::optional<Folding> folding, std::optional<LayerId> a
             return picture;
         },
         [this, anchor](std::shared_ptr<GraphPicture> picture) {
+            const bool isFirst = !m_canvas->picture();
             m_canvas->setPicture(std::move(picture));
             invalidate();
-            if (anchor)
-                m_canvas->reveal(*anchor);
+            if (const auto layer = anchor || !isFirst ? anchor : session().selection().layer)
+                m_canvas->reveal(*layer);
         });
 }
 

@@ -10,6 +10,7 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 #include <QPainter>
+#include <QScopedValueRollback>
 #include <QStyledItemDelegate>
 
 namespace layerline {
@@ -140,6 +141,11 @@ TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
     connect(copy, &QAction::triggered, this, &TableView::copySelection);
     addAction(copy);
     setContextMenuPolicy(Qt::ActionsContextMenu);
+    // Once the user has sized a column, they all stay as they are until they are fitted again.
+    connect(horizontalHeader(), &QHeaderView::sectionResized, this, [this] {
+        if (!m_isStretching && QApplication::mouseButtons() != Qt::NoButton && horizontalHeader()->underMouse())
+            m_naturalWidths.clear();
+    });
     connect(model, &QAbstractItemModel::modelReset, this, &TableView::fitColumns);
     connect(model, &QAbstractItemModel::rowsInserted, this, [this](const QModelIndex &, int first) {
         if (first == 0)
@@ -150,23 +156,33 @@ TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
 void TableView::fitColumns()
 {
     constexpr int widest = 420;
+    m_naturalWidths.clear();
     for (int column = 0; column < model()->columnCount(); ++column) {
         const bool isNumber =
             model()->headerData(column, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignRight;
         const int least = isNumber ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 100;
-        setColumnWidth(column,
-                       std::clamp(std::max(sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column)),
-                                  least, widest));
+        const int wanted = std::max({sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column), least});
+        m_naturalWidths.push_back(column == m_stretched ? wanted : std::min(wanted, widest));
     }
     stretch();
 }
 
+// The stretched column takes the room that it has a use for. What is still left is shared, so that on a wide screen a
+// row's numbers stay near its name.
 void TableView::stretch()
 {
     constexpr int narrowest = 200;
-    if (m_stretched < model()->columnCount())
-        setColumnWidth(m_stretched, std::max(narrowest, viewport()->width() - horizontalHeader()->length() +
-                                                            columnWidth(m_stretched)));
+    constexpr int roomy = 320; // For longer names than those measured.
+    const auto count = static_cast<int>(m_naturalWidths.size());
+    if (m_stretched >= count || count != model()->columnCount())
+        return;
+    const int others = std::reduce(m_naturalWidths.begin(), m_naturalWidths.end()) - m_naturalWidths[m_stretched];
+    const int room = viewport()->width() - others;
+    const int share = std::max(0, room - std::max(roomy, m_naturalWidths[m_stretched])) / count;
+    const QScopedValueRollback stretching(m_isStretching, true);
+    for (int column = 0; column < count; ++column)
+        setColumnWidth(column, column == m_stretched ? std::max(narrowest, room - share * (count - 1))
+                                                     : m_naturalWidths[column] + share);
 }
 
 void TableView::resizeEvent(QResizeEvent *event)

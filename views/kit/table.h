@@ -78,6 +78,8 @@ private:
     void stretch();
 
     int m_stretched;
+    std::vector<int> m_naturalWidths;
+    bool m_isStretching = false;
 };
 
 QLineEdit *makeFilterBox(const QString &name);

@@ -134,7 +134,7 @@ QColor Theme::textOn(const QColor &fill)
     const auto linear = [](float channel) { return channel * channel; };
     const double luminance =
         0.2126 * linear(fill.redF()) + 0.7152 * linear(fill.greenF()) + 0.0722 * linear(fill.blueF());
-    return luminance > 0.23 ? QColor(0x14181F) : QColor(0xFFFFFF);
+    return luminance > 0.28 ? QColor(0x14181F) : QColor(0xFFFFFF);
 }
 
 const Theme &theme()
@@ -149,6 +149,8 @@ void applyTheme(bool isDark)
         QApplication::setStyle("Fusion");
         QFont font = QApplication::font();
         font.setFamilies({"Inter", font.family()});
+        // Shaping would draw the x of conv3x3 as a multiplication sign, and -> as an arrow.
+        font.setStyleStrategy(QFont::PreferNoShaping);
         QApplication::setFont(font);
     }
     QString sheet = QString::fromUtf8(readResource("style.qss"));

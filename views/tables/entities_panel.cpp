@@ -22,6 +22,68 @@ constexpr std::size_t rowsPerFetch = 500;
 // Longer lists keep the stream's order, and are not searched for the selection.
 constexpr std::size_t longestWalkedList = 20'000;
 
+using Branch = std::vector<EntityIndex::Related>;
+
+QString textOf(const EntityIndex &index, const EntityRef &entity, int column)
+{
+    const std::vector<Attribute> attributes = index.attributesOf(entity);
+    if (column == GuidField)
+        return QString::number(raw(entity.key.guid));
+    if (column == TypeField)
+        return plain(findAttribute(attributes, "type"));
+    const bool isSpan = entity.span && index.entityOf(*entity.span) == entity;
+    if (column == AttributesField) {
+        QStringList parts;
+        if (isSpan)
+            parts << spanDurationText(index.trace().spans[*entity.span], true);
+        for (const auto &[key, value] : attributes) {
+            if (key != "name" && key != "type")
+                parts << plain(key) + " = " + plain(value);
+        }
+        return parts.join(", ");
+    }
+    if (const std::optional<NetworkId> network = index.networkOf(entity.key))
+        return plain(index.trace().title(*network));
+    if (const std::string_view name = findAttribute(attributes, "name"); !name.empty())
+        return plain(name);
+    return isSpan ? spanTitle(index.trace(), *entity.span) : EntityTree::tr("Entity %1").arg(raw(entity.key.guid));
+}
+
+Branch ordered(const EntityIndex &index, Branch entities, int column, bool isDescending)
+{
+    if (column >= 0 && column != GuidField && entities.size() <= longestWalkedList) {
+        std::vector<std::pair<QString, EntityIndex::Related>> keyed;
+        keyed.reserve(entities.size());
+        for (const EntityIndex::Related &related : entities)
+            keyed.emplace_back(textOf(index, related.entity, column), related);
+        std::ranges::stable_sort(keyed, {}, [](const auto &item) -> const QString & { return item.first; });
+        std::ranges::copy(keyed | std::views::values, entities.begin());
+    } else if (column == GuidField) {
+        std::ranges::stable_sort(entities, {}, [](const EntityIndex::Related &related) { return related.entity.key; });
+    }
+    if (column >= 0 && isDescending)
+        std::ranges::reverse(entities);
+    return entities;
+}
+
+Branch topOf(const EntityIndex &index, const std::string &filter, const std::stop_token &stop)
+{
+    Branch top;
+    if (filter.empty()) {
+        for (const EntityRef &root : index.roots())
+            top.push_back({LinkKind::Child, root});
+        return top;
+    }
+    const auto matches = [&](const Attribute &attribute) { return containsText(attribute.value, filter); };
+    for (const EntityKey &key : index.trace().facts.entities.values()) {
+        if (stop.stop_requested())
+            break;
+        if (std::to_string(raw(key.guid)) == filter || std::ranges::any_of(index.attributesOf({key}), matches))
+            top.push_back({LinkKind::Child, {key}});
+    }
+    return top;
+}
+
 } // namespace
 
 void EntityTree::setIndex(std::shared_ptr<const EntityIndex> index, const std::string &filter)
@@ -39,47 +101,39 @@ EntityTree::Node &EntityTree::nodeAt(const QModelIndex &index) const
     return index.isValid() ? *static_cast<Node *>(index.internalPointer()) : *m_root;
 }
 
-void EntityTree::read(Node &node) const
+// What lies below a network, layer or workload takes a pass over the spans, and the top one over the facts.
+bool EntityTree::isSlowToRead(const Node &node) const
 {
-    if (node.below)
-        return;
-    std::vector<EntityIndex::Related> &below = node.below.emplace();
-    if (!m_index)
-        return;
-    if (node.parent) {
-        // A damaged stream can make an entity its own ancestor.
-        for (const Node *above = node.parent; above->parent; above = above->parent) {
-            if (above->related.entity.key == node.related.entity.key)
-                return;
-        }
-        below = m_index->below(node.related.entity);
-    } else if (m_filter.empty()) {
-        for (const EntityRef &root : m_index->roots())
-            below.push_back({LinkKind::Child, root});
-    } else {
-        const auto matches = [&](const Attribute &attribute) { return containsText(attribute.value, m_filter); };
-        for (const EntityKey &key : m_index->trace().facts.entities.values()) {
-            if (std::to_string(raw(key.guid)) == m_filter || std::ranges::any_of(m_index->attributesOf({key}), matches))
-                below.push_back({LinkKind::Child, {key}});
-        }
-    }
-    order(below);
+    const EntityRef &entity = node.related.entity;
+    return !node.parent || (!entity.span && (m_index->layerOf(entity) || m_index->networkOf(entity.key)));
 }
 
-void EntityTree::order(std::vector<EntityIndex::Related> &entities) const
+void EntityTree::read(Node &node) const
 {
-    if (m_sortColumn >= 0 && m_sortColumn != GuidField && entities.size() <= longestWalkedList) {
-        std::vector<std::pair<QString, EntityIndex::Related>> keyed;
-        keyed.reserve(entities.size());
-        for (const EntityIndex::Related &related : entities)
-            keyed.emplace_back(text(related.entity, m_sortColumn), related);
-        std::ranges::stable_sort(keyed, {}, [](const auto &item) -> const QString & { return item.first; });
-        std::ranges::copy(keyed | std::views::values, entities.begin());
-    } else if (m_sortColumn == GuidField) {
-        std::ranges::stable_sort(entities, {}, [](const EntityIndex::Related &related) { return related.entity.key; });
+    if (node.below || node.reading)
+        return;
+    // A damaged stream can make an entity its own ancestor.
+    bool isEmpty = !m_index;
+    for (const Node *above = node.parent; above && above->parent; above = above->parent)
+        isEmpty = isEmpty || above->related.entity.key == node.related.entity.key;
+    if (isEmpty) {
+        node.below.emplace();
+        return;
     }
-    if (m_sortColumn >= 0 && m_isDescending)
-        std::ranges::reverse(entities);
+    const auto work = [index = m_index, entity = node.related.entity, isTop = !node.parent, filter = m_filter,
+                       column = m_sortColumn, isDescending = m_isDescending](const std::stop_token &stop) {
+        return ordered(*index, isTop ? topOf(*index, filter, stop) : index->below(entity, stop), column, isDescending);
+    };
+    if (!isSlowToRead(node)) {
+        node.below = work({});
+        return;
+    }
+    node.reading = std::make_unique<Job>();
+    node.reading->start(work, [tree = const_cast<EntityTree *>(this), &node](Branch below) {
+        node.below = std::move(below);
+        tree->fetchMore(node.parent ? tree->createIndex(node.row, 0, &node) : QModelIndex());
+        emit tree->branchRead(!node.parent);
+    });
 }
 
 void EntityTree::sort(int column, Qt::SortOrder sortOrder)
@@ -110,18 +164,18 @@ bool EntityTree::hasChildren(const QModelIndex &parent) const
     Node &node = nodeAt(parent);
     if (parent.column() > 0)
         return false;
-    // Reading below a network, layer or workload takes a pass over the spans, so that waits until it is opened.
-    const EntityRef &entity = node.related.entity;
-    if (!node.below && node.parent && !entity.span && (m_index->layerOf(entity) || m_index->networkOf(entity.key)))
-        return true;
-    read(node);
-    return !node.below->empty();
+    if (!node.parent)
+        return !node.children.empty();
+    if (!isSlowToRead(node))
+        read(node);
+    return !node.below || !node.below->empty();
 }
 
 bool EntityTree::canFetchMore(const QModelIndex &parent) const
 {
     const Node &node = nodeAt(parent);
-    return parent.column() <= 0 && (!node.below || node.children.size() < node.below->size());
+    return parent.column() <= 0 && !m_isInserting &&
+           (node.below ? node.children.size() < node.below->size() : !node.reading);
 }
 
 void EntityTree::fetchMore(const QModelIndex &parent)
@@ -134,21 +188,24 @@ void EntityTree::fetchUpTo(const QModelIndex &parent, std::size_t count)
 {
     Node &node = nodeAt(parent);
     read(node);
-    const std::size_t end = std::min(count, node.below->size());
-    if (end <= node.children.size())
+    const std::size_t end = node.below ? std::min(count, node.below->size()) : 0;
+    if (end <= node.children.size() || m_isInserting)
         return;
+    const QScopedValueRollback inserting(m_isInserting, true);
     beginInsertRows(parent, static_cast<int>(node.children.size()), static_cast<int>(end) - 1);
     for (std::size_t row = node.children.size(); row < end; ++row)
         node.children.push_back(std::make_unique<Node>(Node{(*node.below)[row], &node, static_cast<int>(row)}));
     endInsertRows();
 }
 
-QModelIndex EntityTree::follow(std::span<const EntityKey> path)
+std::optional<QModelIndex> EntityTree::follow(std::span<const EntityKey> path)
 {
     QModelIndex reached;
     for (const EntityKey &key : path) {
         Node &node = nodeAt(reached);
         read(node);
+        if (!node.below)
+            return std::nullopt;
         const std::size_t row =
             std::ranges::find(*node.below, key, [](const auto &related) { return related.entity.key; }) -
             node.below->begin();
@@ -160,36 +217,11 @@ QModelIndex EntityTree::follow(std::span<const EntityKey> path)
     return reached;
 }
 
-QString EntityTree::text(const EntityRef &entity, int column) const
-{
-    const std::vector<Attribute> attributes = m_index->attributesOf(entity);
-    if (column == GuidField)
-        return QString::number(raw(entity.key.guid));
-    if (column == TypeField)
-        return plain(findAttribute(attributes, "type"));
-    const bool isSpan = entity.span && m_index->entityOf(*entity.span) == entity;
-    if (column == AttributesField) {
-        QStringList parts;
-        if (isSpan)
-            parts << spanDurationText(m_index->trace().spans[*entity.span], true);
-        for (const auto &[key, value] : attributes) {
-            if (key != "name" && key != "type")
-                parts << plain(key) + " = " + plain(value);
-        }
-        return parts.join(", ");
-    }
-    if (const std::optional<NetworkId> network = m_index->networkOf(entity.key))
-        return plain(m_index->trace().title(*network));
-    if (const std::string_view name = findAttribute(attributes, "name"); !name.empty())
-        return plain(name);
-    return isSpan ? spanTitle(m_index->trace(), *entity.span) : tr("Entity %1").arg(raw(entity.key.guid));
-}
-
 QVariant EntityTree::data(const QModelIndex &index, int role) const
 {
     if (!index.isValid() || (role != Qt::DisplayRole && role != Qt::ToolTipRole))
         return {};
-    const QString shown = text(entityAt(index), index.column());
+    const QString shown = textOf(*m_index, entityAt(index), index.column());
     return role == Qt::DisplayRole ? shown : tooltip(shown);
 }
 
@@ -229,6 +261,11 @@ EntitiesPanel::EntitiesPanel(Session &session)
         m_model->setIndex(nullptr, {});
         m_filter->clear();
     });
+    connect(m_model, &EntityTree::branchRead, this, [this](bool isTop) {
+        if (isTop && m_model->rowCount() == 1)
+            m_view->expand(m_model->index(0, 0));
+        invalidate();
+    });
     connect(&session, &Session::revealRequested, this, &EntitiesPanel::invalidate);
     connect(m_filter, &QLineEdit::textChanged, this, &EntitiesPanel::invalidate);
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
@@ -256,12 +293,10 @@ void EntitiesPanel::refresh()
     if (std::exchange(m_appliedFilter, m_filter->text()) != m_filter->text() || isOutdated) {
         m_model->setIndex(newest, m_appliedFilter.toStdString());
         m_shown = {};
-        if (m_model->rowCount() == 1)
-            m_view->expand(m_model->index(0, 0));
     }
     if (!session().isFollowing())
         showSelection();
-    setEmptyText(m_model->rowCount() > 0     ? QString()
+    setEmptyText(m_model->rowCount() > 0 || m_model->isReadingTop() ? QString()
                  : m_appliedFilter.isEmpty() ? tr("This capture declares no entities. Arm NN streams do.")
                                              : tr("No entity matches the filter."));
 }
@@ -271,7 +306,7 @@ void EntitiesPanel::showSelection()
     const Selection &selection = session().selection();
     const Trace &trace = session().trace();
     const Network *network = session().network();
-    if (!network || !network->info.guid || std::exchange(m_shown, selection) == selection)
+    if (!network || !network->info.guid || m_shown == selection)
         return;
     std::vector<EntityKey> path{{network->info.process, *network->info.guid}};
     const auto descend = [&](std::optional<Guid> guid) {
@@ -289,9 +324,12 @@ void EntitiesPanel::showSelection()
     descend(selection.span     ? guidOf(*selection.span)
             : selection.entity ? std::optional(selection.entity->key.guid)
                                : std::nullopt);
-    if (const QModelIndex index = m_model->follow(path); index.isValid()) {
-        m_view->setCurrentIndex(index);
-        m_view->scrollTo(index);
+    const std::optional<QModelIndex> reached = m_model->follow(path);
+    if (reached)
+        m_shown = selection;
+    if (reached && reached->isValid()) {
+        m_view->setCurrentIndex(*reached);
+        m_view->scrollTo(*reached);
     }
 }
 

@@ -21,8 +21,9 @@ public:
     void setIndex(std::shared_ptr<const EntityIndex> index, const std::string &filter);
     const EntityIndex *entities() const { return m_index.get(); }
     EntityRef entityAt(const QModelIndex &index) const { return nodeAt(index).related.entity; }
-    // Reads the branches on the way. As far as the path leads, which may be nowhere.
-    QModelIndex follow(std::span<const EntityKey> path);
+    bool isReadingTop() const { return !m_root->below; }
+    // As far as the path leads, which may be nowhere. Empty while a branch on the way is being read.
+    std::optional<QModelIndex> follow(std::span<const EntityKey> path);
 
     QModelIndex index(int row, int column, const QModelIndex &parent = {}) const override;
     QModelIndex parent(const QModelIndex &child) const override;
@@ -35,6 +36,9 @@ public:
     QVariant headerData(int section, Qt::Orientation orientation, int role) const override;
     void sort(int column, Qt::SortOrder order) override;
 
+signals:
+    void branchRead(bool isTop);
+
 private:
     struct Node {
         EntityIndex::Related related;
@@ -42,19 +46,20 @@ private:
         int row = 0;
         std::optional<std::vector<EntityIndex::Related>> below; // Once read.
         std::vector<std::unique_ptr<Node>> children;            // The part of `below` that the view has been given.
+        std::unique_ptr<Job> reading;
     };
 
     Node &nodeAt(const QModelIndex &index) const;
+    bool isSlowToRead(const Node &node) const;
     void read(Node &node) const;
-    void order(std::vector<EntityIndex::Related> &entities) const;
     void fetchUpTo(const QModelIndex &parent, std::size_t count);
-    QString text(const EntityRef &entity, int column) const;
 
     std::shared_ptr<const EntityIndex> m_index;
     std::string m_filter;
     std::unique_ptr<Node> m_root = std::make_unique<Node>();
     int m_sortColumn = -1;
     bool m_isDescending = false;
+    bool m_isInserting = false; // Observers of an insertion may ask for more.
 };
 
 class EntitiesPanel : public Panel

@@ -10,7 +10,7 @@ namespace layerline {
 namespace {
 
 constexpr double narrowestWideSpan = 4;
-constexpr int narrowestLabel = 30;
+constexpr int narrowestLabel = 44;
 
 } // namespace
 
@@ -219,7 +219,9 @@ void RowPainter::paintWideSpan(QPainter &painter, SpanId span, const QRectF &rec
     QStaticText &label = m_labels[{title, room}];
     if (label.text().isEmpty()) {
         label.setTextFormat(Qt::PlainText);
-        label.setText(painter.fontMetrics().elidedText(title, Qt::ElideMiddle, room));
+        // The end of a scoped name says the most.
+        const Qt::TextElideMode mode = title.contains('/') ? Qt::ElideLeft : Qt::ElideMiddle;
+        label.setText(painter.fontMetrics().elidedText(title, mode, room));
         label.prepare({}, painter.font());
     }
     const QColor ink = Theme::textOn(colour);

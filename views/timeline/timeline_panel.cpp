@@ -77,8 +77,13 @@ void TimelineView::updateScrollBar()
 
 void TimelineView::resizeEvent(QResizeEvent *)
 {
+    const bool isAsRevealed = m_revealedAt == verticalScrollBar()->value();
     updateScrollBar();
     updateActivity();
+    if (isAsRevealed) {
+        verticalScrollBar()->setValue(0);
+        reveal();
+    }
 }
 
 QRect TimelineView::overviewBand() const
@@ -185,8 +190,11 @@ void TimelineView::reveal()
     const TimelineRow *row = subject ? m_rows.find(*subject) : nullptr;
     const QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
     QScrollBar &bar = *verticalScrollBar();
-    if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height()))
-        bar.setValue(target.top() - rowsOffset() - bar.pageStep() / 3);
+    if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height())) {
+        const bool isOnFirstPage = target.bottom() - rowsOffset() < bar.pageStep();
+        bar.setValue(isOnFirstPage ? 0 : target.top() - rowsOffset() - bar.pageStep() / 3);
+        m_revealedAt = bar.value();
+    }
 }
 
 TimelineView::Hit TimelineView::hitAt(QPointF position)

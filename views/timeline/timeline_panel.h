@@ -62,6 +62,8 @@ private:
     Drag m_drag = Drag::None;
     QPointF m_dragFrom;
     Nanoseconds m_measureFrom = 0;
+    std::optional<int>
+        m_revealedAt; // While the user has not scrolled from there, resizing keeps the selection in view.
     bool m_hasRevealedFirst = false;
 };
 

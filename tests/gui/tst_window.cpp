@@ -1,0 +1,261 @@
+#include "captures.h"
+#include "window_fixture.h"
+
+#include "app/window/start_page.h"
+#include "views/kit/theme.h"
+#include "views/timeline/timeline_panel.h"
+
+#include <QAbstractButton>
+#include <QAbstractItemModelTester>
+#include <QClipboard>
+#include <QComboBox>
+#include <QDialog>
+#include <QDockWidget>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QMimeData>
+#include <QPushButton>
+#include <QTest>
+#include <QTextBrowser>
+#include <QToolButton>
+#include <QToolTip>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+using namespace layerline;
+using namespace layerline::test;
+
+class WindowTest : public QObject
+{
+    Q_OBJECT
+
+    static void filter(WindowFixture &ui, const QString &panel, const QString &text)
+    {
+        auto *box = ui.panel(panel).header()->findChild<QLineEdit *>();
+        box->clear();
+        QTest::keyClicks(box, text);
+        ui.settle();
+    }
+
+private slots:
+    void tablesSortFilterAndCopy()
+    {
+        WindowFixture ui;
+        for (const char *title : {"Layers", "Events", "Entities", "Problems"}) {
+            auto *model = ui.find<QAbstractItemView>(title).model();
+            new QAbstractItemModelTester(model, QAbstractItemModelTester::FailureReportingMode::QtTest, model);
+        }
+        ui.open(diamondCapture());
+        ui.clickHeading("Layers", "Layer");
+        QCOMPARE(ui.column("Layers", "Layer"), QStringList({"add", "conv", "input", "left", "output", "right"}));
+        filter(ui, "Layers", "put");
+        QCOMPARE(ui.column("Layers", "Layer"), QStringList({"input", "output"}));
+        ui.clickCell("Layers", "Layer", "output");
+        ui.press(Qt::Key_C, Qt::ControlModifier);
+        const QStringList copied = QApplication::clipboard()->text().split('\n');
+        QCOMPARE(copied[1].split('\t').value(copied[0].split('\t').indexOf("Total (ns)")), "800000");
+        filter(ui, "Layers", "no such layer");
+        QVERIFY(ui.panel("Layers").emptyText().contains("filter"));
+
+        ui.trigger("Events");
+        QCOMPARE(ui.column("Events", "Timestamp (ns)").front(), QString::number(firstTimestamp));
+        filter(ui, "Events", "conv");
+        QCOMPARE(ui.column("Events", "Entity"), QStringList(2 * diamondInferences, "conv"));
+        const QStringList ascending = ui.column("Events", "Timestamp (ns)");
+        ui.clickHeading("Events", "Timestamp (ns)");
+        QCOMPARE(ui.column("Events", "Timestamp (ns)").front(), ascending.back());
+
+        ui.trigger("Entities");
+        filter(ui, "Entities", "left");
+        QCOMPARE(ui.column("Entities", "Type"), QStringList{"layer"});
+    }
+
+    void aCutFileShowsWhatIsReadableAndSaysWhere()
+    {
+        WindowFixture ui;
+        const Buffer whole = diamondCapture();
+        ui.open(Bytes(whole).first(whole.size() * 2 / 3));
+        QVERIFY(ui.session().network()->inferences.size() > 5);
+        QCOMPARE(ui.banners().size(), 1);
+        auto *button = ui.window->findChild<QToolButton *>("problems");
+        ui.click(button, button->rect().center());
+        QVERIFY(ui.panel("Problems").isVisible());
+        const qsizetype row = ui.column("Problems", "Kind").indexOf("truncated");
+        QVERIFY(ui.column("Problems", "At byte").value(row).toULongLong() > whole.size() / 2);
+    }
+
+    void aRefusedFileIsExplainedOnTheStartPage()
+    {
+        WindowFixture ui;
+        ui.open(Bytes());
+        QVERIFY(ui.find<StartPage>().isVisible());
+        QVERIFY(ui.find<StartPage>().error().contains("capture.bin: The file is empty"));
+        ui.open(ui.folder / "missing.bin");
+        QVERIFY(ui.find<StartPage>().error().contains("missing.bin"));
+    }
+
+    void startPageOpensTheExampleAndThenOffersItAsRecent()
+    {
+        WindowFixture ui;
+        auto *example = ui.window->findChild<QPushButton *>("Open the example");
+        ui.click(example, example->rect().center());
+        QCOMPARE(ui.session().network()->inferences.size(), 200U);
+        ui.trigger("Close");
+        QVERIFY(!ui.session().network());
+        for (QPushButton *button : ui.find<StartPage>().findChildren<QPushButton *>()) {
+            if (button->isVisible() && button->text() == "example.bin.zst") {
+                ui.click(button, button->rect().center());
+                break;
+            }
+        }
+        QVERIFY(ui.session().network());
+    }
+
+    void aDroppedFileOpens()
+    {
+        WindowFixture ui;
+        QMimeData data;
+        data.setUrls({QUrl::fromLocalFile(ui.folder.write("dropped ü.bin", diamondCapture()).c_str())});
+        QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QApplication::sendEvent(ui.window->windowHandle(), &enter);
+        QDropEvent drop({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+        QApplication::sendEvent(ui.window->windowHandle(), &drop);
+        ui.settle();
+        QCOMPARE(ui.window->windowTitle(), "dropped ü.bin – Layerline");
+        QCOMPARE(ui.session().network()->inferences.size(), diamondInferences);
+    }
+
+    // Through a pipe, so that the test decides how far the loading gets.
+    void viewsFillInWhileLoadingAndCancelKeepsThem()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        WindowFixture ui;
+        QCOMPARE(mkfifo((ui.folder / "pipe").c_str(), 0600), 0);
+        const int pipe = ::open((ui.folder / "pipe").c_str(), O_RDWR | O_NONBLOCK);
+        Buffer waiting;
+        Nanoseconds time = 2000;
+        QTimer feeder;
+        connect(&feeder, &QTimer::timeout, [&] {
+            while (waiting.size() < 65'536) {
+                time = writer.inference(network, time, std::array<Nanoseconds, 6>{1, 2, 3, 4, 5, 6});
+                waiting = joined({waiting, writer.take()});
+            }
+            waiting.erase(waiting.begin(),
+                          waiting.begin() + std::max<ssize_t>(0, write(pipe, waiting.data(), waiting.size())));
+        });
+        feeder.start(1);
+        ui.window->openFile(ui.folder / "pipe");
+        QTRY_VERIFY_WITH_TIMEOUT(ui.session().statistics() && ui.session().statistics()->latency, 60'000);
+        QVERIFY(!ui.session().trace().isComplete);
+        auto *cancel = ui.window->findChild<QToolButton *>("Cancel");
+        QVERIFY(cancel->isVisible());
+        ui.click(cancel, cancel->rect().center());
+        close(pipe);
+        QVERIFY(!cancel->isVisible());
+        QVERIFY(problemKinds(ui.session().trace()).starts_with("cancelled"));
+        QCOMPARE(ui.column("Layers", "Layer").size(), 6);
+    }
+
+    void layoutAndThemeAreRemembered()
+    {
+        WindowFixture first({1300, 800});
+        first.open(diamondCapture());
+        first.trigger("Dark theme");
+        first.window->findChild<QDockWidget *>("Details dock")->toggleViewAction()->trigger();
+        first.window->close();
+        first.settings->sync();
+        expectRestored(first.folder / "settings.conf");
+    }
+
+    void settingsOfVersion1StillOpen() { expectRestored(sourcePath("tests/fixtures/settings/version1.conf")); }
+
+    void textFromATraceStaysText()
+    {
+        const std::string name = "=1+1 <b>bold</b> &amp; <img src=x>";
+        StreamWriter writer;
+        writer.inference(writer.begin().loadNetwork({{"in"}, {name, {0}}, {"out", {1}}}), 2000,
+                         std::array<Nanoseconds, 3>{10, 5000, 10});
+        WindowFixture ui;
+        ui.open(writer.take());
+        ui.clickCell("Layers", "Layer", name.c_str());
+        QVERIFY(ui.find<QTextBrowser>("Details").toPlainText().startsWith(name.c_str()));
+        ui.press(Qt::Key_C, Qt::ControlModifier);
+        QVERIFY(QApplication::clipboard()->text().contains("\n'=1+1"));
+
+        auto &timeline = ui.find<TimelineView>();
+        const QPoint at = timeline.rectOf(*ui.session().focusSpan()).center().toPoint();
+        QHelpEvent help(QEvent::ToolTip, at, timeline.viewport()->mapToGlobal(at));
+        QApplication::sendEvent(timeline.viewport(), &help);
+        QTextDocument tip;
+        tip.setHtml(QToolTip::text());
+        QVERIFY2(tip.toPlainText().startsWith(name.c_str()), qPrintable(tip.toPlainText()));
+    }
+
+    void keysAreListedAndNoTwoCommandsShareOne()
+    {
+        WindowFixture ui;
+        ui.open(diamondCapture());
+        QSet<QKeySequence> taken;
+        for (const QAction *action : ui.window->findChildren<QAction *>()) {
+            for (const QKeySequence &keys : action->shortcuts()) {
+                QVERIFY2(action->shortcutContext() == Qt::WidgetShortcut || !taken.contains(keys),
+                         qPrintable(action->text()));
+                taken << keys;
+            }
+        }
+        ui.press(Qt::Key_Question);
+        QVERIFY(QApplication::activeModalWidget());
+        QStringList labels;
+        for (const QLabel *label : QApplication::activeModalWidget()->findChildren<QLabel *>())
+            labels << label->text();
+        QCOMPARE(labels.value(labels.indexOf("W") + 1), "Zoom in");
+    }
+
+    void everyControlHasAName()
+    {
+        WindowFixture ui;
+        ui.open(diamondCapture());
+        for (const QWidget *widget : ui.window->findChildren<QWidget *>()) {
+            if (!widget->isVisible() || !(widget->focusPolicy() & Qt::TabFocus) || widget->focusProxy())
+                continue;
+            const auto *button = qobject_cast<const QAbstractButton *>(widget);
+            QVERIFY2(!widget->accessibleName().isEmpty() || (button && !button->text().isEmpty()),
+                     widget->metaObject()->className());
+        }
+    }
+
+    void screenshotFollowsItsFlags()
+    {
+        const ScratchFolder folder;
+        const std::string capture = folder.write("capture.bin", diamondCapture());
+        const auto shoot = [&](const std::string &layer) {
+            return runLayerline({capture, "--screenshot", folder / (layer + ".png"), "--size", "1366x768",
+                                 "--select-layer", layer, "--select-inference", "13"});
+        };
+        QCOMPARE(shoot("left").exitCode, 0);
+        QCOMPARE(shoot("conv").exitCode, 0);
+        const QImage left((folder / "left.png").c_str());
+        QCOMPARE(left.size(), QSize(1366, 768));
+        QVERIFY(left != QImage((folder / "conv.png").c_str()));
+        const ProgramResult wrong = shoot("nothing");
+        QCOMPARE(wrong.exitCode, 2);
+        QVERIFY(wrong.errors.find("No layer is named") != std::string::npos);
+    }
+
+private:
+    static void expectRestored(const std::filesystem::path &settings)
+    {
+        WindowFixture ui({}, settings);
+        QVERIFY(theme().isDark);
+        QCOMPARE(ui.window->size(), QSize(1300, 800));
+        QVERIFY(ui.settings->value("recentFiles").toStringList().value(0).endsWith("/capture.bin"));
+        ui.open(diamondCapture());
+        QVERIFY(!ui.panel("Details").isVisible() && ui.panel("Graph").isVisible());
+    }
+};
+
+QTEST_MAIN(WindowTest)
+#include "tst_window.moc"
