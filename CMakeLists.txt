@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Layerline VERSION 0.1.0 LANGUAGES CXX)
 
 option(LAYERLINE_TESTS "Build the tests, which need Arm NN" OFF)
-set(LAYERLINE_SANITIZER "" CACHE STRING "A value for -fsanitize; only the model, the decoder and their tests are built")
+set(LAYERLINE_SANITIZER "" CACHE STRING "A value for -fsanitize")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -60,7 +60,7 @@ add_subdirectory(model)
 add_subdirectory(decoder)
 target_precompile_headers(layerline_model PRIVATE ${layerlineCoreHeaders})
 target_precompile_headers(layerline_decoder PRIVATE ${layerlineCoreHeaders})
-if(NOT LAYERLINE_SANITIZER)
+if(NOT LAYERLINE_SANITIZER MATCHES "fuzzer|thread")
     set(layerlineQtHeaders <QApplication> <QPainter> <QWidget> <QAbstractItemView> <QMouseEvent> <QBoxLayout> <QLabel>
         <QAction> <filesystem> <functional> <memory_resource> <ranges> <stop_token> <variant>)
     # GCC 12 sees uninitialised reads where std::optional values are compared, which views do everywhere.

@@ -14,6 +14,8 @@ function(layerline_test_header name)
     set_target_properties(${name} PROPERTIES TEST_LIBRARIES "${arg_LIBRARIES}")
 endfunction()
 
+add_custom_target(sanitized_tests)
+
 # Each FOLDER/tst_NAME.cpp is a program and a test named FOLDER_NAME.
 function(layerline_tests folder header)
     get_target_property(libraries ${header} TEST_LIBRARIES)
@@ -28,6 +30,10 @@ function(layerline_tests folder header)
                                                  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
         add_test(NAME ${name} COMMAND ${name})
         set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+        if(name MATCHES "^(model_|decoder_|fuzz_|gui_random_use)")
+            add_dependencies(sanitized_tests ${name})
+            set_tests_properties(${name} PROPERTIES LABELS sanitized)
+        endif()
         if(ARGN)
             add_dependencies(${name} ${ARGN})
             # These share Arm NN's one socket name, or the keyboard focus, and Arm NN fails on a busy machine.
@@ -45,7 +51,7 @@ layerline_tests(model core_test_header)
 layerline_tests(decoder core_test_header)
 layerline_tests(fuzz core_test_header)
 target_link_libraries(fuzz_inputs PRIVATE layerline_fuzz_targets)
-if(LAYERLINE_SANITIZER)
+if(NOT TARGET layerline)
     return()
 endif()
 

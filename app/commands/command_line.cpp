@@ -15,6 +15,7 @@
 namespace layerline {
 namespace {
 
+constexpr const char *modelHelp = "The .tflite or .onnx model that the capture ran";
 constexpr const char *targetHelp = "The device: local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]";
 
 // CLI11 would read a path as a stream does, up to the first space.
@@ -111,7 +112,7 @@ private:
     void addWindow()
     {
         CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture to open in the window");
-        addPath(m_app, "--model", m_window.model, "The .tflite or .onnx model that the capture ran")->needs(file);
+        addPath(m_app, "--model", m_window.model, modelHelp)->needs(file);
         addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with")->needs(file);
         m_app.add_option("--connect", m_window.connect, targetHelp)->type_name("TARGET")->excludes(file);
         addPath(m_app, "--screenshot", m_window.screenshot, "Save the window as a PNG once loaded, and exit");
@@ -124,15 +125,18 @@ private:
             ->needs(file);
         addCount(m_app, "--select-inference", m_window.selectInference, "Select an inference, counting from 0")
             ->needs(file);
+        m_app.add_option("--panel", m_window.panel, "Bring this panel or tab forward")->type_name("NAME")->needs(file);
         m_app.add_option("--theme", m_window.theme, "Use this theme for this run")
             ->check(CLI::IsMember({"light", "dark"}));
     }
 
     void addSummary()
     {
-        CLI::App &command = addCommand("summary", "Per-layer statistics", [this] { return runSummary(m_summary); });
+        CLI::App &command =
+            addCommand("summary", "Per-layer statistics and findings", [this] { return runSummary(m_summary); });
         addPath(command, "FILE", m_summary.file, "The capture")->required();
         command.add_flag("--json", m_summary.json, "Print JSON, with times in nanoseconds");
+        addPath(command, "--model", m_summary.model, modelHelp);
         addCount(command, "--skip", m_summary.skip, "Leave out each network's first N inferences");
     }
 

@@ -15,6 +15,7 @@ struct WindowOptions {
     std::optional<std::pair<int, int>> size;
     std::optional<std::string> selectLayer;
     std::optional<std::uint32_t> selectInference;
+    std::optional<std::string> panel;
     std::optional<std::string> theme;
 };
 

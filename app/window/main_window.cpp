@@ -371,8 +371,13 @@ void MainWindow::finishLoading()
     }
     if (m_requested)
         applyRequestedSelection();
-    m_requested.reset();
     std::ranges::for_each(m_features, &Feature::fileLoaded);
+    if (const std::optional<std::string> name = std::exchange(m_requested, {}).value_or(WindowOptions()).panel) {
+        if (Panel *panel = m_workspace->panel(QString::fromStdString(*name)))
+            bringForward(panel);
+        else
+            fail({fmt::format("There is no panel \"{}\". Name one as its title reads, such as Events.", *name)});
+    }
 }
 
 void MainWindow::applyRequestedSelection()

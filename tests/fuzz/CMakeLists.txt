@@ -5,7 +5,7 @@ add_library(layerline_fuzz_targets OBJECT ${sources})
 target_link_libraries(layerline_fuzz_targets PUBLIC layerline_decoder)
 target_compile_definitions(layerline_fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# The relay's parsers. A sanitized build has no app/, so it compiles them here.
+# The relay's parsers. The fuzzer's build has no app/, so it compiles them here.
 if(NOT TARGET layerline_relay)
     file(GLOB relaySources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/relay/*.cpp)
     list(FILTER relaySources EXCLUDE REGEX "/main\\.cpp$")
