@@ -32,9 +32,10 @@ TracePtr generate(const StreamRecipe &recipe)
     generateStream(recipe, [&](Bytes bytes) {
         if (!reader)
             reader = makeReader(bytes, builder).value();
-        reader->feed(bytes).value();
+        if (!reader->feed(bytes))
+            throw std::runtime_error("The stream was refused.");
     });
-    reader->finish().value();
+    std::ignore = reader->finish();
     return builder.finish();
 }
 

@@ -82,6 +82,11 @@ GraphPainter::GraphPainter(const Session &session, const GraphPicture &picture,
         if (const auto node = picture.nodeOf(layer))
             m_looks[*node].isEmphasised = true;
     }
+    // Of several emphasised inputs, all but the lowest skip part of the path. Edges are in order of their start.
+    for (const LayoutEdge &edge : picture.layout.edges) {
+        if (m_looks[edge.from].isEmphasised && m_looks[edge.to].isEmphasised)
+            m_looks[edge.to].emphasisedInput = edge.from;
+    }
     for (const LayerRef match : session.searchMatches()) {
         if (const auto node = match.network == picture.network ? picture.nodeOf(match.layer) : std::nullopt)
             m_looks[*node].isMatch = true;
@@ -136,7 +141,7 @@ void GraphPainter::paintEdge(QPainter &painter, const LayoutEdge &edge, double s
     QPen pen(blend(theme().mutedText, theme().surface, 0.3), scale < smallestScaleWithText ? 0 : 1.2);
     if (selected == edge.from || selected == edge.to)
         pen = QPen(theme().accent, 2);
-    else if (m_looks[edge.from].isEmphasised && m_looks[edge.to].isEmphasised)
+    else if (m_looks[edge.to].emphasisedInput == edge.from)
         pen = QPen(theme().text, 2.5);
     else if (isCrossing(edge))
         pen = QPen(theme().warning, 1.8);

@@ -45,6 +45,7 @@ private:
     struct NodeLook {
         std::optional<GraphColouring::Value> value;
         std::string_view backend;
+        std::optional<std::size_t> emphasisedInput;
         bool isEmphasised = false;
         bool isMatch = false;
     };
