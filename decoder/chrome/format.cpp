@@ -10,6 +10,8 @@
 namespace layerline::chrome {
 namespace {
 
+constexpr std::size_t maxDamagedEvents = 1'000'000;
+
 class TraceReader final : public Reader
 {
 public:
@@ -25,6 +27,12 @@ public:
     Status feed(Bytes bytes) override
     {
         m_splitter.feed(asText(bytes));
+        // Skipping costs more than reading, so a file that is all damage must not be followed to its end.
+        std::uint64_t skipped = 0;
+        for (const Problem &found : m_builder.problems().all())
+            skipped += found.kind == problem::damaged ? found.count : 0;
+        if (skipped > maxDamagedEvents && skipped / 100 > m_soundEvents)
+            throw LimitExceeded(maxDamagedEvents, "damaged events");
         return {};
     }
 
@@ -70,6 +78,7 @@ private:
         } else if (event->phase == 'X' && *event->time + event->duration.value_or(0) > maxTime) {
             m_builder.problems().report(problem::damaged, offset, "A slice whose end is out of range was left out.");
         } else {
+            ++m_soundEvents;
             add(*event);
         }
     }
@@ -105,6 +114,7 @@ private:
     EventParser m_parser;
     Splitter m_splitter;
     bool m_hasSlices = false;
+    std::uint64_t m_soundEvents = 0;
 };
 
 bool recognises(Bytes head)

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::string_view nodeSuffix = "_kernel_time";
 constexpr std::size_t batchSlices = 1 << 14;
+constexpr std::size_t maxNodes = 100'000;
 
 bool isNode(const Event &event)
 {
@@ -26,17 +27,19 @@ bool isStartUp(const Event &event)
 // From [{"float":[1,3,224,224]},{"int64":[]}].
 std::vector<TensorInfo> parseShapes(std::string_view text)
 {
+    constexpr std::size_t mostTensors = 1000;
+    constexpr std::size_t mostAxes = 32;
     std::vector<TensorInfo> tensors;
     const char *const end = text.data() + text.size();
     for (const char *at = text.data(); at < end; ++at) {
         if (*at == '"') {
             const char *const close = std::find(at + 1, end, '"');
-            if (close == end)
+            if (close == end || tensors.size() == mostTensors)
                 break;
             const std::string type(at + 1, close);
             tensors.push_back({.type = type == "float" ? "float32" : type});
             at = close;
-        } else if (std::int64_t extent = 0; !tensors.empty()) {
+        } else if (std::int64_t extent = 0; !tensors.empty() && tensors.back().shape.size() < mostAxes) {
             if (const auto [next, error] = std::from_chars(at, end, extent); error == std::errc()) {
                 tensors.back().shape.push_back(extent);
                 at = next - 1;
@@ -46,39 +49,43 @@ std::vector<TensorInfo> parseShapes(std::string_view text)
     return tensors;
 }
 
-// Leaves the extents on which both agree. Returns whether they agree on all.
+// Leaves the extents on which both agree. Returns whether any was lost.
 bool keepCommon(std::vector<TensorInfo> &kept, const std::vector<TensorInfo> &other)
 {
-    const bool isSame = kept == other;
+    bool hasChanged = false;
     for (std::size_t slot = 0; slot < std::min(kept.size(), other.size()); ++slot) {
         std::vector<std::int64_t> &shape = kept[slot].shape;
         for (std::size_t axis = 0; axis < shape.size(); ++axis) {
             if (shape.size() != other[slot].shape.size() || shape[axis] != other[slot].shape[axis])
-                shape[axis] = -1;
+                hasChanged |= std::exchange(shape[axis], -1) != -1;
         }
     }
-    return isSame;
+    return hasChanged;
 }
 
 Layer describeNode(const Event &event, std::string_view name, std::string_view index)
 {
-    Operation operation{.type = std::string(event.argument("op_name")),
-                        .inputs = parseShapes(event.argument("input_type_shape")),
-                        .outputs = parseShapes(event.argument("output_type_shape"))};
-    operation.macs = countMacs(operation);
-    Layer layer{.name = std::string(name)};
+    const std::string_view type = event.argument("op_name");
+    Layer layer{.name = std::string(name), .operation = Operation{.type = std::string(type)}};
     if (name.empty())
-        layer.name = index.empty() ? operation.type : fmt::format("{}_{}", operation.type, index);
+        layer.name = index.empty() ? std::string(type) : fmt::format("{}_{}", type, index);
     if (const std::string_view provider = event.argument("provider"); !provider.empty())
         layer.backend = provider;
-    layer.operation = std::move(operation);
     if (!index.empty())
         layer.attributes.push_back({"node_index", std::string(index)});
+    return layer;
+}
+
+void describeShapes(Layer &layer, const Event &event)
+{
+    Operation &operation = *layer.operation;
+    operation.inputs = parseShapes(event.argument("input_type_shape"));
+    operation.outputs = parseShapes(event.argument("output_type_shape"));
+    operation.macs = countMacs(operation);
     for (const char *key : {"activation_size", "parameter_size", "output_size"}) {
         if (const std::string_view value = event.argument(key); !value.empty())
             layer.attributes.push_back({key, std::string(value)});
     }
-    return layer;
 }
 
 // Of the thread pool's statistics, which are most of a profile's bytes, this is what explains a slow execution.
@@ -148,14 +155,21 @@ void OnnxRuntimeProfile::readNode(const Event &event, Slice &slice)
     std::string_view index = event.argument("node_index");
     if (index.empty())
         index = event.argument("graph_index");
+    const bool isAnonymous = name.empty() && index.empty();
 
-    const auto [entry, isNew] = m_nodesByKey.try_emplace(fmt::format("{}\n{}\n{}", name, index, type),
-                                                         static_cast<std::uint32_t>(m_nodes.size()));
+    m_key.assign(name).append("\n").append(index).append("\n").append(type).append("\n");
+    const auto [entry, isNew] =
+        m_nodesByKey.try_emplace(m_key.append(event.argument("provider")), static_cast<std::uint32_t>(m_nodes.size()));
     if (isNew) {
-        m_nodes.push_back({.layer = describeNode(event, name, index),
-                           .inputShapes = std::string(inputs),
-                           .outputShapes = std::string(outputs),
-                           .isAnonymous = name.empty() && index.empty()});
+        if (m_nodes.size() == maxNodes)
+            throw LimitExceeded(maxNodes, "nodes");
+        m_nodes.push_back({.layer = describeNode(event, name, index), .isAnonymous = isAnonymous});
+        // The nodes that an anonymous one stands for have different shapes, which stay with their spans.
+        if (!isAnonymous) {
+            describeShapes(m_nodes.back().layer, event);
+            m_nodes.back().inputShapes = inputs;
+            m_nodes.back().outputShapes = outputs;
+        }
         if (type == "If" || type == "Loop" || type == "Scan")
             m_builder.addNote("The time of an If, Loop or Scan includes the operators inside it, which are also "
                               "layers of their own.");
@@ -176,17 +190,13 @@ void OnnxRuntimeProfile::readNode(const Event &event, Slice &slice)
 
 void OnnxRuntimeProfile::noteOtherShapes(Node &node, std::string_view inputs, std::string_view outputs)
 {
-    Operation operation = *node.layer.operation;
-    const bool inputsAgree = keepCommon(operation.inputs, parseShapes(inputs));
-    const bool outputsAgree = keepCommon(operation.outputs, parseShapes(outputs));
-    if (inputsAgree && outputsAgree)
+    Operation &operation = *node.layer.operation;
+    const bool inputsChanged = keepCommon(operation.inputs, parseShapes(inputs));
+    if (!keepCommon(operation.outputs, parseShapes(outputs)) && !inputsChanged)
         return;
     operation.macs = countMacs(operation);
-    if (operation == node.layer.operation)
-        return;
-    for (const LayerId layer : node.layers)
-        m_builder.edit(m_network, layer).operation = operation;
-    node.layer.operation = std::move(operation);
+    if (!node.layers.empty())
+        m_builder.edit(m_network, node.layers[0]).operation = operation;
 }
 
 SiteId OnnxRuntimeProfile::detailSite(const Event &event)
@@ -214,6 +224,8 @@ SiteId OnnxRuntimeProfile::executionSite(Node &node)
     node.lastRun = m_runNumber;
     const std::size_t occurrence = node.isAnonymous ? node.occurrences++ : 0;
     if (occurrence == node.sites.size()) {
+        if (m_builder.graph(m_network).layers.size() == maxNodes)
+            throw LimitExceeded(maxNodes, "nodes");
         Layer layer = node.layer;
         if (node.isAnonymous)
             layer.name += fmt::format(" #{}", occurrence + 1);

@@ -60,6 +60,7 @@ private:
     std::vector<Slice> m_slices;
     std::size_t m_settleAt;
     std::uint64_t m_runNumber = 1;
+    std::string m_key;
     std::vector<SpanAttribute> m_attributes;
 };
 

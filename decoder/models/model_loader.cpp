@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t maxModelBytes = (std::size_t{1} << 31) - 2;
 
 Result<ModelFile> readFile(const std::filesystem::path &path)
-{
+try {
     const Result<std::unique_ptr<FileSource>> source = FileSource::open(path);
     if (!source)
         return tl::unexpected(source.error());
@@ -33,6 +33,8 @@ Result<ModelFile> readFile(const std::filesystem::path &path)
     if (content.size() == maxModelBytes && !models::isTflite(content))
         return refuse("An ONNX model cannot pass 2 GiB. Save it with its weights as external data.");
     return readModel(content);
+} catch (const std::bad_alloc &) {
+    return refuse("Memory ran out while reading the model. Close other programs, and try again.");
 }
 
 } // namespace

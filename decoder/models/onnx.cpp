@@ -94,8 +94,14 @@ public:
             if (Value &value = m_values[input.name()]; !value.constant)
                 value.producer = m_nodes.addEnd(NodeKind::Input, input.name(), value.info(), 0);
         }
-        for (int index = 0; index < graph.node_size(); ++index)
-            readNode(graph.node(index), index);
+        // ONNX Runtime turns constants into weights before it numbers the nodes.
+        int index = 0;
+        for (const onnx::NodeProto &node : graph.node()) {
+            if (node.op_type() != "Constant" || node.output_size() != 1)
+                readNode(node, index++);
+            else if (node.attribute_size() == 1 && node.attribute(0).has_t())
+                define(node.output(0), node.attribute(0).t());
+        }
         for (const onnx::ValueInfoProto &output : graph.output()) {
             const Value &value = m_values[output.name()];
             m_nodes.addEnd(NodeKind::Output, output.name(), value.info(), 0, value.producer);
@@ -129,11 +135,6 @@ private:
 
     void readNode(const onnx::NodeProto &proto, int index)
     {
-        if (proto.op_type() == "Constant" && proto.output_size() == 1) {
-            if (proto.attribute_size() == 1 && proto.attribute(0).has_t())
-                define(proto.output(0), proto.attribute(0).t());
-            return;
-        }
         // ONNX Runtime's name for a node that has none.
         const std::string name = proto.name().empty() ? fmt::format("{}_{}", proto.op_type(), index) : proto.name();
         ModelNode node{.operation = {.type = proto.op_type(), .modelName = name},
@@ -198,6 +199,17 @@ private:
     std::unordered_map<std::string, Value> m_values; // References to its values survive insertion.
 };
 
+// Protobuf's allocator takes no context.
+thread_local std::size_t arenaBytesLeft = 0;
+
+void *allocateWithinLimit(std::size_t bytes)
+{
+    if (bytes > arenaBytesLeft)
+        throw ModelTooLarge();
+    arenaBytesLeft -= bytes;
+    return ::operator new(bytes);
+}
+
 } // namespace
 
 bool mayBeOnnx(Bytes head)
@@ -209,7 +221,13 @@ bool mayBeOnnx(Bytes head)
 Result<ModelFile> readOnnx(Bytes content)
 {
     const google::protobuf::LogSilencer silencer;
-    onnx::ModelProto model;
+    // Two bytes of a file can ask for hundreds in memory. Its weights do not count.
+    arenaBytesLeft = maxDescriptionBytes + 2 * content.size();
+    google::protobuf::ArenaOptions options;
+    options.block_alloc = allocateWithinLimit;
+    options.block_dealloc = [](void *block, std::size_t) { ::operator delete(block); };
+    google::protobuf::Arena arena(options);
+    onnx::ModelProto &model = *google::protobuf::Arena::CreateMessage<onnx::ModelProto>(&arena);
     if (!model.ParseFromArray(content.data(), static_cast<int>(content.size())) || !model.has_graph())
         return refuse("This is no ONNX model, or one that is cut short or damaged. Copy the file again.");
     return GraphReader().read(model.graph());

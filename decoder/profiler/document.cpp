@@ -3,7 +3,10 @@
 #include "decoder/chrome/json_text.h"
 #include "decoder/profiler/profile.h"
 #include "decoder/profiler/words.h"
+#include "model/text.h"
 
+#include <absl/strings/ascii.h>
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <utility>
@@ -36,6 +39,15 @@ std::optional<std::string_view> soleEventKey(std::string_view line)
     return key;
 }
 
+Object withFirstValues(const Object &object, std::size_t values)
+{
+    const auto first = object.raw | std::views::take(values);
+    Object copy{.key = object.key, .texts = object.texts, .raw = {first.begin(), first.end()}};
+    for (const Object &child : object.children)
+        copy.children.push_back(withFirstValues(child, values));
+    return copy;
+}
+
 } // namespace
 
 std::pair<std::string_view, std::optional<std::uint64_t>> splitKey(std::string_view key)
@@ -61,6 +73,18 @@ bool DocumentParser::accepts(std::string_view line) const
     if (other != std::string_view::npos)
         return line[other] == '"';
     return m_isInRaw || line.find_first_of("0123456789") == std::string_view::npos;
+}
+
+bool DocumentParser::addValueLine(std::string_view line)
+{
+    if (!m_isInRaw || m_open.empty() || !m_brokenLabel.empty())
+        return false;
+    line.remove_prefix(chrome::skipSpace(line, 0));
+    line.remove_suffix(line.ends_with(',') ? 1 : 0);
+    const auto value = line.empty() || !absl::ascii_isdigit(line.back()) ? std::nullopt : parseNumber<double>(line);
+    if (value)
+        addValue(*value);
+    return value.has_value();
 }
 
 std::size_t DocumentParser::addLine(std::string_view line)
@@ -118,10 +142,10 @@ void DocumentParser::addText(std::string text, bool isKey)
 {
     if (isKey)
         m_key = std::move(text);
-    else if (m_key && !m_open.empty())
-        m_open.back().texts.push_back({*std::exchange(m_key, std::nullopt), std::move(text)});
-    else
+    else if (!m_key || m_open.empty())
         m_isDamaged = true;
+    else if (hasRoom(m_memberCount++, maxMembers, "members"))
+        m_open.back().texts.push_back({*std::exchange(m_key, std::nullopt), std::move(text)});
 }
 
 void DocumentParser::addNumber(std::string_view word)
@@ -129,15 +153,29 @@ void DocumentParser::addNumber(std::string_view word)
     if (!m_isInRaw || m_open.empty())
         return addText(std::string(word), false);
     // A value that cannot be read still takes its place, since the place is its inference.
-    m_open.back().raw.push_back(parseNumber<double>(word).value_or(std::numeric_limits<double>::quiet_NaN()));
+    addValue(parseNumber<double>(word).value_or(std::numeric_limits<double>::quiet_NaN()));
+}
+
+void DocumentParser::addValue(double value)
+{
+    std::vector<double> &list = m_open.back().raw;
+    if (hasRoom(list.size(), maxInferences, "inferences") && hasRoom(m_valueCount++, maxValues, "values"))
+        list.push_back(value);
+}
+
+bool DocumentParser::hasRoom(std::size_t count, std::size_t limit, std::string_view things)
+{
+    if (count >= limit) [[unlikely]] {
+        m_excess = fmt::format("{} {}", formatCount(limit), things);
+        m_isClosed = true;
+    }
+    return count < limit;
 }
 
 void DocumentParser::open()
 {
-    if (m_open.size() == maxEventDepth) {
-        m_isTooDeep = m_isClosed = true;
+    if (!hasRoom(m_open.size(), maxEventDepth, "levels of nesting") || !hasRoom(m_memberCount++, maxMembers, "members"))
         return;
-    }
     Object object{.key = m_key.value_or("")};
     if (!m_open.empty() && !m_key) {
         // 21.08 writes a detail as `"Name": "<workload>" {`.
@@ -167,6 +205,14 @@ Object DocumentParser::take()
     while (!m_open.empty())
         close();
     return std::move(m_root);
+}
+
+Object DocumentParser::peek(std::size_t values) const
+{
+    DocumentParser copy;
+    for (const Object &object : m_open)
+        copy.m_open.push_back(withFirstValues(object, values));
+    return copy.take();
 }
 
 } // namespace layerline::profiler

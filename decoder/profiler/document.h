@@ -22,18 +22,26 @@ class DocumentParser
 public:
     // Whether a line, without its log prefix, could be a part of the document.
     bool accepts(std::string_view line) const;
+    // Nearly every line is one number of a list. Takes such a line as addLine() would, and returns false for any other.
+    bool addValueLine(std::string_view line);
     // Returns how much of the line it used, which is all of it unless the document ended there.
     std::size_t addLine(std::string_view line);
 
     bool isClosed() const { return m_isClosed; }
     bool isDamaged() const { return m_isDamaged; }
-    bool isTooDeep() const { return m_isTooDeep; }
+    // What there was too much of, if that is why it is closed.
+    const std::optional<std::string> &excess() const { return m_excess; }
     // Closes whatever is still open.
     Object take();
+    // What has been read so far, with only the first values of each list.
+    Object peek(std::size_t values) const;
 
 private:
     void addText(std::string text, bool isKey);
     void addNumber(std::string_view word);
+    void addValue(double value);
+    // False if one more would be too many, which closes the document.
+    bool hasRoom(std::size_t count, std::size_t limit, std::string_view things);
     void open();
     void close();
 
@@ -44,7 +52,9 @@ private:
     bool m_isInRaw = false;
     bool m_isClosed = false;
     bool m_isDamaged = false;
-    bool m_isTooDeep = false;
+    std::optional<std::string> m_excess;
+    std::size_t m_memberCount = 0;
+    std::size_t m_valueCount = 0;
 };
 
 // "Execute_#4" is the label "Execute" and the number 4.

@@ -4,13 +4,13 @@
 #include "decoder/profiler/log_lines.h"
 #include "decoder/profiler/measurements.h"
 #include "decoder/profiler/network_writer.h"
+#include "decoder/profiler/prints.h"
 #include "decoder/profiler/words.h"
 #include "decoder/profiler/workloads.h"
 #include "model/text.h"
 
 #include <fmt/core.h>
 
-#include <map>
 #include <utility>
 
 namespace layerline::profiler {
@@ -18,6 +18,7 @@ namespace {
 
 constexpr std::size_t maxLineBytes = std::size_t{256} << 20;
 constexpr std::size_t maxFallbackNotes = 20;
+constexpr std::size_t previewRuns = 500;
 constexpr std::string_view documentKey = "\"ArmNN\"";
 constexpr std::string_view versionMark = "ArmNN v";
 
@@ -59,19 +60,27 @@ std::optional<std::string_view> knownStranger(std::string_view text)
     return std::nullopt;
 }
 
+Profile startOf(const Profile &profile)
+{
+    const auto first = profile.runs | std::views::take(previewRuns);
+    return {.runs = {first.begin(), first.end()}, .details = profile.details, .isTable = profile.isTable};
+}
+
 class OutputReader final : public Reader
 {
 public:
-    explicit OutputReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat("armnn-profiler"); }
+    explicit OutputReader(TraceBuilder &builder) : m_builder(builder) {}
 
     Status feed(Bytes bytes) override
     {
         for (std::string_view text = asText(bytes); !text.empty();) {
             const std::size_t end = std::min(text.find('\n'), text.size());
-            m_line += text.substr(0, std::min(end, maxLineBytes - m_line.size()));
+            const bool isWholeLine = end < text.size() && m_line.empty() && end <= maxLineBytes;
             m_lineBytes += end;
+            if (!isWholeLine)
+                m_line += text.substr(0, std::min(end, maxLineBytes - m_line.size()));
             if (end < text.size())
-                endLine();
+                endLine(isWholeLine ? text.substr(0, end) : m_line);
             text.remove_prefix(std::min(end + 1, text.size()));
         }
         return {};
@@ -82,7 +91,7 @@ public:
         const bool endsInRow = m_table && !trimmed(m_line).empty();
         // A row without its line end may have lost the end of its last word.
         if (!endsInRow || m_line.ends_with("Unknown") || m_line.ends_with("Acc") || m_line.ends_with("Ref"))
-            endLine();
+            endLine(m_line);
         endDocument();
         if (m_table) {
             m_builder.problems().report(
@@ -90,17 +99,11 @@ public:
                 "The Event Sequence table is not followed by Event Stats, so its last rows may be missing.");
         }
         endTable();
-        if (m_profiles.empty())
+        if (m_prints.profiles().empty())
             return refuseEmpty();
 
-        for (const ProblemList &doubts : m_doubts) {
-            for (const Problem &doubt : doubts.all())
-                m_builder.problems().report(doubt.kind, doubt.offset, doubt.message, doubt.count);
-        }
-        Process process{.name = "Arm NN"};
-        if (!m_version.empty())
-            process.attributes.push_back({"version", m_version});
-        writeNetworks(m_profiles, m_builder.addProcess(std::move(process)), m_builder);
+        m_prints.reportDoubts(m_builder.problems());
+        writeNetworks(m_prints.profiles(), m_labels, process(), m_builder);
         if (m_builder.spanCount() == 0)
             m_builder.addNote("This profile has workload details but no times. Run with -e, or with the detail level "
                               "DetailsWithEvents, to get both.");
@@ -108,22 +111,60 @@ public:
         return {};
     }
 
-private:
-    // The start and duration of a root event. Each later print of a network repeats those of the earlier ones.
-    using RunKey = std::pair<std::optional<Nanoseconds>, Nanoseconds>;
+    // A print lists each workload's times for all inferences before the next workload's, and a later print may replace
+    // it: so nothing is certain until the end.
+    TracePtr preview() override
+    {
+        std::vector<Profile> profiles;
+        for (const Profile &profile : m_prints.profiles())
+            profiles.push_back(startOf(profile));
+        ProblemList ignored;
+        if (profiles.empty() && m_document)
+            profiles.push_back(readProfile(m_document->peek(previewRuns), false, m_labels, ignored));
+        else if (profiles.empty() && m_table)
+            profiles.push_back(startOf(m_table->profile()));
+        TraceBuilder builder;
+        writeNetworks(profiles, m_labels, process(), builder);
+        if (builder.spanCount() == 0)
+            return nullptr;
+        auto trace = std::make_shared<Trace>(*builder.snapshot());
+        trace->isPreview = true;
+        return trace;
+    }
 
-    void endLine()
+private:
+    Process process() const
+    {
+        Process process{.name = "Arm NN"};
+        if (!m_version.empty())
+            process.attributes.push_back({"version", m_version});
+        return process;
+    }
+
+    void endLine(std::string_view line)
     {
         if (m_lineBytes > maxLineBytes) {
             m_builder.problems().report(problem::limit, m_offset,
                                         fmt::format("A line was read only up to {} MiB.", maxLineBytes >> 20));
         }
-        std::string_view line = m_line;
         if (m_offset == 0 && !m_stranger)
             m_stranger = knownStranger(line);
         if (line.starts_with(chrome::byteOrderMark))
             line.remove_prefix(chrome::byteOrderMark.size());
         line = line.substr(0, line.find_last_not_of('\r') + 1);
+        const std::optional<std::string_view> own = m_document ? m_prefix.strip(line) : std::nullopt;
+        if (own && m_document->addValueLine(*own))
+            endDocumentIfClosed();
+        else
+            readDocuments(line);
+        m_offset += std::exchange(m_lineBytes, 0) + 1;
+        m_line.clear();
+    }
+
+    // Any number of them may start in one line.
+    void readDocuments(std::string_view line)
+    {
+        const bool isBlank = line.empty();
         while (const auto start = findDocument(line)) {
             std::string_view before = trimmed(line.substr(0, *start));
             before.remove_suffix(before.ends_with('{') ? 1 : 0);
@@ -134,13 +175,10 @@ private:
             m_documentOffset = m_offset;
             line.remove_prefix(*start);
             line.remove_prefix(m_document->addLine(line));
-            if (m_document->isClosed())
-                endDocument();
+            endDocumentIfClosed();
         }
-        if (!line.empty() || m_line.empty() || m_table)
+        if (isBlank || !line.empty())
             readLine(line);
-        m_offset += std::exchange(m_lineBytes, 0) + 1;
-        m_line.clear();
     }
 
     void readLine(std::string_view line)
@@ -148,8 +186,7 @@ private:
         const std::optional<std::string_view> own = m_prefix.strip(line);
         if (m_document && own && m_document->accepts(*own)) {
             m_document->addLine(*own);
-            if (m_document->isClosed())
-                endDocument();
+            endDocumentIfClosed();
             return;
         }
         if (m_table && own && (trimmed(*own).empty() || m_table->addRow(*own)))
@@ -172,7 +209,7 @@ private:
             endTable();
             m_prefix = LogPrefix(line.substr(0, heading));
             if (!m_isInRepeat)
-                m_table.emplace(m_builder);
+                m_table.emplace(m_labels);
         } else if (contains(line, "Event Stats - Name")) {
             endTable();
         } else if (contains(line, "> Begin Inference: ") || contains(line, "> End Inference: ")) {
@@ -186,15 +223,20 @@ private:
         return true;
     }
 
+    void endDocumentIfClosed()
+    {
+        if (m_document->isClosed())
+            endDocument();
+    }
+
     void endDocument()
     {
         if (!m_document)
             return;
-        const bool isWhole = m_document->isClosed() && !m_document->isTooDeep();
-        if (m_document->isTooDeep()) {
-            m_builder.problems().report(
-                problem::limit, m_documentOffset,
-                fmt::format("A profile was read only up to an event nested {} deep.", maxEventDepth));
+        const bool isWhole = m_document->isClosed() && !m_document->excess();
+        if (const auto &excess = m_document->excess()) {
+            m_builder.problems().report(problem::limit, m_documentOffset,
+                                        fmt::format("A profile was read only up to the limit of {}.", *excess));
         } else if (!isWhole) {
             m_builder.problems().report(problem::truncated, m_documentOffset,
                                         "A profile breaks off before its end. Its later layers are missing, unless an "
@@ -204,7 +246,7 @@ private:
                                         "A profile has text in it that is not JSON, which was skipped.");
         }
         ProblemList doubts;
-        Profile profile = readProfile(m_document->take(), isWhole, m_builder, doubts);
+        Profile profile = readProfile(m_document->take(), isWhole, m_labels, doubts);
         m_document.reset();
         m_hasSeenDocument = true;
         // What was cut off would only be reported again, as times that are missing.
@@ -219,57 +261,16 @@ private:
         m_table.reset();
     }
 
-    static std::vector<RunKey> keysOf(const Profile &profile)
-    {
-        std::vector<RunKey> keys;
-        for (const Run &run : profile.runs) {
-            keys.emplace_back(run.steps[0].start, *run.steps[0].duration);
-            if (run.phase == Phase::Inference)
-                break;
-        }
-        return keys;
-    }
-
-    // Keeps the fullest print of each network: adding them up would count the early inferences again and again.
     void keep(Profile profile, ProblemList doubts)
     {
-        const std::vector<RunKey> keys = keysOf(profile);
-        std::size_t slot = m_profiles.size();
-        for (const RunKey &key : keys) {
-            if (const auto known = m_slots.find(key); known != m_slots.end())
-                slot = known->second;
-        }
-        if (keys.empty()) {
-            if (profile.details.empty() || (!profile.isWhole && !m_profiles.empty()))
-                return;
-            const WorkloadDetail &first = profile.details[0];
-            slot = m_detailSlots.try_emplace({first.name, first.guid}, slot).first->second;
-        }
-        for (const RunKey &key : keys)
-            m_slots.emplace(key, slot);
-        if (slot == m_profiles.size()) {
-            if (slot == maxNetworks)
-                throw LimitExceeded(maxNetworks, "networks");
-            profile.fallbacks = m_fallbacks.take();
-            m_profiles.push_back(std::move(profile));
-            m_doubts.push_back(std::move(doubts));
-            return;
-        }
-        const auto worth = [](const Profile &each) {
-            const auto inferences = std::ranges::count(each.runs, Phase::Inference, &Run::phase);
-            return std::tuple(inferences > 0, each.isWhole, inferences, !each.isTable);
-        };
-        if (worth(profile) >= worth(m_profiles[slot])) {
-            profile.fallbacks = std::move(m_profiles[slot].fallbacks);
-            m_profiles[slot] = std::move(profile);
-            m_doubts[slot] = std::move(doubts);
-        }
+        if (Profile *first = m_prints.keep(std::move(profile), std::move(doubts)))
+            first->fallbacks = m_fallbacks.take();
     }
 
     void noteFallbacks()
     {
         std::vector<Fallback> all;
-        for (const Profile &profile : m_profiles)
+        for (const Profile &profile : m_prints.profiles())
             all.insert(all.end(), profile.fallbacks.begin(), profile.fallbacks.end());
         std::ranges::move(m_fallbacks.take(), std::back_inserter(all));
         for (const Fallback &fallback : all | std::views::take(maxFallbackNotes))
@@ -281,7 +282,11 @@ private:
 
     Status refuseEmpty()
     {
-        if (const std::vector<Problem> &problems = m_builder.problems().all(); !problems.empty())
+        const std::vector<Problem> &problems = m_builder.problems().all();
+        if (const auto limit = std::ranges::find(problems, problem::limit, &Problem::kind); limit != problems.end())
+            return refuse(limit->message +
+                          " No time of Arm NN's was found in that. Check that this is the right file.");
+        if (!problems.empty())
             return refuse("Arm NN's profile is cut short or damaged before its first time. Copy all of the output.");
         if (m_hasSeenDocument)
             return refuse("Arm NN's profile has no events. Call EnableProfiling(true) on the network's profiler before "
@@ -307,10 +312,8 @@ private:
     std::optional<std::string_view> m_stranger;
     bool m_hasSeenDocument = false;
 
-    std::vector<Profile> m_profiles;
-    std::vector<ProblemList> m_doubts; // For each profile. Those of a print that was replaced go with it.
-    std::map<RunKey, std::size_t> m_slots;
-    std::map<std::pair<std::string, std::optional<Guid>>, std::size_t> m_detailSlots;
+    StringPool m_labels;
+    Prints m_prints;
 };
 
 bool recognises(Bytes head)

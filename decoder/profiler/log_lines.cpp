@@ -137,8 +137,8 @@ bool SequenceTable::addRow(std::string_view line)
         m_open.pop_back();
     if (m_open.empty())
         m_profile.runs.push_back({.phase = phase});
-    m_profile.runs.back().steps.push_back({.label = m_builder.intern(line),
-                                           .device = m_builder.intern(device == "Unknown" ? "" : device),
+    m_profile.runs.back().steps.push_back({.label = m_labels.intern(line),
+                                           .device = m_labels.intern(device == "Unknown" ? "" : device),
                                            .depth = static_cast<std::uint16_t>(m_open.size()),
                                            .start = start,
                                            .duration = duration});

@@ -3,7 +3,7 @@
 // The lines of a log that are not JSON.
 
 #include "decoder/profiler/profile.h"
-#include "model/trace_builder.h"
+#include "model/storage/string_pool.h"
 
 namespace layerline::profiler {
 
@@ -44,14 +44,15 @@ constexpr std::string_view sequenceHeading = "Event Sequence - Name";
 class SequenceTable
 {
 public:
-    explicit SequenceTable(TraceBuilder &builder) : m_builder(builder) {}
+    explicit SequenceTable(StringPool &labels) : m_labels(labels) {}
 
     // False if the line is no row.
     bool addRow(std::string_view line);
+    const Profile &profile() const { return m_profile; }
     Profile take() { return std::move(m_profile); }
 
 private:
-    TraceBuilder &m_builder;
+    StringPool &m_labels;
     Profile m_profile{.isTable = true};
     std::vector<TimeRange> m_open;
 };

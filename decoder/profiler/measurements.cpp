@@ -2,8 +2,6 @@
 
 #include "decoder/profiler/words.h"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cmath>
 
@@ -110,15 +108,15 @@ bool agree(std::span<const std::optional<Nanoseconds>, 3> times)
 class ProfileReader
 {
 public:
-    ProfileReader(TraceBuilder &builder, ProblemList &problems, bool isWhole)
-        : m_builder(builder), m_problems(problems), m_isWhole(isWhole)
+    ProfileReader(Profile &profile, StringPool &labels, ProblemList &problems)
+        : m_profile(profile), m_labels(labels), m_problems(problems)
     {
     }
 
     EventTree readTree(const Object &object, std::uint16_t depth)
     {
         EventTree tree{
-            .step = {.label = m_builder.intern(splitKey(object.key).first), .depth = depth, .guid = guidOf(object)}};
+            .step = {.label = m_labels.intern(splitKey(object.key).first), .depth = depth, .guid = guidOf(object)}};
         std::array<std::optional<Series>, 3> wallClock{seriesOf(object)}; // Until 19.05 an event held its own times.
         for (const Object *child : childrenInOrder(object)) {
             const std::string_view label = splitKey(child->key).first;
@@ -132,7 +130,7 @@ public:
         std::ranges::stable_sort(tree.kernels, {}, &Series::position);
         if (wallClock[0] && wallClock[1] && wallClock[2])
             tree.wallClock = {*wallClock[0], *wallClock[1], *wallClock[2]};
-        else if (wallClock[0] && (m_isWhole || object.text("type").empty())) // Otherwise its start was cut off.
+        else if (wallClock[0] && (m_profile.isWhole || object.text("type").empty())) // Otherwise its start was cut off.
             tree.wallClock = {*wallClock[0]};
         for (const auto *list : {&tree.kernels, &tree.wallClock}) {
             for (const Series &series : *list)
@@ -164,7 +162,7 @@ private:
         label.remove_prefix(label.find(timer) + timer.size());
         const std::size_t colon = label.find(':');
         kernel->position = parseNumber<std::uint64_t>(label.substr(0, colon)).value_or(0);
-        kernel->label = m_builder.intern(trimmed(label.substr(colon + 1)));
+        kernel->label = m_labels.intern(trimmed(label.substr(colon + 1)));
         kernel->kind = isGpu ? StepKind::GpuKernel : StepKind::CpuKernel;
         return kernel;
     }
@@ -204,9 +202,8 @@ private:
 
     StringId unnamedKernel()
     {
-        m_builder.addNote("Some kernels ran only in the first inference, and this release of Arm NN then files the "
-                          "later times under the wrong names. The times were put right; those kernels are unnamed.");
-        return m_builder.intern("Unnamed kernel");
+        m_profile.hasUnnamedKernels = true;
+        return m_labels.intern("Unnamed kernel");
     }
 
     void reportMisaligned()
@@ -216,18 +213,19 @@ private:
                           "position, so the later times of the events beside it may be each other's.");
     }
 
-    TraceBuilder &m_builder;
+    Profile &m_profile;
+    StringPool &m_labels;
     ProblemList &m_problems;
-    bool m_isWhole;
     std::vector<std::optional<Nanoseconds>> m_values;
 };
 
 } // namespace
 
-Profile readProfile(const Object &document, bool isWhole, TraceBuilder &builder, ProblemList &problems)
+Profile readProfile(const Object &document, bool isWhole, StringPool &labels, ProblemList &problems)
 {
     Profile profile{.isWhole = isWhole};
-    ProfileReader reader(builder, problems, isWhole);
+    ProfileReader reader(profile, labels, problems);
+    std::vector<Step> steps;
     for (const Object *child : childrenInOrder(document)) {
         if (!child->text("Name").empty()) {
             profile.details.push_back(detailOf(*child));
@@ -238,10 +236,10 @@ Profile readProfile(const Object &document, bool isWhole, TraceBuilder &builder,
         if (phase == Phase::Other && tree.runCount > 0)
             problems.report(problem::damaged, std::nullopt, "An event stands outside every inference.");
         for (std::size_t index = 0; index < tree.runCount; ++index) {
-            Run run{.phase = phase};
-            reader.appendSteps(tree, index, tree.runCount, run.steps);
-            if (run.steps[0].duration)
-                profile.runs.push_back(std::move(run));
+            steps.clear();
+            reader.appendSteps(tree, index, tree.runCount, steps);
+            if (steps[0].duration)
+                profile.runs.push_back({phase, steps});
         }
     }
     return profile;

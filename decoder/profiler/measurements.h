@@ -2,12 +2,12 @@
 
 #include "decoder/profiler/document.h"
 #include "decoder/profiler/profile.h"
-#include "model/trace_builder.h"
+#include "model/storage/string_pool.h"
 
 namespace layerline::profiler {
 
 // The document has one tree for all inferences, with a list of values in each measurement. This takes them apart.
 // What is doubtful goes to `problems`.
-Profile readProfile(const Object &document, bool isWhole, TraceBuilder &builder, ProblemList &problems);
+Profile readProfile(const Object &document, bool isWhole, StringPool &labels, ProblemList &problems);
 
 } // namespace layerline::profiler

@@ -9,6 +9,8 @@
 namespace layerline::profiler {
 namespace {
 
+constexpr std::size_t maxLayers = 100'000;
+
 std::string_view nameOf(Phase phase)
 {
     switch (phase) {
@@ -49,8 +51,10 @@ class NetworkWriter
 {
 public:
     // `suffix` tells its tracks from those of other networks.
-    NetworkWriter(TraceBuilder &builder, ProcessId process, const Profile &profile, std::string suffix)
+    NetworkWriter(TraceBuilder &builder, const StringPool &labels, ProcessId process, const Profile &profile,
+                  std::string suffix)
         : m_builder(builder),
+          m_labels(labels),
           m_process(process),
           m_profile(profile),
           m_suffix(std::move(suffix)),
@@ -69,6 +73,11 @@ public:
         if (m_layers.empty()) {
             for (const WorkloadDetail &detail : m_profile.details)
                 addLayer(detail.name, StringId::Empty, &detail);
+        }
+        if (m_profile.hasUnnamedKernels) {
+            m_builder.addNote(
+                "Some kernels ran only in the first inference, and this release of Arm NN then files the "
+                "later times under the wrong names. The times were put right; those kernels are unnamed.");
         }
         markFallbacks(m_layers, m_profile.fallbacks);
         for (std::size_t at = 0; at < m_layers.size(); ++at)
@@ -104,7 +113,7 @@ private:
         m_lastEnd = time.end;
         m_gpuFreeAt = time.begin;
         m_isGpuBusy = false;
-        const StringId name = run.phase == Phase::Other ? root.label : m_builder.intern(nameOf(run.phase));
+        const std::string_view name = run.phase == Phase::Other ? m_labels[root.label] : nameOf(run.phase);
         const SpanId span =
             addSpan(time, root, site(name, nameOf(run.phase), isInference ? SiteRole::Inference : SiteRole::Detail));
 
@@ -123,7 +132,7 @@ private:
         while (m_parents.back().depth >= step.depth)
             m_parents.pop_back();
         const Parent parent = m_parents.back();
-        const std::string_view label = m_builder.text(step.label);
+        const std::string_view label = m_labels[step.label];
         const bool isWorkload = run.phase == Phase::Inference && !parent.layer &&
                                 (label.ends_with("_Execute") ||
                                  (parent.holdsWorkloads && label != "Working Memory Allocation" && step.duration));
@@ -141,7 +150,7 @@ private:
         if (isWorkload)
             return writeWorkload(run, at, *layer, time);
         const Phase category = run.phase == Phase::Inference ? Phase::Other : run.phase;
-        addSpan(time, step, site(step.label, nameOf(category), SiteRole::Detail, layer));
+        addSpan(time, step, site(label, nameOf(category), SiteRole::Detail, layer));
         writeKernels(kernels, layer, m_track, time.begin);
     }
 
@@ -152,13 +161,13 @@ private:
         const Step &step = run.steps[at];
         const Layer &layer = m_layers[raw(id)];
         const std::span<const Step> kernels = kernelsAfter(run.steps, at);
-        const SiteId counted = site(StringId::Empty, layer.backend.value_or(""), SiteRole::Execution, id);
+        const SiteId counted = site({}, layer.backend.value_or(""), SiteRole::Execution, id);
         const Nanoseconds gpuTime = totalOf(kernels, StepKind::GpuKernel);
         if (gpuTime > 0) {
             m_builder.addNote("GpuAcc layers are ranked by the time of their kernels: their wall time is only the time "
                               "to enqueue them. A copy's wait for the GPU is shown but not counted. Kernel timers "
                               "have no start, so they are drawn end to end.");
-            addSpan(time, step, site(m_builder.intern("Enqueue " + layer.name), "Enqueue", SiteRole::Detail, id));
+            addSpan(time, step, site("Enqueue " + layer.name, "Enqueue", SiteRole::Detail, id));
             const TimeRange onGpu = rangeFrom(std::max(m_gpuFreeAt, time.begin), gpuTime);
             const TrackId track = trackFor(m_gpuTrack, "GPU kernels");
             m_builder.addSpan({onGpu, counted, track, SpanState::Unplaced});
@@ -176,8 +185,7 @@ private:
         if (m_isGpuBusy && layer.operation->type.starts_with("Mem")) {
             m_isGpuBusy = false;
             const TimeRange own{endOfWait(run, at, time), time.end};
-            addSpan(time, step,
-                    site(m_builder.intern("Wait for the GPU, then " + layer.name), "Wait", SiteRole::Detail, id));
+            addSpan(time, step, site("Wait for the GPU, then " + layer.name, "Wait", SiteRole::Detail, id));
             // Without "Synchronize buffers", where the wait ends is an estimate.
             m_builder.addSpan({own, counted, m_track, hasWait(run, at) ? SpanState::Complete : SpanState::Unplaced});
             return;
@@ -189,7 +197,7 @@ private:
     bool hasWait(const Run &run, std::size_t copy) const
     {
         return copy + 1 < run.steps.size() && run.steps[copy + 1].start &&
-               m_builder.text(run.steps[copy + 1].label) == "Synchronize buffers";
+               m_labels[run.steps[copy + 1].label] == "Synchronize buffers";
     }
 
     Nanoseconds endOfWait(const Run &run, std::size_t copy, TimeRange time) const
@@ -207,7 +215,7 @@ private:
                 continue;
             const TimeRange time = rangeFrom(begin, *kernel.duration);
             m_builder.addSpan(
-                {time, site(kernel.label, "Kernel", SiteRole::Detail, layer), track, SpanState::Unplaced});
+                {time, site(m_labels[kernel.label], "Kernel", SiteRole::Detail, layer), track, SpanState::Unplaced});
             begin = time.end;
         }
     }
@@ -220,8 +228,8 @@ private:
             seen.inThisRun = 0;
         if (seen.inThisRun == seen.layers.size()) {
             const auto detail = step.guid ? m_details.find(*step.guid) : m_details.end();
-            seen.layers.push_back(addLayer(m_builder.text(step.label), step.device,
-                                           detail == m_details.end() ? nullptr : detail->second));
+            seen.layers.push_back(
+                addLayer(m_labels[step.label], step.device, detail == m_details.end() ? nullptr : detail->second));
             m_layers.back().guid = step.guid;
         }
         return seen.layers[seen.inThisRun++];
@@ -229,20 +237,22 @@ private:
 
     LayerId addLayer(std::string_view text, StringId device, const WorkloadDetail *detail)
     {
+        if (m_layers.size() == maxLayers)
+            throw LimitExceeded(maxLayers, "layers in one network");
         const WorkloadLabel label = WorkloadLabel::parse(text);
         Layer &layer = m_layers.emplace_back(describeLayer(label, ++m_typeCounts[label.type], detail));
         if (device != StringId::Empty)
-            layer.backend = m_builder.text(device);
-        return m_builder.addLayer(m_network, {});
+            layer.backend = m_labels[device];
+        return m_builder.addLayer(m_network, layer);
     }
 
-    SiteId site(StringId name, std::string_view category, SiteRole role, std::optional<LayerId> layer = {})
+    SiteId site(std::string_view name, std::string_view category, SiteRole role, std::optional<LayerId> layer = {})
     {
-        const StringId categoryId = m_builder.intern(category);
-        const auto [entry, isNew] = m_sites.try_emplace(std::tuple(name, categoryId, role, layer));
-        if (isNew)
-            entry->second = m_builder.addSite({name, categoryId, role, m_network, layer});
-        return entry->second;
+        if (const auto known = m_sites.find(std::tuple(name, category, role, layer)); known != m_sites.end())
+            return known->second;
+        const Site made{m_builder.intern(name), m_builder.intern(category), role, m_network, layer};
+        return m_sites[{m_builder.text(made.name), m_builder.text(made.category), role, layer}] =
+                   m_builder.addSite(made);
     }
 
     TrackId trackFor(std::optional<TrackId> &track, std::string_view purpose)
@@ -264,6 +274,7 @@ private:
     }
 
     TraceBuilder &m_builder;
+    const StringPool &m_labels;
     ProcessId m_process;
     const Profile &m_profile;
     std::string m_suffix;
@@ -271,7 +282,8 @@ private:
     absl::flat_hash_map<Guid, const WorkloadDetail *> m_details;
     absl::flat_hash_map<StringId, Occurrences> m_occurrences;
     absl::flat_hash_map<std::string_view, std::size_t> m_typeCounts;
-    absl::flat_hash_map<std::tuple<StringId, StringId, SiteRole, std::optional<LayerId>>, SiteId> m_sites;
+    absl::flat_hash_map<std::tuple<std::string_view, std::string_view, SiteRole, std::optional<LayerId>>, SiteId>
+        m_sites;
     std::vector<Layer> m_layers;
     std::optional<TrackId> m_startUpTrack;
     std::optional<TrackId> m_inferenceTrack;
@@ -287,15 +299,17 @@ private:
 
 } // namespace
 
-void writeNetworks(std::span<Profile> profiles, ProcessId process, TraceBuilder &builder)
+void writeNetworks(std::span<Profile> profiles, const StringPool &labels, Process process, TraceBuilder &builder)
 {
+    builder.setFormat("armnn-profiler");
+    const ProcessId id = builder.addProcess(std::move(process));
     for (std::size_t at = 0; at < profiles.size(); ++at) {
         if (unwrapClock(profiles[at].runs)) {
             builder.addNote("The device's clock comes round every 4.29 s. It was unwrapped, but a longer pause or "
                             "workload is short by a multiple of that.");
         }
         const std::string suffix = profiles.size() > 1 ? fmt::format(" of network {}", at + 1) : "";
-        NetworkWriter(builder, process, profiles[at], suffix).write();
+        NetworkWriter(builder, labels, id, profiles[at], suffix).write();
     }
 }
 

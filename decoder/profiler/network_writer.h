@@ -5,7 +5,7 @@
 
 namespace layerline::profiler {
 
-// Adds each profile as a network, with its layers and its spans.
-void writeNetworks(std::span<Profile> profiles, ProcessId process, TraceBuilder &builder);
+// Adds each profile as a network of the process, with its layers and its spans.
+void writeNetworks(std::span<Profile> profiles, const StringPool &labels, Process process, TraceBuilder &builder);
 
 } // namespace layerline::profiler

@@ -10,7 +10,7 @@ enum class StepKind : std::uint8_t { Event, CpuKernel, GpuKernel };
 
 // One occurrence of an event, or of a kernel within one.
 struct Step {
-    StringId label{};
+    StringId label{};  // Among the reader's own strings, as is the next.
     StringId device{}; // Only tables tell it.
     std::uint16_t depth = 0;
     StepKind kind = StepKind::Event;
@@ -52,6 +52,7 @@ struct Profile {
     std::vector<Fallback> fallbacks; // Those logged since the network before it was printed.
     bool isTable = false;
     bool isWhole = true;
+    bool hasUnnamedKernels = false;
 };
 
 // The clock of a 32-bit system comes round in this time.
@@ -59,5 +60,10 @@ constexpr Nanoseconds clockPeriod = Nanoseconds{1} << 32;
 // About 36 years. So far below maxTime that a start and a duration can be added without a check.
 constexpr Nanoseconds maxProfilerTime = maxTime / 4;
 constexpr std::size_t maxEventDepth = 100;
+constexpr std::size_t maxPrintedNetworks = 10'000;
+// Of one print.
+constexpr std::size_t maxInferences = 1'000'000;
+constexpr std::size_t maxMembers = 2'000'000;
+constexpr std::size_t maxValues = 100'000'000;
 
 } // namespace layerline::profiler

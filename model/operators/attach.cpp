@@ -16,7 +16,8 @@ Operation merged(const std::optional<Operation> &seen, const Operation &known)
     Operation operation = known;
     if (!seen)
         return operation;
-    if (Family(seen->type).isCopy())
+    // A copy stands for an input or an output, and a fused operator for several.
+    if (!seen->type.empty() && Family(seen->type) != Family(known.type))
         operation.type = seen->type;
     if (seen->outputs.empty())
         return operation;
@@ -134,17 +135,13 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
     return attachment;
 }
 
-bool Attachment::fits(const Trace &trace) const
-{
-    return std::ranges::equal(trace.networks, m_originals, {}, &Network::graph);
-}
-
 TracePtr Attachment::applyTo(const Trace &trace) const
 {
-    assert(fits(trace));
     auto copy = std::make_shared<Trace>(trace);
-    for (std::size_t at = 0; at < m_described.size(); ++at)
-        copy->networks[at].graph = m_described[at];
+    for (std::size_t at = 0; at < std::min(m_described.size(), trace.networks.size()); ++at) {
+        if (trace.networks[at].graph == m_originals[at])
+            copy->networks[at].graph = m_described[at];
+    }
     return copy;
 }
 

@@ -14,9 +14,8 @@ public:
     // Refuses a model that fits none of the networks, with the reason.
     static tl::expected<Attachment, Refusal> make(const Trace &trace, const ModelFile &model);
 
-    // False once a network has been added or has changed: then the model must be matched again.
-    bool fits(const Trace &trace) const;
-    // A copy of a trace that it fits, whose layers tell what they compute.
+    // A copy of the trace whose layers tell what they compute. A network that has been added or has changed since
+    // make() is left as it is, until the model is matched again.
     TracePtr applyTo(const Trace &trace) const;
 
     // "resnet8.tflite matches 25 of 25 layers.", and what became of each network if there are several.

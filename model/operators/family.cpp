@@ -24,7 +24,8 @@ constexpr std::array entries{
           " fullyconnected gemm fusedgemm qgemm matmul fusedmatmul matmulinteger matmulintegertofloat "
           "dynamicquantizematmul qlinearmatmul matmulnbits "},
     Entry{"pooling", Trait::Known,
-          " pooling2d averagepool2d maxpool2d l2pool2d averagepool maxpool globalaveragepool globalmaxpool "},
+          " pooling2d averagepool2d maxpool2d l2pool2d averagepool maxpool globalaveragepool globalmaxpool "
+          "nhwcmaxpool qlinearaveragepool qlinearglobalaveragepool "},
     Entry{"softmax", Trait::Known, " softmax "},
     Entry{"concatenation", Trait::Known, " concat concatenation merger "},
     Entry{"arithmetic", Trait::Known,

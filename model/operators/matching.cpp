@@ -84,7 +84,9 @@ std::string_view originalName(std::string_view name)
             name.remove_prefix(prefix.size());
     }
     name = name.substr(0, name.rfind("_token_"));
-    for (const std::string_view suffix : {"_nchwc", "/MatMulAddFusion/", "/MatMulAddFusion", "_quant"}) {
+    if (name.ends_with("Fusion") || name.ends_with("Fusion/"))
+        name = name.substr(0, name.rfind('/', name.size() - 2));
+    for (const std::string_view suffix : {"_nchwc", "_quant"}) {
         if (name.ends_with(suffix))
             name.remove_suffix(suffix.size());
     }
@@ -150,10 +152,12 @@ private:
         const Family family = familyOf(layer);
         // A convolution fused with what follows it can be named after the output of that.
         if (family.isWeighted() && originalName(layer.name) != layer.name) {
-            for (int hops = 0; hops < 3 && !m_model.nodes[at].producers.empty() &&
-                               !Family(m_model.nodes[at].operation.type).isWeighted();
-                 ++hops)
+            constexpr int mostFused = 6;
+            for (int hops = 0; !Family(m_model.nodes[at].operation.type).isWeighted(); ++hops) {
+                if (hops == mostFused || m_model.nodes[at].producers.empty())
+                    return std::nullopt;
                 at = m_model.nodes[at].producers[0];
+            }
         }
         const std::string &type = m_model.nodes[at].operation.type;
         if (!areSurelyDifferent(family, Family(type)))

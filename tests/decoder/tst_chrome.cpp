@@ -2,6 +2,7 @@
 #include "decoder/loader.h"
 #include "model/statistics.h"
 #include "support/files.h"
+#include "support/profile_writer.h"
 
 #include <QTest>
 #include <fmt/format.h>
@@ -26,6 +27,7 @@ private slots:
     void everyTruncationIsNamed();
     void survivesRandomDamage();
     void refusesWithTheCause();
+    void limitsAreNamed();
     void ortRunsHoldTheirNodesInEitherOrder();
     void ortQuirksAreRead();
     void samplesAgreeWithTheirFiles();
@@ -35,16 +37,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-// Written with apostrophes for quotes.
-std::string json(std::string text)
-{
-    std::ranges::replace(text, '\'', '"');
-    return text;
-}
-
 TracePtr read(const std::string &text)
 {
-    return load(asBytes(json(text)));
+    return load(asBytes(withQuotes(text)));
 }
 
 // In order of time: "name begin+duration key=value".
@@ -61,36 +56,6 @@ std::string spansOf(const Trace &trace)
     }
     std::ranges::sort(lines);
     return fmt::format("{}", fmt::join(lines | std::views::values, "; "));
-}
-
-std::string everyKind()
-{
-    return json("{'otherData':{'traceEvents':[1],'x':'a\\'}'},'traceEvents':["
-                "{'ph':'X','name':'x','pid':1,'tid':2,'ts':1.5,'dur':2,'args':{'n':1,'o':{'a':[1, "
-                "2]},'l':[],'s':'\\u00e9\\''}},"
-                "{'ph':'B','name':'b','pid':1,'tid':'2','ts':4,'args':{'k':1,'j':2}},"
-                "{'ph':'E','pid':1,'tid':2,'ts':6,'args':{'k':3,'m':true}},"
-                "{'ph':'i','name':'i','s':'g','pid':'gpu','tid':'stream 7','ts':'7'},"
-                "{'ph':'b','name':'a','cat':'c','id':'0x1','pid':1,'tid':2,'ts':8},"
-                "{'ph':'b','name':'a','cat':'c','id2':{'local':'0x1'},'pid':1,'tid':2,'ts':9},"
-                "{'ph':'e','name':'a','cat':'c','id':'0x1','pid':1,'tid':3,'ts':10},"
-                "{'ph':'e','name':'a','cat':'c','id2':{'local':'0x1'},'pid':1,'tid':3,'ts':14},"
-                "{'ph':'C','name':'heap','pid':1,'ts':1,'args':{'used':5,'free':2.5}},"
-                "{'ph':'M','name':'thread_name','pid':1,'tid':2,'args':{'name':'main'}},"
-                "{'ph':'M','name':'process_name','pid':99,'args':{'name':'idle'}}"
-                "],'displayTimeUnit':'ns'}");
-}
-
-std::string slice(std::string_view category, std::string_view name, int tid, int time, int duration,
-                  std::string_view arguments = "")
-{
-    return fmt::format("{{'cat':'{}','pid':1,'tid':{},'dur':{},'ts':{},'ph':'X','name':'{}','args':{{{}}}}}", category,
-                       tid, duration, time, name, arguments);
-}
-
-std::string listOf(const std::vector<std::string> &events)
-{
-    return fmt::format("[\n{}\n]\n", fmt::join(events, ",\n"));
 }
 
 } // namespace
@@ -115,9 +80,9 @@ void ChromeTest::microsecondsAreExact()
 
 void ChromeTest::readsEveryKindOfEvent()
 {
-    const TracePtr trace = load(asBytes(everyKind()));
-    QCOMPARE(spansOf(*trace), json("x 1500+2000 n=1 o={'a':[1,2]} l=[] s=é'; b 4000+2000 k=3 j=2 m=true; "
-                                   "i 7000+0 scope=global; a 8000+2000; a 9000+5000"));
+    const TracePtr trace = load(asBytes(everyChromeEvent()));
+    QCOMPARE(spansOf(*trace), withQuotes("x 1500+2000 n=1 o={'a':[1,2]} l=[] s=é'; b 4000+2000 k=3 j=2 m=true; "
+                                         "i 7000+0 scope=global; a 8000+2000; a 9000+5000"));
     QCOMPARE(problemKinds(*trace), "");
     QCOMPARE(trace->processes.size(), 2U);
     QCOMPARE(trace->title(TrackId{0}), "main 2");
@@ -130,7 +95,7 @@ void ChromeTest::readsEveryKindOfEvent()
 
 void ChromeTest::resultDoesNotDependOnCutsOrOnHowItWasSaved()
 {
-    const std::string text = everyKind();
+    const std::string text = everyChromeEvent();
     const std::string expected = fingerprint(*load(asBytes(text)));
     std::string windows = "\xEF\xBB\xBF";
     for (const char byte : Json::parse(text).dump(4, ' ', true))
@@ -156,12 +121,12 @@ void ChromeTest::beginsAndEndsPairInAnyOrder()
             const int begin = open[tid].back();
             open[tid].pop_back();
             marks.push_back(fmt::format("{{'ph':'E','tid':{},'ts':{}}}", tid, time));
-            slices.push_back(slice("", fmt::format("s{}", begin), tid, begin, time - begin));
+            slices.push_back(chromeSlice("", fmt::format("s{}", begin), tid, begin, time - begin));
         }
     }
-    QCOMPARE(spansOf(*read(listOf(marks))), spansOf(*read(listOf(slices))));
+    QCOMPARE(spansOf(*read(chromeList(marks))), spansOf(*read(chromeList(slices))));
     std::ranges::shuffle(marks, random);
-    QCOMPARE(spansOf(*read(listOf(marks))), spansOf(*read(listOf(slices))));
+    QCOMPARE(spansOf(*read(chromeList(marks))), spansOf(*read(chromeList(slices))));
 
     const TracePtr unmatched = read("[{'ph':'E','ts':1},{'ph':'B','name':'b','ts':2},{'ph':'i','name':'i','ts':5}]");
     QCOMPARE(spansOf(*unmatched), "b 2000+3000?; i 5000+0");
@@ -175,15 +140,15 @@ void ChromeTest::spansAppearWhileLoading()
     for (int time = 0; time < 90'000; time += 2) {
         marks.push_back(fmt::format("{{'ph':'B','name':'s','ts':{}}},{{'ph':'E','ts':{}}}", time, time + 1));
         if (time % 4 == 0)
-            runs.push_back(slice("Node", "n_kernel_time", 1, time, 1) + ',' +
-                           slice("Session", "model_run", 1, time, 2));
+            runs.push_back(chromeSlice("Node", "n_kernel_time", 1, time, 1) + ',' +
+                           chromeSlice("Session", "model_run", 1, time, 2));
     }
     const ScratchFolder folder;
     for (const auto &events : {marks, runs}) {
         bool sawPart = false;
         const auto onSnapshot = [&](const TracePtr &part) { sawPart = sawPart || part->spans.size() < 45'000; };
         const auto trace =
-            loadFile(folder.write("big.json", asBytes(json(listOf(events)))), {.onSnapshot = onSnapshot});
+            loadFile(folder.write("big.json", asBytes(withQuotes(chromeList(events)))), {.onSnapshot = onSnapshot});
         QVERIFY(sawPart);
         QCOMPARE(trace.value()->spans.size(), 45'000U);
         QCOMPARE(problemKinds(**trace), "");
@@ -192,7 +157,7 @@ void ChromeTest::spansAppearWhileLoading()
 
 void ChromeTest::damageCostsOnlyItsEvent()
 {
-    const std::string victim = slice("c", "victim", 1, 2, 1, "'shape':[{'float':[1,3]}],'o':{'k':'v'}");
+    const std::string victim = chromeSlice("c", "victim", 1, 2, 1, "'shape':[{'float':[1,3]}],'o':{'k':'v'}");
     std::vector<std::string> broken{victim + "}",
                                     "garbage ] more",
                                     "{'ph':'X','ts':1e99}",
@@ -202,7 +167,8 @@ void ChromeTest::damageCostsOnlyItsEvent()
     for (std::size_t length = 1; length < victim.size(); ++length)
         broken.push_back(victim.substr(0, length));
     for (const std::string &event : broken) {
-        const std::string text = json(listOf({slice("c", "a", 1, 1, 1), event, slice("c", "z", 1, 3, 1)}));
+        const std::string text =
+            withQuotes(chromeList({chromeSlice("c", "a", 1, 1, 1), event, chromeSlice("c", "z", 1, 3, 1)}));
         const TracePtr trace = load(asBytes(text));
         const std::string spans = spansOf(*trace);
         QVERIFY2(spans.starts_with("a 1000+1000;") && spans.ends_with("; z 3000+1000"), event.c_str());
@@ -213,26 +179,26 @@ void ChromeTest::damageCostsOnlyItsEvent()
 
 void ChromeTest::everyTruncationIsNamed()
 {
-    const std::string text = everyKind();
+    const std::string text = everyChromeEvent();
     for (std::size_t length = text.find("\"b\""); length < text.size(); ++length) {
         const TracePtr trace = load(asBytes(text).first(length));
         QVERIFY(problemKinds(*trace).find("truncated") != std::string::npos);
         QVERIFY(spansOf(*trace).starts_with("x 1500+2000"));
     }
-    QCOMPARE(problemKinds(*read("[" + slice("c", "a", 1, 1, 1) + ",")), "");
-    QCOMPARE(problemKinds(*read("[" + slice("Session", "model_run", 1, 1, 1) + ",")), "truncated");
+    QCOMPARE(problemKinds(*read("[" + chromeSlice("c", "a", 1, 1, 1) + ",")), "");
+    QCOMPARE(problemKinds(*read("[" + chromeSlice("Session", "model_run", 1, 1, 1) + ",")), "truncated");
 }
 
 void ChromeTest::survivesRandomDamage()
 {
     std::mt19937 random(3);
-    const std::string ort = json(listOf({slice("Node", "n_kernel_time", 1, 1, 1,
-                                               "'op_name':'Gemm','input_type_shape':[{'float':[2,3]}],"
-                                               "'output_type_shape':[{'float':[2,4]}]"),
-                                         slice("Session", "model_run", 1, 0, 3)}));
+    const std::string ort = withQuotes(chromeList({chromeSlice("Node", "n_kernel_time", 1, 1, 1,
+                                                               "'op_name':'Gemm','input_type_shape':[{'float':[2,3]}],"
+                                                               "'output_type_shape':[{'float':[2,4]}]"),
+                                                   chromeSlice("Session", "model_run", 1, 0, 3)}));
     constexpr std::string_view bytes = "{}[]\",:\\\n 9e-\xff";
     for (int round = 0; round < 4000; ++round) {
-        std::string text = round % 2 == 0 ? everyKind() : ort;
+        std::string text = round % 2 == 0 ? everyChromeEvent() : ort;
         for (int changes = 1 + round % 4; changes > 0; --changes)
             text[random() % text.size()] = bytes[random() % bytes.size()];
         const auto outcome = [&](std::size_t piece) {
@@ -250,8 +216,24 @@ void ChromeTest::refusesWithTheCause()
                                       {"{'traceEvents':[],'systemTraceEvents':'text'}", "system trace"},
                                       {"Saved:\n[{'ph':'X','ts':1,'dur':1}]", "Remove what comes before"},
                                       {"\xFF\xFE[", "UTF-16"}}) {
-        const Result<TracePtr> trace = loadBytes(asBytes(json(text)));
+        const Result<TracePtr> trace = loadBytes(asBytes(withQuotes(text)));
         QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
+    }
+}
+
+void ChromeTest::limitsAreNamed()
+{
+    const std::string first = '[' + chromeSlice("c", "a", 0, 1, 1) + ',';
+    std::string threads;
+    for (int tid = 1; tid <= 100'000; ++tid)
+        threads += fmt::format("{{'ph':'i','ts':1,'tid':{}}},", tid);
+    for (const auto &[rest, limit] : {std::pair{"{'args':" + repeated("[", 1'000'000), "more than 1000 deep"},
+                                      {repeated("{", 1'100'000), "1,000,000 damaged events"},
+                                      {threads, "100,000 threads"}}) {
+        const TracePtr trace = read(first + rest);
+        QCOMPARE(trace->nameOf(SpanId{0}), "a");
+        const auto found = std::ranges::find(trace->problems, problem::limit, &Problem::kind);
+        QVERIFY2(found != trace->problems.end() && found->message.find(limit) != std::string::npos, limit);
     }
 }
 
@@ -263,14 +245,14 @@ void ChromeTest::ortRunsHoldTheirNodesInEitherOrder()
     for (int run = 0; run < runsEach; ++run) {
         for (const int tid : {1, 2}) {
             const int time = run * 100 + tid * 20;
-            events.emplace_back(time, time + 90, slice("Session", "model_run", tid, time, 90));
-            events.emplace_back(time + 1, time + 11, slice("Node", "a_kernel_time", tid, time + 1, 10));
-            events.emplace_back(time + 50, time + 80, slice("Node", "b_kernel_time", tid, time + 50, 30));
+            events.emplace_back(time, time + 90, chromeSlice("Session", "model_run", tid, time, 90));
+            events.emplace_back(time + 1, time + 11, chromeSlice("Node", "a_kernel_time", tid, time + 1, 10));
+            events.emplace_back(time + 50, time + 80, chromeSlice("Node", "b_kernel_time", tid, time + 50, 30));
         }
     }
     for (const bool byEnd : {false, true}) {
         std::ranges::sort(events, {}, [&](const auto &event) { return byEnd ? get<1>(event) : get<0>(event); });
-        const TracePtr trace = read(listOf(toVector(events | std::views::elements<2>)));
+        const TracePtr trace = read(chromeList(toVector(events | std::views::elements<2>)));
         QCOMPARE(problemKinds(*trace), "");
         const Network &network = trace->networks.at(0);
         QCOMPARE(network.inferences.size(), 2U * runsEach);
@@ -287,24 +269,24 @@ void ChromeTest::ortRunsHoldTheirNodesInEitherOrder()
 void ChromeTest::ortQuirksAreRead()
 {
     const auto product = [](int time, int rows) {
-        return slice("Node", "a'b\\c_kernel_time", 1, time, 2,
-                     fmt::format("'op_name':'MatMul','provider':'P','input_type_shape':[{{'float':[{0},8]}},],"
-                                 "'output_type_shape':[{{'float':[{0},4]}},]",
-                                 rows));
+        return chromeSlice("Node", "a'b\\c_kernel_time", 1, time, 2,
+                           fmt::format("'op_name':'MatMul','provider':'P','input_type_shape':[{{'float':[{0},8]}},],"
+                                       "'output_type_shape':[{{'float':[{0},4]}},]",
+                                       rows));
     };
-    const auto unnamed = [](int time) { return slice("Node", "_kernel_time", 1, time, 1, "'op_name':'Relu'"); };
-    std::vector events{product(1, 2), unnamed(4), unnamed(6), slice("Session", "model_run", 1, 0, 9)};
-    const TracePtr one = read(listOf(events));
+    const auto unnamed = [](int time) { return chromeSlice("Node", "_kernel_time", 1, time, 1, "'op_name':'Relu'"); };
+    std::vector events{product(1, 2), unnamed(4), unnamed(6), chromeSlice("Session", "model_run", 1, 0, 9)};
+    const TracePtr one = read(chromeList(events));
     const Graph &graph = *one->networks.at(0).graph;
     QCOMPARE(graph.layers.size(), 3U);
-    QCOMPARE(graph.layers[0].name, json("a'b\\c"));
+    QCOMPARE(graph.layers[0].name, withQuotes("a'b\\c"));
     QCOMPARE(graph.layers[0].backend, "P");
     QCOMPARE(graph.layers[0].operation->macs, 64U);
     QCOMPARE(graph.layers[2].name, "Relu #2");
     QCOMPARE(problemKinds(*one), "");
 
     events.insert(events.end(), {product(11, 3), unnamed(14)});
-    const TracePtr stopped = read(listOf(events));
+    const TracePtr stopped = read(chromeList(events));
     QCOMPARE(problemKinds(*stopped), "truncated");
     QCOMPARE(stopped->networks.at(0).inferences.size(), 1U);
     const Operation &varying = *stopped->networks.at(0).graph->layers.at(0).operation;

@@ -1,9 +1,9 @@
 #include "decoder/models/model_loader.h"
 #include "model/operators/attach.h"
 #include "support/files.h"
+#include "support/model_writer.h"
 
 #include <QTest>
-#include <flatbuffers/flatbuffers.h>
 #include <fmt/format.h>
 
 #include <random>
@@ -29,90 +29,6 @@ private slots:
 };
 
 namespace {
-
-using Numbers = std::vector<int>;
-
-// Protobuf's wire format.
-std::string varint(std::uint64_t number)
-{
-    const auto low = static_cast<char>(number & 0x7F);
-    return number < 0x80 ? std::string(1, low) : static_cast<char>(low | 0x80) + varint(number >> 7);
-}
-
-std::string field(int number, std::int64_t value)
-{
-    return varint(number << 3) + varint(value);
-}
-
-std::string field(int number, const std::string &bytes)
-{
-    return varint(number << 3 | 2) + varint(bytes.size()) + bytes;
-}
-
-template <typename T>
-std::string fields(int number, const std::vector<T> &values)
-{
-    std::string bytes;
-    for (const T &value : values)
-        bytes += field(number, value);
-    return bytes;
-}
-
-// A convolution and its activation, a residual sum, a pooling and a classifier, with no shapes between them.
-std::string onnxModel()
-{
-    const auto node = [](const std::string &name, const std::string &type, const std::vector<std::string> &inputs,
-                         const std::string &attributes = "") {
-        return field(1, fields(1, inputs) + field(2, name + "_out") + field(3, name) + field(4, type) + attributes);
-    };
-    const auto list = [](const std::string &name, const Numbers &values) {
-        return field(5, field(1, name) + fields(8, values));
-    };
-    const auto weights = [](const std::string &name, const Numbers &shape) {
-        return field(5, fields(1, shape) + field(2, 1) + field(8, name));
-    };
-    const std::vector<std::string> axes{field(1, 1), field(1, 3), field(1, 16), field(1, 16)};
-    const std::string input = field(1, "x") + field(2, field(1, field(1, 1) + field(2, fields(1, axes))));
-    return field(1, 8) +
-           field(7, node("conv", "Conv", {"x", "w"}, list("strides", {2, 2}) + list("pads", {1, 1, 1, 1})) +
-                        node("relu", "Relu", {"conv_out"}) + node("mix", "Conv", {"relu_out", "v"}) +
-                        node("sum", "Add", {"mix_out", "relu_out"}) +
-                        node("pool", "MaxPool", {"sum_out"}, list("kernel_shape", {4, 4}) + list("strides", {4, 4})) +
-                        node("flat", "Flatten", {"pool_out"}) + node("fc", "Gemm", {"flat_out", "u"}) +
-                        weights("w", {8, 3, 3, 3}) + weights("v", {8, 8, 1, 1}) + weights("u", {32, 10}) +
-                        field(11, input) + field(12, field(1, "fc_out")));
-}
-
-// Two convolutions of one input, the first with a fused RELU, and their sum.
-std::string tfliteModel()
-{
-    flatbuffers::FlatBufferBuilder builder;
-    using Table = flatbuffers::Offset<void>;
-    const auto table = [&](const std::map<int, Table> &offsets, const std::map<int, int> &numbers = {}) {
-        const auto start = builder.StartTable();
-        for (const auto &[slot, offset] : offsets)
-            builder.AddOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), offset);
-        for (const auto &[slot, number] : numbers)
-            builder.AddElement(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), number, 0);
-        return Table(builder.EndTable(start));
-    };
-    const auto numbers = [&](const Numbers &values) { return builder.CreateVector(values).Union(); };
-    const auto tables = [&](const std::vector<Table> &values) { return builder.CreateVector(values).Union(); };
-    const auto tensor = [&](const char *name, const Numbers &shape, int buffer = 0) {
-        return table({{0, numbers(shape)}, {3, builder.CreateString(name).Union()}}, {{2, buffer}});
-    };
-    const Table tensors =
-        tables({tensor("x", {1, 8, 8, 2}), tensor("w", {4, 3, 3, 2}, 1), tensor("v", {4, 1, 1, 2}),
-                tensor("wide", {1, 8, 8, 4}), tensor("narrow", {1, 8, 8, 4}), tensor("y", {1, 8, 8, 4})});
-    const Table operators = tables(
-        {table({{1, numbers({0, 1, -1})}, {2, numbers({3})}, {4, table({}, {{3, 1}})}}, {{3, 1}}),
-         table({{1, numbers({0, 2})}, {2, numbers({4})}}), table({{1, numbers({3, 4})}, {2, numbers({5})}}, {{0, 1}})});
-    const Table subgraph = table({{0, tensors}, {1, numbers({0})}, {2, numbers({5})}, {3, operators}});
-    const Table buffers = tables({table({}), table({{0, builder.CreateVector(Buffer(288)).Union()}})});
-    builder.Finish(table({{1, tables({table({}, {{0, 3}}), table({})})}, {2, tables({subgraph})}, {4, buffers}}),
-                   "TFL3");
-    return std::string(asText({builder.GetBufferPointer(), builder.GetSize()}));
-}
 
 TracePtr traceOf(const std::vector<Layer> &layers, GraphKind kind = GraphKind::ExecutionOrder)
 {
@@ -164,6 +80,7 @@ void ModelFileTest::onnxShapesAndMacsAreWorkedOut()
 {
     const ModelFile model = readModel(asBytes(onnxModel())).value();
     QCOMPARE(model.nodes.size(), 9U);
+    QCOMPARE(model.nodes[1].index, 0U); // After a Constant, which ONNX Runtime does not count.
     QCOMPARE(model.nodes[1].operation.outputs.at(0), (TensorInfo{{1, 8, 8, 8}, "float32"}));
     QCOMPARE(model.nodes[1].operation.macs, 8U * 8 * 8 * 27);
     QCOMPARE(model.nodes[1].operation.weightBytes, 8U * 27 * 4);
@@ -175,7 +92,7 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
 {
     Layer batched{.name = "fc", .operation = Operation{.type = "Gemm", .outputs = {{{5, 10}, "float32"}}}};
     const TracePtr trace = traceOf({{.name = "relu_out_nchwc", .operation = Operation{.type = "Conv"}},
-                                    {.name = "mix"},
+                                    {.name = "mix/ScaleFusion/"},
                                     {.name = "sum"},
                                     {.name = "ReorderOutput"},
                                     {.name = "pool"},
@@ -184,8 +101,8 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
     const Attachment attachment = attach(trace, onnxModel()).value();
     QCOMPARE(attachment.report(), " matches 5 of 6 layers. No layer was found for 2 operators of the model.");
     QCOMPARE(attachment.applyTo(*trace)->networks[0].graph->kind, GraphKind::DataFlow);
-    QVERIFY(attachment.fits(*trace));
-    QVERIFY(!attachment.fits(*traceOf({batched})));
+    const TracePtr changed = traceOf({batched});
+    QCOMPARE(attachment.applyTo(*changed)->networks[0].graph, changed->networks[0].graph);
 }
 
 void ModelFileTest::tfliteMatchesParserAndDelegateNames()

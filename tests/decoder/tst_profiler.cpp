@@ -1,6 +1,7 @@
 #include "decoder/loader.h"
 #include "model/statistics.h"
 #include "support/files.h"
+#include "support/profile_writer.h"
 
 #include <QTest>
 #include <fmt/format.h>
@@ -29,6 +30,8 @@ private slots:
     void everyTruncationIsNamed();
     void survivesRandomDamage();
     void refusesWithTheCause();
+    void limitsAreNamed();
+    void previewsShowTheStart();
     void samplesAgreeWithTheirFiles();
     void tableAgreesWithItsOwnStatistics();
     void profileAgreesWithTheStreamOfTheSameRun();
@@ -37,55 +40,6 @@ private slots:
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Times = std::vector<double>;
-
-// Written with apostrophes for quotes.
-std::string json(std::string text)
-{
-    std::ranges::replace(text, '\'', '"');
-    return text;
-}
-
-std::string measurement(std::string_view label, int number, const Times &values)
-{
-    return fmt::format("'{}_#{}': {{\n\t'type': 'Measurement',\n\t'raw': [\n\t\t{:.6f}\n\t],\n\t'unit': 'us'\n}}",
-                       label, number, fmt::join(values, ",\n\t\t"));
-}
-
-std::string event(std::string_view label, int number, const std::vector<std::string> &members)
-{
-    return fmt::format("'{}_#{}': {{\n\t'type': 'Event',\n{}\n}}", label, number, fmt::join(members, ",\n"));
-}
-
-std::string wallClock(int number, const Times &starts, const Times &durations)
-{
-    Times stops;
-    std::ranges::transform(starts, durations, std::back_inserter(stops), std::plus());
-    return measurement("Wall clock time", number, durations) + ",\n" +
-           measurement("Wall clock time (Start)", number, starts) + ",\n" +
-           measurement("Wall clock time (Stop)", number, stops);
-}
-
-// Inferences of 100 µs around the workloads, which are numbered from 3.
-std::string document(const Times &starts, std::vector<std::string> workloads, std::string_view details = "")
-{
-    workloads.insert(workloads.begin(), wallClock(2, starts, Times(starts.size(), 99)));
-    const std::string root = event("inference_measurements", 1,
-                                   {wallClock(1, starts, Times(starts.size(), 100)), event("Execute", 2, workloads)});
-    return json(fmt::format("{{\n\t'ArmNN': {{\n{}{}\n\t}}\n}}\n", details, root));
-}
-
-std::string twoLayers(const Times &starts, std::string_view first = "conv_NeonConvolution2dWorkload_Execute")
-{
-    Times later = starts;
-    for (double &start : later)
-        start += 50;
-    const Times twenty(starts.size(), 20);
-    return document(starts, {event(first, 3,
-                                   {measurement("NeonKernelTimer/0: NE/Gemm", 3, Times(starts.size(), 15)),
-                                    wallClock(3, starts, twenty)}),
-                             event("RefAdditionWorkload_Execute", 4, {wallClock(4, later, twenty)})});
-}
 
 TracePtr read(const std::string &text)
 {
@@ -152,7 +106,7 @@ const Json &memberOf(const Json &object, std::string_view keyStart)
 
 void ProfilerTest::rebuildsEachInference()
 {
-    const TracePtr trace = read(twoLayers({376550160100.594, 376550170000}));
+    const TracePtr trace = read(twoLayerProfile({376550160100.594, 376550170000}));
     QCOMPARE(layersOf(*trace), "conv CpuAcc 2 40000; Addition #1 CpuRef 2 40000");
     QCOMPARE(problemKinds(*trace), "");
     const Network &network = trace->networks[0];
@@ -168,7 +122,7 @@ void ProfilerTest::rebuildsEachInference()
 
 void ProfilerTest::readsTheSameInAnyLogAndLayout()
 {
-    const std::string text = twoLayers({1000, 2000});
+    const std::string text = twoLayerProfile({1000, 2000});
     const std::string expected = fingerprint(*read(text));
     const auto prefixed = [&](const char *prefix) {
         return eachLine(text, [&](const std::string &line, int number) {
@@ -190,8 +144,8 @@ void ProfilerTest::readsTheSameInAnyLogAndLayout()
 
 void ProfilerTest::keepsTheLastPrintOfEachNetwork()
 {
-    const TracePtr trace = read(twoLayers({1000}) + twoLayers({1500}) + twoLayers({1000, 2000}) +
-                                twoLayers({1500, 2500}) + twoLayers({1000, 2000, 3000}));
+    const TracePtr trace = read(twoLayerProfile({1000}) + twoLayerProfile({1500}) + twoLayerProfile({1000, 2000}) +
+                                twoLayerProfile({1500, 2500}) + twoLayerProfile({1000, 2000, 3000}));
     QCOMPARE(trace->networks.size(), 2U);
     QCOMPARE(trace->networks[0].inferences.size(), 3U);
     QCOMPARE(trace->networks[1].inferences.size(), 2U);
@@ -200,7 +154,7 @@ void ProfilerTest::keepsTheLastPrintOfEachNetwork()
 void ProfilerTest::readsLabelsThatBreakJson()
 {
     for (const std::string name : {"say \"hi", "a\", \"b\": {", "c:\\dir\\", "two\nlines", "x_#5", "\xff\xfe", "}"}) {
-        const TracePtr trace = read(twoLayers({1000}, name + "_RefPadWorkload_Execute"));
+        const TracePtr trace = read(twoLayerProfile({1000}, name + "_RefPadWorkload_Execute"));
         QCOMPARE(layersOf(*trace), name + " CpuRef 1 20000; Addition #1 CpuRef 1 20000");
         QCOMPARE(problemKinds(*trace), "");
     }
@@ -211,9 +165,9 @@ void ProfilerTest::readsBrokenDetails()
     const std::string fields = "'GUID': '7',\n'Output 0': {\n'Shape': '[1,16,3]',\n'DataType': 'Float32'\n},\n";
     for (const std::string &details : {"'Name': 'RefPadWorkload_Construct' {\n" + fields + "},\n",
                                        "'Graph':[\n{\n'Name': 'RefPadWorkload_Construct',\n" + fields + "}\n],\n"}) {
-        const TracePtr trace =
-            read(document({0}, {event("RefPadWorkload_Execute", 3, {"'GUID': '7'", wallClock(3, {1}, {2})})},
-                          details + "'optimize_measurements_#0': {\n'type': 'Event'\n},\n"));
+        const TracePtr trace = read(profilerDocument(
+            {0}, {profilerEvent("RefPadWorkload_Execute", 3, {"'GUID': '7'", profilerWallClock(3, {1}, {2})})},
+            details + "'optimize_measurements_#0': {\n'type': 'Event'\n},\n"));
         QCOMPARE(problemKinds(*trace), "");
         QCOMPARE(trace->networks.at(0).graph->layers.at(0).operation->outputs.at(0),
                  (TensorInfo{{1, 16, 3}, "Float32"}));
@@ -222,11 +176,11 @@ void ProfilerTest::readsBrokenDetails()
 
 void ProfilerTest::readsTheLayoutWithRepeatedKeys()
 {
-    const TracePtr trace = read(json("{'ArmNN': {'inference_measurements': {'raw': [9, 8], 'unit': 'ms',\n"
-                                     "'layer_measurements': {'raw': [8, 7], 'unit': 'ms',\n"
-                                     "'NeonSoftmaxFloatWorkload_Execute': {'raw': [2, 3], 'unit': 'us',\n"
-                                     "'NeonKernelTimer/0: \xb0': {'raw': [1, 1], 'unit': 'us'}},\n"
-                                     "'NeonSoftmaxFloatWorkload_Execute': {'raw': [4, 5], 'unit': 'ns'}}}}}"));
+    const TracePtr trace = read(withQuotes("{'ArmNN': {'inference_measurements': {'raw': [9, 8], 'unit': 'ms',\n"
+                                           "'layer_measurements': {'raw': [8, 7], 'unit': 'ms',\n"
+                                           "'NeonSoftmaxFloatWorkload_Execute': {'raw': [2, 3], 'unit': 'us',\n"
+                                           "'NeonKernelTimer/0: \xb0': {'raw': [1, 1], 'unit': 'us'}},\n"
+                                           "'NeonSoftmaxFloatWorkload_Execute': {'raw': [4, 5], 'unit': 'ns'}}}}}"));
     QCOMPARE(layersOf(*trace), "Softmax #1 CpuAcc 2 5000; Softmax #2 CpuAcc 2 9");
     QCOMPARE(trace->extent.duration(), 17'000'000);
     for (const SpanId span : trace->spans.ids())
@@ -236,16 +190,18 @@ void ProfilerTest::readsTheLayoutWithRepeatedKeys()
 void ProfilerTest::putsShiftedKernelsRight()
 {
     // The second inference ran one kernel of 7 µs, in a workload from 1010 to 1019.
-    const std::string shifted =
-        event("NeonConvolution2dWorkload_Execute", 3,
-              {measurement("NeonKernelTimer/0: reshape", 3, {30, 7}), measurement("NeonKernelTimer/1: gemm", 3, {8, 9}),
-               measurement("Wall clock time", 3, {40, 1010}), measurement("Wall clock time (Start)", 3, {10, 1019}),
-               measurement("Wall clock time (Stop)", 3, {50})});
-    const TracePtr trace = read(document({0, 1000}, {shifted}));
+    const std::string shifted = profilerEvent("NeonConvolution2dWorkload_Execute", 3,
+                                              {profilerMeasurement("NeonKernelTimer/0: reshape", 3, {30, 7}),
+                                               profilerMeasurement("NeonKernelTimer/1: gemm", 3, {8, 9}),
+                                               profilerMeasurement("Wall clock time", 3, {40, 1010}),
+                                               profilerMeasurement("Wall clock time (Start)", 3, {10, 1019}),
+                                               profilerMeasurement("Wall clock time (Stop)", 3, {50})});
+    const TracePtr trace = read(profilerDocument({0, 1000}, {shifted}));
     QCOMPARE(layersOf(*trace), "Convolution2d #1 CpuAcc 2 49000");
     QVERIFY(hasNote(*trace, "first inference"));
 
-    const TracePtr uneven = read(document({0, 1000}, {event("RefPadWorkload_Execute", 3, {wallClock(3, {1}, {2})})}));
+    const TracePtr uneven = read(
+        profilerDocument({0, 1000}, {profilerEvent("RefPadWorkload_Execute", 3, {profilerWallClock(3, {1}, {2})})}));
     QCOMPARE(problemKinds(*uneven), "misaligned");
 }
 
@@ -255,11 +211,12 @@ void ProfilerTest::unwrapsTheClock()
     constexpr double period = 4294967.296;
     const Times starts{2147000, 2147400, 2147900 - period};
     const auto clock = [&](int number, double length) {
-        return wallClock(number, starts, {length, length - period, length});
+        return profilerWallClock(number, starts, {length, length - period, length});
     };
-    const std::string execute = event("Execute", 2, {clock(2, 99), event("RefPadWorkload_Execute", 3, {clock(3, 90)})});
+    const std::string execute =
+        profilerEvent("Execute", 2, {clock(2, 99), profilerEvent("RefPadWorkload_Execute", 3, {clock(3, 90)})});
     const TracePtr trace =
-        read(json("{'ArmNN': {\n" + event("inference_measurements", 1, {clock(1, 100), execute}) + "}}"));
+        read(withQuotes("{'ArmNN': {\n" + profilerEvent("inference_measurements", 1, {clock(1, 100), execute}) + "}}"));
     QCOMPARE(layersOf(*trace), "Pad #1 CpuRef 3 270000");
     QCOMPARE(trace->extent, (TimeRange{2147000000, 2148000000}));
     QCOMPARE(problemKinds(*trace), "");
@@ -268,11 +225,13 @@ void ProfilerTest::unwrapsTheClock()
 void ProfilerTest::ranksGpuLayersByKernelTime()
 {
     const auto withKernel = [](double time) {
-        return read(document(
-            {0}, {event("ClPadWorkload_Execute", 3,
-                        {measurement("OpenClKernelTimer/0: k", 3, {time}), wallClock(3, {1}, {2})}),
-                  event("CopyMemGeneric_Execute", 4,
-                        {wallClock(4, {5}, {90}), event("Synchronize buffers", 5, {wallClock(5, {5}, {87})})})}));
+        return read(profilerDocument(
+            {0},
+            {profilerEvent("ClPadWorkload_Execute", 3,
+                           {profilerMeasurement("OpenClKernelTimer/0: k", 3, {time}), profilerWallClock(3, {1}, {2})}),
+             profilerEvent("CopyMemGeneric_Execute", 4,
+                           {profilerWallClock(4, {5}, {90}),
+                            profilerEvent("Synchronize buffers", 5, {profilerWallClock(5, {5}, {87})})})}));
     };
     QCOMPARE(layersOf(*withKernel(80)), "Pad #1 GpuAcc 1 80000; MemCopy #1 - 1 3000");
     QVERIFY(hasNote(*withKernel(80), "ranked by the time of their kernels"));
@@ -285,7 +244,7 @@ void ProfilerTest::keepsFallbackReasons()
     const TracePtr trace = read("Warning: WARNING: Layer of type Addition is not supported on requested backend CpuAcc "
                                 "for data type Signed64 (reason: in validate\nno such kernel), falling back to the "
                                 "next backend.\n" +
-                                twoLayers({0}));
+                                twoLayerProfile({0}));
     QVERIFY(
         hasNote(*trace, "CpuAcc refused 1 layer of type Addition for data type Signed64 (reason: in validate no such"));
     const std::vector<Layer> &layers = trace->networks[0].graph->layers;
@@ -295,8 +254,8 @@ void ProfilerTest::keepsFallbackReasons()
 
 void ProfilerTest::everyTruncationIsNamed()
 {
-    const std::string first = twoLayers({1000});
-    const std::string second = twoLayers({1000, 2000});
+    const std::string first = twoLayerProfile({1000});
+    const std::string second = twoLayerProfile({1000, 2000});
     for (std::size_t length = second.find("inference"); length < second.size() - 3; ++length) {
         const TracePtr after = read(first + second.substr(0, length));
         QCOMPARE(problemKinds(*after), "truncated");
@@ -316,7 +275,7 @@ void ProfilerTest::survivesRandomDamage()
     QCOMPARE(layersOf(*read(table)), "a b CpuRef 1 2000");
     constexpr std::string_view bytes = "{}[]\",:\\\n 9e-#";
     for (int round = 0; round < 3000; ++round) {
-        std::string text = round % 3 == 0 ? table : twoLayers({1000, 2000});
+        std::string text = round % 3 == 0 ? table : twoLayerProfile({1000, 2000});
         for (int changes = 1 + round % 4; changes > 0; --changes)
             text[random() % text.size()] = bytes[random() % bytes.size()];
         const auto outcome = [&](std::size_t piece) {
@@ -332,12 +291,49 @@ void ProfilerTest::refusesWithTheCause()
     for (const auto &[text, cause] : {std::pair{"Info: ArmNN v33.0.0\nInfo: Inference time: 1 ms\n", "with -e"},
                                       {"{'ArmNN': {'inference_measurements_#1': {'type': 'Event'}}}", "no events"},
                                       {"INFO: ===== Run Order =====\n", "LiteRT"}}) {
-        const Result<TracePtr> trace = loadBytes(asBytes(json(text)));
+        const Result<TracePtr> trace = loadBytes(asBytes(withQuotes(text)));
         QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
     }
     SKIP_WITHOUT_SAMPLES();
     for (const auto &entry : std::filesystem::directory_iterator(samplePath("other/tflite")))
         QVERIFY(loadFile(entry.path()).error().message.find("LiteRT") != std::string::npos);
+}
+
+void ProfilerTest::limitsAreNamed()
+{
+    const std::string start = withQuotes("{'ArmNN': {'a': ");
+    for (const auto &[text, limit] :
+         {std::pair{start + repeated("{", 1'000'000), "100 levels of nesting"},
+          {start + '[' + repeated("{}", 2'000'000), "2,000,000 members"},
+          {start + withQuotes("{'raw': [") + repeated("1,", 1'000'001), "1,000,000 inferences"}}) {
+        const Result<TracePtr> alone = loadBytes(asBytes(text));
+        QVERIFY2(!alone && alone.error().message.find(limit) != std::string::npos, limit);
+    }
+    const TracePtr after = read(start + repeated("{", 200) + '\n' + twoLayerProfile({1000}));
+    QCOMPARE(problemKinds(*after), "limit");
+    QCOMPARE(after->networks.at(0).inferences.size(), 1U);
+}
+
+void ProfilerTest::previewsShowTheStart()
+{
+    Times starts(5000);
+    std::string table = "Event Sequence - Name |\n";
+    for (std::size_t at = 0; at < starts.size(); ++at) {
+        starts[at] = 1000.0 * static_cast<double>(at);
+        table += fmt::format("{:>300} 100 {} {} Unknown\n", "EnqueueWorkload", starts[at], starts[at] + 100);
+    }
+    const std::string print = twoLayerProfile(starts);
+    const std::string padding(recognitionBytes - std::min(recognitionBytes, print.size() * 3 / 4), '\n');
+    const ScratchFolder folder;
+    for (const std::string &text : {"ArmNN v33" + padding + print, print + print, table + "Event Stats - Name\n"}) {
+        TracePtr first;
+        const auto onSnapshot = [&](const TracePtr &part) { first = first ? first : part; };
+        const TracePtr whole = loadFile(folder.write("big.log", asBytes(text)), {.onSnapshot = onSnapshot}).value();
+        QVERIFY(first && first->isPreview);
+        QCOMPARE(first->networks.at(0).inferences[1].latency, 100'000);
+        QCOMPARE(whole->networks.at(0).inferences.size(), starts.size());
+        QCOMPARE(fingerprint(*whole), fingerprint(*read(text)));
+    }
 }
 
 void ProfilerTest::samplesAgreeWithTheirFiles()
@@ -397,7 +393,8 @@ void ProfilerTest::tableAgreesWithItsOwnStatistics()
         std::string name;
         std::array<double, 4> figures{};
         row >> name >> figures[0] >> figures[1] >> figures[2] >> figures[3];
-        QCOMPARE(statistics[id].total(), std::llround(figures[3] * 1000));
+        // They have six significant digits.
+        QVERIFY(std::abs(static_cast<double>(statistics[id].total()) / 1000 / figures[3] - 1) < 1e-5);
         ++checked;
     }
     QCOMPARE(checked, 8);

@@ -1,20 +1,49 @@
 #include "targets.h"
 
-#include "decoder/loader.h"
 #include "decoder/models/model_loader.h"
 #include "model/operators/attach.h"
 
+#include <fmt/core.h>
+
 namespace layerline::test {
 namespace {
+
+// A network for each way of matching, made from the model itself, since a fixed one would be refused at once. `gaps`
+// leaves out some layers, as fusing does.
+TracePtr captureOf(const ModelFile &model, std::size_t gaps)
+{
+    constexpr std::size_t mostLayers = 200;
+    TraceBuilder builder;
+    const ProcessId process = builder.addProcess({});
+    const NetworkId byName = builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
+    const NetworkId byOrder = builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
+    const NetworkId byIndex = builder.addNetwork({.process = process}, GraphKind::DataFlow);
+    for (std::size_t at = 0; at < std::min(model.nodes.size(), mostLayers); ++at) {
+        const ModelNode &node = model.nodes[at];
+        const Operation &known = node.operation;
+        Layer indexed{.name = fmt::format("{}:{}:{}", known.type, node.subgraph, node.index)};
+        for (const std::size_t producer : node.producers)
+            indexed.inputs.push_back(toId<LayerId>(producer));
+        builder.addLayer(byIndex, indexed);
+        if (node.kind != NodeKind::Operator || (gaps % 8 > 1 && at % (gaps % 8) == 0))
+            continue;
+        const Operation seen{.type = known.type, .inputs = known.inputs, .outputs = known.outputs};
+        builder.addLayer(byName, {.name = known.modelName + (at % 3 == 0 ? "_nchwc" : ""), .operation = seen});
+        builder.addLayer(
+            byOrder,
+            {.backend = gaps % 2 == 0 ? "CpuRef" : "CpuAcc", .operation = seen, .attributes = {{"workload", ""}}});
+    }
+    return builder.finish();
+}
 
 void readModelFile(Bytes input)
 {
     const Result<ModelFile> model = readModel(input);
     if (!model)
         return;
-    static const TracePtr example = *loadFile(SOURCE_DIR "/resources/example.bin.zst");
-    if (const auto attachment = Attachment::make(*example, *model))
-        exercise(attachment->applyTo(*example));
+    const TracePtr capture = captureOf(*model, input.size());
+    if (const auto attachment = Attachment::make(*capture, *model))
+        exercise(attachment->applyTo(*capture));
 }
 
 const bool isAdded = addFuzzTargets({{"model", readModelFile}});

@@ -1,0 +1,118 @@
+#include "support/model_writer.h"
+
+#include "support/files.h"
+
+#include <flatbuffers/flatbuffers.h>
+
+#include <map>
+
+namespace layerline::test {
+namespace {
+
+using Numbers = std::vector<int>;
+
+// Protobuf's wire format.
+std::string varint(std::uint64_t number)
+{
+    const auto low = static_cast<char>(number & 0x7F);
+    return number < 0x80 ? std::string(1, low) : static_cast<char>(low | 0x80) + varint(number >> 7);
+}
+
+std::string field(int number, std::int64_t value)
+{
+    return varint(number << 3) + varint(value);
+}
+
+std::string field(int number, const std::string &bytes)
+{
+    return varint(number << 3 | 2) + varint(bytes.size()) + bytes;
+}
+
+template <typename T>
+std::string fields(int number, const std::vector<T> &values)
+{
+    std::string bytes;
+    for (const T &value : values)
+        bytes += field(number, value);
+    return bytes;
+}
+
+std::string node(const std::string &name, const std::string &type, const std::vector<std::string> &inputs,
+                 const std::string &attributes = "")
+{
+    return field(1, fields(1, inputs) + field(2, name + "_out") + field(3, name) + field(4, type) + attributes);
+}
+
+std::string weights(const std::string &name, const Numbers &shape)
+{
+    return field(5, fields(1, shape) + field(2, 1) + field(8, name));
+}
+
+// With the input "x", of 1x3x16x16.
+std::string modelOf(const std::string &nodesAndWeights, const std::string &output)
+{
+    const std::vector<std::string> axes{field(1, 1), field(1, 3), field(1, 16), field(1, 16)};
+    const std::string input = field(1, "x") + field(2, field(1, field(1, 1) + field(2, fields(1, axes))));
+    return field(1, 8) + field(7, nodesAndWeights + field(11, input) + field(12, field(1, output)));
+}
+
+} // namespace
+
+std::string onnxModel()
+{
+    const auto list = [](const std::string &name, const Numbers &values) {
+        return field(5, field(1, name) + fields(8, values));
+    };
+    return modelOf(node("unused", "Constant", {}) +
+                       node("conv", "Conv", {"x", "w"}, list("strides", {2, 2}) + list("pads", {1, 1, 1, 1})) +
+                       node("relu", "Relu", {"conv_out"}) + node("mix", "Conv", {"relu_out", "v"}) +
+                       node("sum", "Add", {"mix_out", "relu_out"}) +
+                       node("pool", "MaxPool", {"sum_out"}, list("kernel_shape", {4, 4}) + list("strides", {4, 4})) +
+                       node("flat", "Flatten", {"pool_out"}) + node("fc", "Gemm", {"flat_out", "u"}) +
+                       weights("w", {8, 3, 3, 3}) + weights("v", {8, 8, 1, 1}) + weights("u", {32, 10}),
+                   "fc_out");
+}
+
+std::string onnxChain(int length)
+{
+    std::string nodes;
+    std::string last = "x";
+    for (int at = 0; at < length; ++at) {
+        const std::string name = "conv" + std::to_string(at);
+        nodes += node(name, "Conv", {last, name + "_w"}) + weights(name + "_w", {3, 3, 1, 1});
+        last = name + "_out";
+    }
+    return modelOf(nodes, last);
+}
+
+std::string tfliteModel()
+{
+    flatbuffers::FlatBufferBuilder builder;
+    using Table = flatbuffers::Offset<void>;
+    const auto table = [&](const std::map<int, Table> &offsets, const std::map<int, int> &numbers = {}) {
+        const auto start = builder.StartTable();
+        for (const auto &[slot, offset] : offsets)
+            builder.AddOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), offset);
+        for (const auto &[slot, number] : numbers)
+            builder.AddElement(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), number, 0);
+        return Table(builder.EndTable(start));
+    };
+    const auto numbers = [&](const Numbers &values) { return builder.CreateVector(values).Union(); };
+    const auto tables = [&](const std::vector<Table> &values) { return builder.CreateVector(values).Union(); };
+    const auto tensor = [&](const char *name, const Numbers &shape, int buffer = 0) {
+        return table({{0, numbers(shape)}, {3, builder.CreateString(name).Union()}}, {{2, buffer}});
+    };
+    const Table tensors =
+        tables({tensor("x", {1, 8, 8, 2}), tensor("w", {4, 3, 3, 2}, 1), tensor("v", {4, 1, 1, 2}),
+                tensor("wide", {1, 8, 8, 4}), tensor("narrow", {1, 8, 8, 4}), tensor("y", {1, 8, 8, 4})});
+    const Table operators = tables(
+        {table({{1, numbers({0, 1, -1})}, {2, numbers({3})}, {4, table({}, {{3, 1}})}}, {{3, 1}}),
+         table({{1, numbers({0, 2})}, {2, numbers({4})}}), table({{1, numbers({3, 4})}, {2, numbers({5})}}, {{0, 1}})});
+    const Table subgraph = table({{0, tensors}, {1, numbers({0})}, {2, numbers({5})}, {3, operators}});
+    const Table buffers = tables({table({}), table({{0, builder.CreateVector(Buffer(288)).Union()}})});
+    builder.Finish(table({{1, tables({table({}, {{0, 3}}), table({})})}, {2, tables({subgraph})}, {4, buffers}}),
+                   "TFL3");
+    return std::string(asText({builder.GetBufferPointer(), builder.GetSize()}));
+}
+
+} // namespace layerline::test
