@@ -1,8 +1,8 @@
 #include "app/commands/summary.h"
 
+#include "app/commands/findings.h"
 #include "decoder/loader.h"
 #include "decoder/models/model_loader.h"
-#include "model/operators/attach.h"
 #include "model/operators/macs.h"
 #include "model/statistics.h"
 #include "model/text.h"
@@ -24,9 +24,12 @@ Json orNull(const std::optional<T> &value)
     return value ? Json(*value) : Json();
 }
 
-NetworkStatistics statisticsAfter(const Trace &trace, NetworkId network, std::uint32_t skip)
+std::vector<NetworkStatistics> statisticsAfter(const Trace &trace, std::uint32_t skip)
 {
-    return computeStatistics(trace, network, {.first = InferenceId{skip}});
+    std::vector<NetworkStatistics> networks;
+    for (const NetworkId network : trace.networkIds())
+        networks.push_back(computeStatistics(trace, network, {.first = InferenceId{skip}}));
+    return networks;
 }
 
 std::vector<const Counter *> sampledCounters(const Trace &trace)
@@ -107,10 +110,14 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
     const Network &network = trace[statistics.network];
     const Graph &graph = *network.graph;
     const auto &latency = statistics.latency;
+    // Without a graph, the layers are only the names of spans.
+    const bool hasLayers = graph.kind != GraphKind::None;
+    std::string size = formatCount(graph.layers.size(), hasLayers ? "layer" : "name");
+    if (hasLayers || latency)
+        size += ", " + formatCount(latency ? latency->count : 0, "inference");
     std::cout << '\n'
-              << printable(fmt::format("{} of {}: {}, {}", trace.title(statistics.network),
-                                       trace.title(network.info.process), formatCount(graph.layers.size(), "layer"),
-                                       formatCount(latency ? latency->count : 0, "inference")))
+              << printable(fmt::format("{} of {}: {}", trace.title(statistics.network),
+                                       trace.title(network.info.process), size))
               << '\n';
     if (latency) {
         std::cout << fmt::format("Latency: median {}, p95 {}, min {}, max {}\n", formatDuration(latency->median),
@@ -122,8 +129,7 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
 
     std::vector<LayerId> byCost = toVector(graph.ids());
     std::ranges::stable_sort(byCost, std::greater(), [&](LayerId id) { return statistics[id].total(); });
-    std::vector<TextTable::Heading> headings{{"Layer", TextTable::Align::Left},
-                                             {"Backend", TextTable::Align::Left},
+    std::vector<TextTable::Heading> headings{{hasLayers ? "Layer" : "Name", TextTable::Align::Left},
                                              {"Share"},
                                              {"Count"},
                                              {"Total"},
@@ -131,6 +137,8 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
                                              {"Median"},
                                              {"p95"},
                                              {"Max"}};
+    if (hasLayers)
+        headings.insert(headings.begin() + 1, {"Backend", TextTable::Align::Left});
     if (withOperations) {
         headings.insert(
             headings.end(),
@@ -138,7 +146,9 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
     }
     TextTable table(headings);
     for (const LayerId id : byCost) {
-        std::vector<std::string> row{graph[id].name, graph[id].backend.value_or("-")};
+        std::vector<std::string> row{graph[id].name};
+        if (hasLayers)
+            row.push_back(graph[id].backend.value_or("-"));
         if (const auto &times = statistics[id].durations) {
             row.insert(row.end(), {formatPercent(statistics.share(id)), formatCount(times->count)});
             for (const Nanoseconds time : {times->total, times->min, times->median, times->p95, times->max})
@@ -159,9 +169,10 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
 
 void printSummary(const Trace &trace, const SummaryOptions &options, const Attachment *model)
 {
-    std::cout << fmt::format("{} ({}): {} on {} over {}\n", printable(options.file.filename().string()), trace.format,
+    const std::size_t threads = trace.threadsWithEvents().size();
+    std::cout << fmt::format("{} ({}): {}{} over {}\n", printable(options.file.filename().string()), trace.format,
                              formatCount(trace.drawnSpanCount(), "span"),
-                             formatCount(trace.threadsWithEvents().size(), "thread"),
+                             threads > 0 ? " on " + formatCount(threads, "thread") : "",
                              formatDuration(trace.extent.duration()));
     if (options.skip > 0)
         std::cout << fmt::format("Left out of each network: the first {}\n", formatCount(options.skip, "inference"));
@@ -169,8 +180,10 @@ void printSummary(const Trace &trace, const SummaryOptions &options, const Attac
         std::cout << "Model: " << printable(model->report()) << '\n';
     for (const std::string &note : trace.notes)
         std::cout << "Note: " << printable(note) << '\n';
-    for (const NetworkId network : trace.networkIds())
-        printNetwork(trace, statisticsAfter(trace, network, options.skip), model != nullptr);
+    for (const NetworkStatistics &statistics : statisticsAfter(trace, options.skip)) {
+        printNetwork(trace, statistics, model != nullptr);
+        printFindings(trace, statistics);
+    }
 
     if (const auto counters = sampledCounters(trace); !counters.empty()) {
         TextTable table({{"Counter", TextTable::Align::Left}, {"Samples"}, {"Sum"}, {"Units", TextTable::Align::Left}});
@@ -183,22 +196,14 @@ void printSummary(const Trace &trace, const SummaryOptions &options, const Attac
     }
 }
 
-Result<Attachment> attach(const Trace &trace, const std::filesystem::path &path)
-{
-    return loadModel(path).and_then([&](const ModelFile &model) {
-        return Attachment::make(trace, model).map_error([&](const Refusal &refusal) {
-            return aboutFile(path, refusal);
-        });
-    });
-}
-
 } // namespace
 
 Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model)
 {
+    const std::vector<NetworkStatistics> statistics = statisticsAfter(trace, skip);
     Json networks = Json::array();
-    for (const NetworkId network : trace.networkIds())
-        networks.push_back(networkJson(trace, statisticsAfter(trace, network, skip), model != nullptr));
+    for (const NetworkStatistics &network : statistics)
+        networks.push_back(networkJson(trace, network, model != nullptr));
     Json counters = Json::array();
     for (const Counter *counter : sampledCounters(trace))
         counters.push_back(counterJson(*counter));
@@ -216,7 +221,7 @@ Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model
                  {"networks", std::move(networks)},
                  {"counters", std::move(counters)},
                  {"problems", std::move(problems)},
-                 {"findings", Json::array()},
+                 {"findings", findingsJson(trace, statistics)},
                  {"notes", trace.notes}};
     if (model)
         summary["model"] = {
@@ -224,24 +229,34 @@ Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model
     return summary;
 }
 
+Result<DescribedTrace> loadWithModel(const std::filesystem::path &file,
+                                     const std::optional<std::filesystem::path> &modelPath)
+{
+    // The model first, so that a mistake in its name does not cost the reading of a long capture.
+    const Result<ModelFile> model = modelPath ? loadModel(*modelPath) : ModelFile();
+    if (!model)
+        return tl::unexpected(model.error());
+    const Result<TracePtr> trace = loadForCommand(file);
+    if (!trace)
+        return tl::unexpected(trace.error());
+    if (!modelPath)
+        return DescribedTrace{.trace = *trace};
+    const Result<Attachment> attachment = Attachment::make(**trace, *model);
+    if (!attachment)
+        return tl::unexpected(aboutFile(*modelPath, attachment.error()));
+    return DescribedTrace{attachment->applyTo(**trace), *attachment};
+}
+
 ExitCode runSummary(const SummaryOptions &options)
 {
-    Result<TracePtr> trace = loadForCommand(options.file);
-    if (!trace)
-        return fail(trace.error());
-    std::optional<Attachment> attachment;
-    if (options.model) {
-        Result<Attachment> made = attach(**trace, *options.model);
-        if (!made)
-            return fail(made.error());
-        trace = made->applyTo(**trace);
-        attachment = std::move(*made);
-    }
-    const Attachment *model = attachment ? &*attachment : nullptr;
+    const Result<DescribedTrace> loaded = loadWithModel(options.file, options.model);
+    if (!loaded)
+        return fail(loaded.error());
+    const Attachment *model = loaded->model ? &*loaded->model : nullptr;
     if (options.json)
-        printJson(summaryJson(**trace, options.skip, model));
+        printJson(summaryJson(*loaded->trace, options.skip, model));
     else
-        printSummary(**trace, options, model);
+        printSummary(*loaded->trace, options, model);
     return ExitCode::Done;
 }
 

@@ -1,10 +1,9 @@
 #pragma once
 
 #include "app/commands/console.h"
+#include "model/operators/attach.h"
 
 namespace layerline {
-
-class Attachment;
 
 struct SummaryOptions {
     std::filesystem::path file;
@@ -12,6 +11,15 @@ struct SummaryOptions {
     std::uint32_t skip = 0;
     std::optional<std::filesystem::path> model;
 };
+
+struct DescribedTrace {
+    TracePtr trace;
+    std::optional<Attachment> model; // Already applied to the trace.
+};
+
+// Loads a command's FILE with its --model, if it has one. A model that does not fit is a refusal.
+Result<DescribedTrace> loadWithModel(const std::filesystem::path &file,
+                                     const std::optional<std::filesystem::path> &modelPath);
 
 ExitCode runSummary(const SummaryOptions &options);
 
