@@ -28,6 +28,7 @@ private slots:
     void liveCaptureIsMatchedAsItsNetworksLoad();
     void tableGroupsByOperatorAndBackend();
     void commandLineAttachesOrFails();
+    void summaryGivesFindingsAfterTheSkipped();
 };
 
 namespace {
@@ -246,12 +247,23 @@ void ModelsTest::commandLineAttachesOrFails()
     QCOMPARE(layers[0]["macs"].dump(), "4608");
     QCOMPARE(layers[0]["output_shape"].dump(), "[1,8,8,4]");
     QCOMPARE(layers[3]["inputs"].dump(), "[2,1]");
-    QVERIFY(summary["findings"].dump().find("reference-backend") != std::string::npos);
 
     Window app;
     app.window->start({.file = capture, .model = right});
     app.settle();
     QCOMPARE(app.said(), "net.tflite matches 4 of 4 layers.");
+}
+
+void ModelsTest::summaryGivesFindingsAfterTheSkipped()
+{
+    const std::string example = sourcePath("resources/example.bin.zst");
+    const auto findings = [&](const char *skipped) {
+        return nlohmann::json::parse(
+            runLayerline({"summary", example, "--json", "--skip", skipped}).output)["findings"];
+    };
+    const std::string message = findings("0").at(0)["message"];
+    QVERIFY(runLayerline({"summary", example}).output.find(message.substr(0, message.find(". "))) != std::string::npos);
+    QVERIFY(findings("1000000").empty());
 }
 
 QTEST_MAIN(ModelsTest)
