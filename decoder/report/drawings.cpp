@@ -217,6 +217,12 @@ Drawing drawLatencies(const Trace &trace, const NetworkStatistics &statistics)
     const std::size_t columns = std::min<std::size_t>(count, static_cast<std::size_t>(right - left) / 2);
     const double pitch = (right - left) / static_cast<double>(columns);
     const std::vector<InferenceId> outliers = findOutliers(network, statistics.range);
+    if (const auto warmUp = findWarmUp(network); warmUp && warmUp->count > rows.front()) {
+        const double share = ratioOf(static_cast<Nanoseconds>(warmUp->count - rows.front()), std::ssize(rows));
+        const double extent = std::max(2.0, share * (right - left));
+        content += box(left, plotTop, extent, plotBottom - plotTop, heatColour(0.5), R"( opacity="0.3")") +
+                   label(left + extent + 6, plotTop + 4, "warm-up", "start", colour::warning);
+    }
     std::string path;
     std::string rings;
     for (std::size_t column = 0; column < columns; ++column) {

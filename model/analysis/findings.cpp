@@ -84,7 +84,7 @@ public:
             if (change)
                 reportSpeedChange(*change);
             if (!stop.stop_requested())
-                checkOutliers(warmUp, change);
+                checkOutliers(change);
         }
         return std::move(m_findings);
     }
@@ -328,10 +328,9 @@ private:
              .inferences = InferenceRange{change.first, toId<InferenceId>(rows.back() + 1)}});
     }
 
-    void checkOutliers(const std::optional<WarmUp> &warmUp, const std::optional<SpeedChange> &change)
+    void checkOutliers(const std::optional<SpeedChange> &change)
     {
-        std::vector<InferenceId> outliers = findOutliers(m_network, m_statistics.range, change);
-        std::erase_if(outliers, [&](InferenceId id) { return warmUp && raw(id) < warmUp->count; });
+        const std::vector<InferenceId> outliers = findOutliers(m_network, m_statistics.range, change);
         Nanoseconds excess = 0;
         for (const InferenceId id : outliers) {
             const Nanoseconds level = !change ? m_usual.latency : id < change->first ? change->before : change->after;

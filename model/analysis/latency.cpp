@@ -93,6 +93,13 @@ std::size_t exactStep(const Network &network, std::size_t first, std::size_t end
     return best;
 }
 
+InferenceRange afterWarmUp(const Network &network, InferenceRange range)
+{
+    if (const auto warmUp = findWarmUp(network))
+        range.first = std::max(range.first, InferenceId{warmUp->count});
+    return range;
+}
+
 } // namespace
 
 std::optional<WarmUp> findWarmUp(const Network &network)
@@ -121,9 +128,7 @@ std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRang
 {
     constexpr std::size_t mostBlocks = 2048;
     constexpr std::size_t shortestSide = 8;
-    if (const auto warmUp = findWarmUp(network))
-        range.first = std::max(range.first, InferenceId{warmUp->count});
-    const auto rows = range.rowsIn(network);
+    const auto rows = afterWarmUp(network, range).rowsIn(network);
     if (rows.size() < 2 * shortestSide)
         return std::nullopt;
 
@@ -163,6 +168,7 @@ std::vector<InferenceId> findOutliers(const Network &network, InferenceRange ran
                                       const std::optional<SpeedChange> &change)
 {
     constexpr std::size_t fewestJudged = 5;
+    range = afterWarmUp(network, range);
     const InferenceId middle = change ? change->first : range.first;
     std::vector<InferenceId> outliers;
     for (const InferenceRange side : {InferenceRange{range.first, middle}, InferenceRange{middle, range.end}}) {

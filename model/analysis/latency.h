@@ -25,7 +25,7 @@ struct SpeedChange {
 // The clearest change that lasts to the end of the range. Warm-up does not count as one.
 std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRange range);
 
-// Inferences far slower than the rest, ascending. Each side of `change` is judged by itself.
+// Inferences far slower than the rest, ascending, but for warm-up. Each side of `change` is judged by itself.
 std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range,
                                       const std::optional<SpeedChange> &change);
 inline std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range = {})

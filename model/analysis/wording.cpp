@@ -6,6 +6,11 @@
 
 namespace layerline {
 
+std::string labelOf(const Graph &graph, LayerId id)
+{
+    return isUnnamed(graph[id]) ? mention(graph, id) : graph[id].name;
+}
+
 std::string mention(const Graph &graph, LayerId id)
 {
     constexpr std::size_t longestName = 60;

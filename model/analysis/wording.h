@@ -5,6 +5,8 @@
 
 namespace layerline {
 
+// Its whole name, or its position if it has none.
+std::string labelOf(const Graph &graph, LayerId id);
 // How a sentence names a layer: cut if it is long, and with its position if the name does not tell which it is.
 std::string mention(const Graph &graph, LayerId id);
 // "a, b, c and 4 more"

@@ -1,10 +1,12 @@
-// The CPU time of each analysis, beside that of one plain pass over the same executions.
+// The CPU time of each analysis, beside that of one plain pass over the same executions; and the heat map's frames.
 
 #include "model/analysis/comparison.h"
-#include "model/analysis/findings.h"
-#include "model/analysis/heat_map.h"
+#include "model/text.h"
 #include "support/simulation.h"
+#include "views/analysis/heat_map_panel.h"
+#include "views/kit/theme.h"
 
+#include <QApplication>
 #include <fmt/core.h>
 
 #include <ctime>
@@ -13,15 +15,36 @@ using namespace layerline;
 
 namespace {
 
-double millisecondsOf(const std::function<void()> &work)
+std::vector<double> millisecondsOf(int runs, const std::function<void()> &work)
 {
-    double best = std::numeric_limits<double>::max();
-    for (int run = 0; run < 3; ++run) {
+    std::vector<double> times;
+    for (int run = 0; run < runs; ++run) {
         const std::clock_t start = std::clock();
         work();
-        best = std::min(best, 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+        times.push_back(1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
     }
-    return best;
+    std::ranges::sort(times);
+    return times;
+}
+
+void measureFrames(const ComparedSide &side)
+{
+    Session session;
+    session.setSnapshot(side.trace);
+    while (Job::anyRunning())
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    HeatMapView view(session);
+    view.setMap(computeHeatMap(*side.trace, side.usual, {}),
+                std::make_shared<Insights::Result>(Insights::Result{side.usual}));
+    QImage screen(1920, 1080, QImage::Format_RGB32);
+    view.resize(screen.size());
+    const double steady = millisecondsOf(100, [&] { view.render(&screen); })[98];
+    const double resizing = millisecondsOf(100, [&] {
+        view.resize(view.width() - 1, view.height());
+        view.render(&screen);
+    })[98];
+    fmt::print("  heat map frame at 1920x1080, p99: {:.1f} ms, {:.1f} ms while resizing (target 16 ms)\n", steady,
+               resizing);
 }
 
 void measure(std::size_t layerCount, std::size_t inferenceCount)
@@ -31,30 +54,36 @@ void measure(std::size_t layerCount, std::size_t inferenceCount)
     simulation.noise = 0.1;
     simulation.stallChance = 0.01;
     const TracePtr trace = simulation.run();
-    ++simulation.seed;
-    const ComparedSide base = ComparedSide::of(trace, {});
-    const ComparedSide changed = ComparedSide::of(simulation.run(), {});
+    const ComparedSide side = ComparedSide::of(trace, {});
 
     Nanoseconds total = 0;
-    const double pass = millisecondsOf([&] {
+    const double pass = millisecondsOf(3, [&] {
         total = 0;
         forEachExecution(*trace, {}, {}, {}, [&](LayerId, SpanId, Nanoseconds duration) { total += duration; });
-    });
-    fmt::print("{} layers, {} inferences, {} ns: one pass {:.0f} ms\n", layerCount, inferenceCount, total, pass);
+    })[0];
+    fmt::print("{} layers, {} inferences, {} in all: one pass takes {:.0f} ms\n", layerCount, inferenceCount,
+               formatDuration(total), pass);
     const auto report = [&](std::string_view name, const std::function<void()> &work) {
-        const double time = millisecondsOf(work);
+        const double time = millisecondsOf(3, work)[0];
         fmt::print("  {:10} {:5.0f} ms, {:.1f} passes\n", name, time, time / pass);
     };
-    report("findings", [&] { computeFindings(*trace, {&base.statistics, 1}); });
-    report("heat map", [&] { computeHeatMap(*trace, base.usual, {}); });
-    report("compare", [&] { compare(base, changed); });
+    report("findings", [&] { computeFindings(*trace, {&side.statistics, 1}); });
+    report("heat map", [&] { computeHeatMap(*trace, side.usual, {}); });
+    const InferenceId middle = toId<InferenceId>(inferenceCount / 2);
+    report("compare", [&] {
+        compare(ComparedSide::of(trace, {}, {.end = middle}), ComparedSide::of(trace, {}, {.first = middle}));
+    });
+    measureFrames(side);
 }
 
 } // namespace
 
-int main()
+int main(int argc, char **argv)
 {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const QApplication application(argc, argv);
+    applyTheme(false);
     measure(20, 100'000);
     measure(10'000, 200);
-    measure(2, 1'000'000);
+    measure(20, 1'000'000);
 }

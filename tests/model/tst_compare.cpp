@@ -290,6 +290,19 @@ private slots:
         QCOMPARE(matchNetworks(*base, *changed), expected);
     }
 
+    void aQuantisedModelIsHeldAgainstItsOriginal()
+    {
+        SKIP_WITHOUT_SAMPLES();
+        const TracePtr original = load(samplePath("other/ort/pi5-mobilenetv2-fp32-a.json"));
+        const Comparison repeat = compareTraces(original, load(samplePath("other/ort/pi5-mobilenetv2-fp32-b.json")));
+        QCOMPARE(repeat.count(Change::Same), 55U);
+        const Comparison quantised = compareTraces(original, load(samplePath("other/ort/pi5-mobilenetv2-quant.json")));
+        QVERIFY(quantised.count(Change::Same) >= 50);
+        QVERIFY(quantised.count(Change::Added) >= 300);
+        QVERIFY(*quantised.latencyRatio > 1);
+        QVERIFY(!quantised.canJudgeNoise());
+    }
+
     void theRealRegressionIsFoundUnderDrift()
     {
         SKIP_WITHOUT_SAMPLES();

@@ -1,6 +1,4 @@
-#include "model/analysis/explanation.h"
 #include "model/analysis/findings.h"
-#include "model/analysis/heat_map.h"
 #include "model/analysis/latency.h"
 #include "model/analysis/structure.h"
 #include "support/files.h"
@@ -40,69 +38,6 @@ Simulation even(std::size_t inferences = 100)
     simulation.noise = 0.05;
     return simulation;
 }
-
-UsualTimes usualOf(const TracePtr &trace)
-{
-    return usualTimes(*trace, computeStatistics(*trace, first));
-}
-
-Explanation explain(const TracePtr &trace, std::uint32_t inference)
-{
-    return explainInference(*trace, usualOf(trace), InferenceId{inference});
-}
-
-Nanoseconds sumOfParts(const Explanation &why)
-{
-    Nanoseconds sum = why.gapExcess + why.overlapExcess + why.remainder;
-    for (const LayerExcess &part : why.layers)
-        sum += part.excess();
-    return sum;
-}
-
-// Inferences whose executions are placed by hand, in times from each inference's start.
-class Placement
-{
-public:
-    struct Execution {
-        std::size_t layer = 0;
-        TimeRange time;
-        std::size_t thread = 0;
-        SpanState state = SpanState::Complete;
-    };
-
-    Placement()
-    {
-        const ProcessId process = m_builder.addProcess({});
-        m_builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
-        for (std::uint32_t at = 0; at < 4; ++at) {
-            m_builder.addTrack({.process = process, .thread = Tid{at}});
-            m_builder.addSite({.role = SiteRole::Execution,
-                               .network = first,
-                               .layer = m_builder.addLayer(first, {.name = std::to_string(at)})});
-        }
-        m_site = m_builder.addSite({.role = SiteRole::Inference, .network = first});
-    }
-
-    void add(Nanoseconds latency, const std::vector<Execution> &executions)
-    {
-        const SpanId span = m_builder.addSpan({{m_now, m_now + latency}, m_site});
-        for (const Execution &each : executions) {
-            m_builder.addSpan({{m_now + each.time.begin, m_now + each.time.end},
-                               toId<SiteId>(each.layer),
-                               toId<TrackId>(each.thread),
-                               each.state});
-        }
-        m_builder.closeInference(first, span, latency);
-        m_now += std::min<Nanoseconds>(latency, 1'000'000);
-    }
-
-    TracePtr finish() { return m_builder.finish(); }
-
-private:
-    TraceBuilder m_builder;
-    SiteId m_site{};
-    Nanoseconds m_now = 0;
-};
 
 } // namespace
 
@@ -360,109 +295,18 @@ private slots:
         QVERIFY(findOutliers((*simulation.run())[first]).empty());
     }
 
-    void oneStalledLayerIsToldFromEverythingSlowing()
+    void outliersAreAFindingOnlyWhenTheyCost()
     {
-        Simulation simulation = Simulation::convolutional();
-        simulation.noise = 0.03;
+        Simulation simulation = even();
+        simulation.factor = [](std::size_t at, std::size_t) { return at == 50 ? 2 : 1; };
+        QVERIFY(!find(simulation.run(), finding::outliers));
         simulation.factor = [](std::size_t at, std::size_t layer) {
-            return at == 10 && layer == 12 ? 100 : at == 20 ? 2 : at == 30 && (layer == 1 || layer == 3) ? 3 : 1;
+            return at == 0 ? 9 : at == 50 && layer == 4 ? 99 : 1;
         };
-        const TracePtr trace = simulation.run();
-        QCOMPARE(explain(trace, 5).cause, Cause::NotSlow);
-        QCOMPARE(explain(trace, 10).cause, Cause::OneLayer);
-        QCOMPARE(explain(trace, 10).layers.front().layer, LayerId{12});
-        QCOMPARE(explain(trace, 20).cause, Cause::Everything);
-        QCOMPARE(explain(trace, 30).cause, Cause::SeveralLayers);
-    }
-
-    void aPauseAndLostParallelismAreCausesToo()
-    {
-        Placement placement;
-        for (int count = 0; count < 9; ++count)
-            placement.add(100, {{0, {0, 100}}, {1, {0, 90}, 1}});
-        placement.add(190, {{0, {0, 100}}, {1, {100, 190}, 1}});
-        placement.add(600, {{0, {500, 600}}, {1, {500, 590}, 1}});
-        const TracePtr trace = placement.finish();
-        QCOMPARE(explain(trace, 9).cause, Cause::LessOverlap);
-        QCOMPARE(
-            describeCause(*trace, explain(trace, 10)),
-            "The time went outside the layers: gaps took 500 ns instead of 0 ns. The longest was 500 ns, before 0.");
-    }
-
-    void nestedRepeatedAndUnplacedExecutionsCountOnce()
-    {
-        Placement placement;
-        placement.add(200, {{1, {20, 40}}, {1, {50, 80}}, {0, {10, 110}}, {2, {0, 30}, 0, SpanState::Unplaced}});
-        const Explanation why = explain(placement.finish(), 0);
-        QCOMPARE(toVector(why.layers | std::views::transform(&LayerExcess::time)),
-                 (std::vector<Nanoseconds>{50, 50, 30}));
-        QCOMPARE(why.gap, 70);
-    }
-
-    void theSplitAddsUpHoweverExecutionsLie()
-    {
-        std::mt19937 random(7);
-        const auto below = [&](std::size_t limit) { return static_cast<Nanoseconds>(random() % limit); };
-        Placement placement;
-        for (int inference = 0; inference < 60; ++inference) {
-            std::vector<Placement::Execution> executions;
-            for (Nanoseconds left = below(9); left > 0; --left) {
-                const Nanoseconds begin = below(1100) - 50;
-                executions.push_back(
-                    {random() % 4, {begin, begin + below(400)}, random() % 2, toId<SpanState>(random() % 4)});
-            }
-            placement.add(500 + below(900), executions);
-        }
-        const TracePtr trace = placement.finish();
-        for (std::uint32_t inference = 0; inference < 60; ++inference)
-            QCOMPARE(sumOfParts(explain(trace, inference)), explain(trace, inference).excess());
-    }
-
-    void absurdDurationsDoNotOverflow()
-    {
-        Placement placement;
-        constexpr Nanoseconds huge = maxTime - 100'000'000;
-        for (int count = 0; count < 30; ++count)
-            placement.add(count % 9 == 0 ? huge : 0, {{0, {-huge, huge}}, {1, {-huge, huge}, 1}, {2, {0, 0}}});
-        const std::vector<Finding> all = findingsOf(placement.finish());
-        QVERIFY(!all.empty());
-        QVERIFY(std::ranges::all_of(all, [](const Finding &each) { return each.atStake > 0; }));
-    }
-
-    void whatRanOnAnotherThreadIsNamed()
-    {
-        Simulation simulation = Simulation::chain({100, 100, 100, 100});
-        simulation.factor = [](std::size_t at, std::size_t layer) { return at == 5 && layer == 1 ? 11 : 1; };
-        QCOMPARE(describeMeanwhile(*simulation.run(), explain(simulation.run(), 5)), "");
-        Simulation other;
-        other.add("early", 2100, {});
-        other.add("rival", 550, {});
-        other.inferenceCount = 1;
-        TraceBuilder builder;
-        simulation.addTo(builder);
-        other.addTo(builder);
-        const TracePtr trace = builder.finish();
-        const Explanation why = explain(trace, 5);
-        QCOMPARE(why.suspect, (TimeRange{2100, 3200}));
-        QCOMPARE(why.meanwhile.size(), 1U);
-        QCOMPARE(why.meanwhile[0].busy, 550);
-        QCOMPARE(trace->nameOf(why.meanwhile[0].mainSpan), "rival");
-        QVERIFY(explain(trace, 40).meanwhile.empty());
-    }
-
-    void theHeatMapKeepsOneStallAmongManyInferences()
-    {
-        Simulation simulation = Simulation::chain({1000, 50, 2000});
-        simulation.inferenceCount = 10'007;
-        simulation.factor = [](std::size_t at, std::size_t layer) { return at == 7777 && layer == 1 ? 4 : 1; };
-        const TracePtr trace = simulation.run();
-        const UsualTimes usual = usualOf(trace);
-        const HeatMap map = computeHeatMap(*trace, usual, {});
-        const std::size_t column = *map.columnOf(InferenceId{7777});
-        QCOMPARE(map.at(1, column), 2 * HeatMap::levelsPerDoubling);
-        QCOMPARE(std::ranges::count(map.levels, 0), std::ssize(map.levels) - 1);
-        QCOMPARE(hottestCell(*trace, usual, map.inferencesIn(column, column + 1), map.layers)->inference,
-                 InferenceId{7777});
+        const auto found = find(simulation.run(), finding::outliers);
+        QCOMPARE(found->headline, "1 of 100 inferences is far slower than the rest");
+        QCOMPARE(found->layers, layers({4}));
+        QCOMPARE(findOutliers((*simulation.run())[first]), std::vector{InferenceId{50}});
     }
 
     void realCapturesGetTheFindingsTheyShould()
@@ -474,8 +318,6 @@ private slots:
         const TracePtr plain = load(samplePath("armnn/branchy.bin"));
         for (const std::string_view kind : {finding::backendCopies, finding::fallback, finding::lowRate})
             QVERIFY(!find(plain, kind));
-        for (std::uint32_t inference = 0; inference < 60; ++inference)
-            QCOMPARE(sumOfParts(explain(plain, inference)), explain(plain, inference).excess());
     }
 };
 

@@ -46,19 +46,23 @@ QString rangeText(const ComparedSide &side)
                             : Baseline::tr("inferences %1 to %2").arg(rows.front()).arg(rows.back());
 }
 
+// `earlier`, which may be null, saves a pass over the baseline each time that the new side grows.
 std::optional<ComparedSide> counterpartIn(const TracePtr &base, const Trace &trace, NetworkId network, bool skipsWarmUp,
-                                          const std::stop_token &stop)
+                                          const Comparison *earlier, const std::stop_token &stop)
 {
     const std::optional<NetworkId> partner = matchNetworks(*base, trace)[raw(network)].base;
     if (!partner)
         return std::nullopt;
     const std::optional<WarmUp> warmUp = skipsWarmUp ? findWarmUp((*base)[*partner]) : std::nullopt;
-    return ComparedSide::of(base, *partner, {.first = InferenceId{warmUp ? warmUp->count : 0}}, stop);
+    const InferenceRange range{.first = InferenceId{warmUp ? warmUp->count : 0}};
+    if (earlier && earlier->base.statistics.network == partner && earlier->base.statistics.range == range)
+        return earlier->base;
+    return ComparedSide::of(base, *partner, range, stop);
 }
 
 } // namespace
 
-Baseline::Baseline(Session &session) : m_session(session)
+Baseline::Baseline(Session &session, QObject *parent) : QObject(parent), m_session(session)
 {
     connect(&session, &Session::wasReset, this, [this] {
         m_range.reset();
@@ -123,10 +127,10 @@ void Baseline::follow()
         m_job.cancel();
     m_askedAt = m_session.statistics();
     m_job.refresh(
-        [trace = m_session.snapshot(), capture = m_capture, range = m_range,
+        [trace = m_session.snapshot(), capture = m_capture, range = m_range, earlier = m_comparison,
          asked = *asked](const std::stop_token &stop) -> std::shared_ptr<const Comparison> {
             std::optional<ComparedSide> base =
-                capture ? counterpartIn(capture, *trace, asked.network, asked.skipsWarmUp, stop)
+                capture ? counterpartIn(capture, *trace, asked.network, asked.skipsWarmUp, earlier.get(), stop)
                         : ComparedSide::of(trace, asked.network, *range, stop);
             ComparedSide current = ComparedSide::of(trace, asked.network, asked.range, stop);
             if (!base || !base->hasTimes() || !current.hasTimes() || stop.stop_requested())
@@ -169,8 +173,8 @@ QString Baseline::title() const
 QString Baseline::whyNone() const
 {
     if (!isSet())
-        return tr("To see what changed, open another capture as the baseline, or drag over some inferences and make "
-                  "them the baseline.");
+        return tr("To see what changed, open an earlier capture as the baseline (Ctrl+B), or drag over some inferences "
+                  "and make them the baseline (B).");
     if (!m_session.network())
         return tr("This capture has no network to compare.");
     if (!m_isAnswered)

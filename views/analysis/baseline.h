@@ -12,7 +12,7 @@ class Baseline : public QObject
     Q_OBJECT
 
 public:
-    explicit Baseline(Session &session);
+    Baseline(Session &session, QObject *parent);
 
     // Another capture stays the baseline when a new one is opened. A range lasts as long as its network is selected.
     void setCapture(TracePtr trace, const QString &name);

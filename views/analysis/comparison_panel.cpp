@@ -8,11 +8,14 @@
 
 #include <QCheckBox>
 #include <QGridLayout>
+#include <QHeaderView>
 #include <QLabel>
 #include <QPainter>
 
 namespace layerline {
 namespace {
+
+constexpr int waterfallColumn = 7;
 
 QColor baseColour()
 {
@@ -122,14 +125,17 @@ ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
     : Panel(session, tr("Compare")),
       m_baseline(baseline),
       m_summary(makeLabel()),
-      m_table(new ResultTable(session, {{tr("Layer"), Qt::AlignLeft},
-                                        {tr("Status"), Qt::AlignLeft, 9},
-                                        {tr("Base"), Qt::AlignRight, 7},
-                                        {tr("New"), Qt::AlignRight, 7},
-                                        {tr("Ratio"), Qt::AlignRight, 6},
-                                        {tr("Without drift"), Qt::AlignRight, 11},
-                                        {tr("Cost"), Qt::AlignRight, 9},
-                                        {tr("Waterfalls: base over new"), Qt::AlignLeft}})),
+      m_table(new ResultTable(
+          session,
+          {{tr("Layer")},
+           {tr("Status"), false, tr("Slower or faster only if that is significant and matters, without the drift.")},
+           {tr("Base"), true, tr("The median."), "ns"},
+           {tr("New"), true, tr("The median."), "ns"},
+           {tr("Ratio"), true, tr("The new median over the base's.")},
+           {tr("Without drift"), true, tr("The ratio with the change that all layers share taken out.")},
+           {tr("Cost"), true, tr("What the layer adds to an inference, beyond the drift."), "ns"},
+           {tr("Waterfalls: base over new"), false, tr("Where the layer ran in a typical inference."), "ns"}},
+          waterfallColumn)),
       m_histograms(new OverlaidHistograms),
       m_withoutDrift(new QCheckBox(tr("Scale base by drift"))),
       m_inRunningOrder(new QCheckBox(tr("Running order")))
@@ -138,7 +144,7 @@ ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
     m_summary->setContentsMargins(8, 5, 8, 3);
     m_summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_table->setAccessibleName(tr("Differences"));
-    m_table->setPainter(7, std::bind_front(&ComparisonPanel::paintBars, this));
+    m_table->setPainter(waterfallColumn, std::bind_front(&ComparisonPanel::paintBars, this));
     m_histograms->setAccessibleName(tr("Histograms of both sides"));
     auto *page = new QWidget;
     page->setObjectName("page");
@@ -156,10 +162,14 @@ ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
     setContent(page);
 
     m_withoutDrift->setToolTip(tr("Draws the base's waterfall and histogram as if it had run at the new speed"));
-    for (QCheckBox *option : {m_inRunningOrder, m_withoutDrift}) {
-        addTool(option);
-        connect(option, &QCheckBox::toggled, this, &ComparisonPanel::invalidate);
-    }
+    m_inRunningOrder->setToolTip(tr("Sorts the layers as they ran, instead of by what they cost"));
+    addTool(m_inRunningOrder);
+    addTool(m_withoutDrift);
+    connect(m_withoutDrift, &QCheckBox::toggled, this, &ComparisonPanel::invalidate);
+    connect(m_inRunningOrder, &QCheckBox::clicked, this,
+            [this](bool isOn) { m_table->sortByColumn(isOn ? waterfallColumn : -1, Qt::AscendingOrder); });
+    connect(m_table->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
+            [this](int column) { m_inRunningOrder->setChecked(column == waterfallColumn); });
     connect(&baseline, &Baseline::changed, this, &ComparisonPanel::invalidate);
     connect(&session, &Session::selectionChanged, this, [this] {
         if (isVisible() && m_shown)
@@ -181,8 +191,10 @@ void ComparisonPanel::refresh()
     setSubtitle(m_baseline.title());
     for (QCheckBox *option : {m_inRunningOrder, m_withoutDrift})
         option->setVisible(m_shown != nullptr);
-    if (!m_shown)
+    if (!m_shown) {
+        m_table->setRows({});
         return;
+    }
     QStringList sentences;
     for (const std::string &sentence : describe(*m_shown))
         sentences << plain(sentence);
@@ -195,31 +207,30 @@ void ComparisonPanel::fillTable()
 {
     const auto before = waterfallOf(m_shown->base, baseScale());
     const auto after = waterfallOf(m_shown->changed, 1);
-    std::vector<std::pair<Bars, const LayerChange *>> entries;
-    for (const LayerChange &row : m_shown->layers) {
-        entries.emplace_back(Bars{row.layer.base ? before[raw(*row.layer.base)] : std::nullopt,
-                                  row.layer.changed ? after[raw(*row.layer.changed)] : std::nullopt, row.change},
-                             &row);
-    }
-    if (m_inRunningOrder->isChecked()) {
-        std::ranges::stable_sort(entries, {}, [](const auto &entry) {
-            return entry.first.changed.value_or(entry.first.base.value_or(TimeRange{maxTime})).begin;
-        });
-    }
-
     std::vector<ResultTable::Row> rows;
     m_bars.clear();
     m_barsEnd = 1;
-    for (const auto &[bars, change] : entries) {
-        ResultTable::Row &row = rows.emplace_back(ResultTable::Row{.layer = change->layer.changed});
-        for (const std::string &cell : cellsOf(*m_shown, *change))
-            row.cells << plain(cell);
-        if (bars.change != Change::Same)
-            row.stressedColumn = 1;
-        if (bars.change == Change::Slower || bars.change == Change::Faster)
-            row.stress = bars.change == Change::Slower ? theme().warning : theme().change(-1);
-        m_bars.push_back(bars);
+    for (const LayerChange &change : m_shown->layers) {
+        const Bars &bars = m_bars.emplace_back(
+            Bars{change.layer.base ? before[raw(*change.layer.base)] : std::nullopt,
+                 change.layer.changed ? after[raw(*change.layer.changed)] : std::nullopt, change.change});
         m_barsEnd = std::max({m_barsEnd, bars.base.value_or(TimeRange{}).end, bars.changed.value_or(TimeRange{}).end});
+
+        const std::vector<std::string> texts = cellsOf(*m_shown, change);
+        const QColor ink = change.change == Change::Slower   ? theme().warning
+                           : change.change == Change::Faster ? theme().change(-1)
+                           : change.change == Change::Same   ? theme().mutedText
+                                                             : theme().text;
+        const std::optional<TimeRange> &bar = bars.changed ? bars.changed : bars.base;
+        rows.push_back({{{plain(texts[0])},
+                         {plain(texts[1]), {}, ink},
+                         timeCell(change.baseMedian),
+                         timeCell(change.changedMedian),
+                         {plain(texts[4]), change.ratio()},
+                         {plain(texts[5]), change.ownRatio, ink},
+                         {plain(texts[6]), static_cast<double>(change.cost), ink},
+                         {{}, bar ? std::optional<double>(bar->begin) : std::nullopt}},
+                        change.layer.changed});
     }
     m_table->setRows(std::move(rows));
 }
@@ -227,13 +238,17 @@ void ComparisonPanel::fillTable()
 void ComparisonPanel::showHistograms()
 {
     const std::optional<LayerId> layer = session().selection().layer;
-    const auto row =
-        std::ranges::find(m_shown->layers, layer, [](const LayerChange &each) { return each.layer.changed; });
-    const bool isOfLayer = layer && row != m_shown->layers.end();
+    auto row = std::ranges::find(m_shown->layers, layer, [](const LayerChange &each) { return each.layer.changed; });
+    // With no layer selected, the latency; in a capture without inferences, the first layer of the table.
+    if (!layer || row == m_shown->layers.end())
+        row = m_shown->latencyRatio ? m_shown->layers.end() : m_shown->layers.begin();
+    const bool isOfLayer = row != m_shown->layers.end();
+    const Match<LayerId> shown = isOfLayer ? row->layer : Match<LayerId>();
     std::array<std::vector<Nanoseconds>, 2> sides;
-    if (!isOfLayer || row->layer.base)
-        sides[0] = m_shown->base.sample(isOfLayer ? row->layer.base : std::nullopt);
-    sides[1] = m_shown->changed.sample(isOfLayer ? layer : std::nullopt);
+    if (!isOfLayer || shown.base)
+        sides[0] = m_shown->base.sample(shown.base);
+    if (!isOfLayer || shown.changed)
+        sides[1] = m_shown->changed.sample(shown.changed);
     for (Nanoseconds &value : sides[0])
         value = scaledTime(value, baseScale());
     m_histograms->display(isOfLayer ? plain(m_shown->labelOf(*row)) : tr("Latency"), sides);

@@ -1,28 +1,112 @@
 #include "views/analysis/findings_panel.h"
 
-#include "views/analysis/result_table.h"
 #include "views/kit/strings.h"
+#include "views/kit/theme.h"
 
+#include <QAction>
+#include <QApplication>
 #include <QCheckBox>
-#include <QHeaderView>
+#include <QClipboard>
+#include <QListWidget>
+#include <QPainter>
+#include <QStyledItemDelegate>
 
 namespace layerline {
+namespace {
+
+enum Role : std::uint16_t { AtStakeRole = Qt::UserRole, HeadlineRole, EvidenceRole, KindRole };
+
+// The time at stake, the headline and the evidence side by side, each wrapped.
+class FindingDelegate : public QStyledItemDelegate
+{
+public:
+    explicit FindingDelegate(QListWidget *list) : QStyledItemDelegate(list), m_list(list) {}
+
+    void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        painter->save();
+        if (option.state & QStyle::State_Selected)
+            painter->fillRect(option.rect, theme().selection);
+        painter->fillRect(option.rect.adjusted(0, option.rect.height() - 1, 0, 0), withAlpha(theme().line, 0.6));
+        for (const Part &part : partsOf(option, index)) {
+            painter->setFont(part.font);
+            painter->setPen(part.colour);
+            painter->drawText(QRect(part.left, option.rect.top() + padding, part.width, option.rect.height()),
+                              part.flags, part.text);
+        }
+        painter->restore();
+    }
+
+    QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
+    {
+        int height = 0;
+        for (const Part &part : partsOf(option, index))
+            height = std::max(
+                height, QFontMetrics(part.font).boundingRect(0, 0, part.width, 0, part.flags, part.text).height());
+        return {m_list->viewport()->width(), height + 2 * padding + 1};
+    }
+
+private:
+    static constexpr int padding = 5;
+
+    struct Part {
+        QString text;
+        QFont font;
+        QColor colour;
+        int left = 0;
+        int width = 0;
+        int flags = Qt::TextWordWrap;
+    };
+
+    std::array<Part, 3> partsOf(const QStyleOptionViewItem &option, const QModelIndex &index) const
+    {
+        constexpr int spacing = 16;
+        QFont bold = option.font;
+        bold.setWeight(QFont::DemiBold);
+        const int whole = m_list->viewport()->width();
+        const int time = option.fontMetrics.horizontalAdvance("000.0 ms") + spacing;
+        const int headline = std::min(whole * 3 / 10, option.fontMetrics.averageCharWidth() * 62);
+        const int evidenceLeft = time + headline + 2 * spacing;
+        return {{{index.data(AtStakeRole).toString(), bold, theme().warning, 0, time, Qt::AlignRight},
+                 {index.data(HeadlineRole).toString(), bold, theme().text, time + spacing, headline},
+                 {index.data(EvidenceRole).toString(), option.font, theme().text, evidenceLeft,
+                  std::max(100, whole - evidenceLeft - spacing)}}};
+    }
+
+    QListWidget *m_list;
+};
+
+} // namespace
 
 FindingsPanel::FindingsPanel(Session &session, Insights &insights)
     : Panel(session, tr("Findings")),
       m_insights(insights),
-      m_table(new ResultTable(
-          session,
-          {{tr("At stake"), Qt::AlignRight, 8}, {tr("Finding"), Qt::AlignLeft, 46}, {tr("Evidence"), Qt::AlignLeft}})),
+      m_list(new QListWidget),
       m_warmUp(new QCheckBox(tr("Leave out warm-up")))
 {
-    m_table->setWordWrap(true);
-    m_table->setTextElideMode(Qt::ElideRight);
-    m_table->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
-    m_table->verticalHeader()->setMinimumSectionSize(fontMetrics().height() + 10);
-    m_table->onChosen = [this](std::size_t row) { m_insights.select(m_shown->findings[row]); };
-    connect(m_table->horizontalHeader(), &QHeaderView::sectionResized, m_table, &QTableView::resizeRowsToContents);
-    setContent(m_table);
+    m_list->setItemDelegate(new FindingDelegate(m_list));
+    m_list->setResizeMode(QListView::Adjust);
+    m_list->setWordWrap(true);
+    m_list->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    // Not the current row, which merely receiving the focus moves.
+    connect(m_list, &QListWidget::itemSelectionChanged, this, [this] {
+        if (const QList<QListWidgetItem *> items = m_list->selectedItems(); !items.isEmpty())
+            choose(m_list->row(items.front()));
+    });
+    for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
+        connect(m_list, signal, this, [this](QListWidgetItem *item) { choose(m_list->row(item)); });
+    auto *copy = new QAction(tr("Copy all findings"), m_list);
+    connect(copy, &QAction::triggered, this, [this] {
+        QString text;
+        for (int row = 0; row < m_list->count(); ++row)
+            text += m_list->item(row)->text() + '\n';
+        QApplication::clipboard()->setText(text);
+    });
+    m_list->addAction(copy);
+    m_list->setContextMenuPolicy(Qt::ActionsContextMenu);
+    setContent(m_list);
+
     addTool(m_warmUp);
     connect(m_warmUp, &QCheckBox::clicked, &insights, &Insights::setWarmUpLeftOut);
     connect(&insights, &Insights::changed, this, &FindingsPanel::invalidate);
@@ -32,23 +116,40 @@ FindingsPanel::FindingsPanel(Session &session, Insights &insights)
     });
 }
 
+void FindingsPanel::choose(int row)
+{
+    m_insights.select(m_shown->findings[row]);
+}
+
 void FindingsPanel::refresh()
 {
     m_shown = m_insights.result();
-    std::vector<ResultTable::Row> rows;
-    for (const Finding &found : m_shown ? std::span(m_shown->findings) : std::span<const Finding>())
-        rows.push_back({.cells = {durationText(found.atStake), plain(found.headline), plain(found.evidence)},
-                        .stressedColumn = 1});
+    const auto findings = m_shown ? std::span(m_shown->findings) : std::span<const Finding>();
+
+    // The items are kept, so that the scroll position and the chosen row outlast a live update.
+    const QSignalBlocker blocker(m_list);
+    while (m_list->count() > std::ssize(findings))
+        delete m_list->takeItem(m_list->count() - 1);
+    for (int row = 0; const Finding &found : findings) {
+        QListWidgetItem *item = row < m_list->count() ? m_list->item(row) : new QListWidgetItem(m_list);
+        if (item->data(KindRole) != plain(found.kind))
+            item->setSelected(false);
+        item->setText(plain(found.message()));
+        item->setData(AtStakeRole, durationText(found.atStake));
+        item->setData(HeadlineRole, plain(found.headline));
+        item->setData(EvidenceRole, plain(found.evidence));
+        item->setData(KindRole, plain(found.kind));
+        ++row;
+    }
+    m_list->doItemsLayout();
+
     setEmptyText(!session().network() ? tr("Findings are about a network, and this capture has none.")
                  : !m_shown           ? tr("Looking…")
-                 : rows.empty()       ? tr("Nothing stands out in this network.")
+                 : findings.empty()   ? tr("Nothing stands out in this network.")
                                       : QString());
-    setSubtitle(rows.empty() ? QString() : tr("Ranked by the time at stake over the whole run. Pick one to see it."));
-    m_table->setRows(std::move(rows));
-    m_table->resizeRowsToContents();
-    const bool isLeftOut = session().skippedInferences() > 0;
-    m_warmUp->setChecked(isLeftOut);
-    m_warmUp->setVisible(isLeftOut || (m_shown && m_shown->warmUp));
+    setSubtitle(findings.empty() ? QString() : tr("Ranked by the time at stake over the run. Pick one to see it."));
+    m_warmUp->setChecked(m_insights.isWarmUpLeftOut());
+    m_warmUp->setVisible(m_insights.hasWarmUp());
 }
 
 } // namespace layerline

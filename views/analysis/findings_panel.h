@@ -4,10 +4,9 @@
 #include "views/kit/panel.h"
 
 class QCheckBox;
+class QListWidget;
 
 namespace layerline {
-
-class ResultTable;
 
 class FindingsPanel : public Panel
 {
@@ -20,9 +19,11 @@ protected:
     void refresh() override;
 
 private:
+    void choose(int row);
+
     Insights &m_insights;
     std::shared_ptr<const Insights::Result> m_shown;
-    ResultTable *m_table;
+    QListWidget *m_list;
     QCheckBox *m_warmUp;
 };
 

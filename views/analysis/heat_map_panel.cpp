@@ -5,6 +5,7 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
+#include <QApplication>
 #include <QHelpEvent>
 #include <QPainter>
 #include <QToolTip>
@@ -94,14 +95,22 @@ std::span<const LayerId> HeatMapView::layersAt(int gridRow) const
     return {start(gridRow), start(gridRow + 1)};
 }
 
+InferenceRange HeatMapView::inferencesBetween(int fromX, int toX) const
+{
+    const auto slotAt = [this](int x) {
+        return gridPoint({std::clamp(x, area().left(), area().right()), area().top()})->x();
+    };
+    const auto start = [this](int slot) { return firstIn(slot, gridSize().width(), m_map.columnCount); };
+    return m_map.inferencesIn(start(slotAt(std::min(fromX, toX))), start(slotAt(std::max(fromX, toX)) + 1));
+}
+
 std::optional<HeatCell> HeatMapView::cellAt(QPoint position) const
 {
     const auto point = gridPoint(position);
     if (!point)
         return std::nullopt;
-    const auto start = [this](int slot) { return firstIn(slot, gridSize().width(), m_map.columnCount); };
-    return hottestCell(m_session.trace(), m_against->usual,
-                       m_map.inferencesIn(start(point->x()), start(point->x() + 1)), layersAt(point->y()));
+    return hottestCell(m_session.trace(), m_against->usual, inferencesBetween(position.x(), position.x()),
+                       layersAt(point->y()));
 }
 
 void HeatMapView::renderImage()
@@ -135,7 +144,7 @@ void HeatMapView::paintLabels(QPainter &painter) const
         painter.fillRect(box.adjusted(-6, 0, 5, 0), ground);
         painter.setPen(ink);
         painter.drawText(box, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
-                         painter.fontMetrics().elidedText(plain(graph[m_map.layers[row]].name), Qt::ElideMiddle,
+                         painter.fontMetrics().elidedText(plain(labelOf(graph, m_map.layers[row])), Qt::ElideMiddle,
                                                           static_cast<int>(box.width())));
     };
     const auto &hovered = m_session.hoveredLayer();
@@ -188,6 +197,10 @@ void HeatMapView::paintEvent(QPaintEvent *)
     paintLabels(painter);
     paintFooter(painter);
 
+    if (m_draggedToX) {
+        const QRectF band(QPointF(m_pressed->x(), whole.top()), QPointF(*m_draggedToX, whole.bottom()));
+        painter.fillRect(band.normalized() & whole, withAlpha(theme().accent, 0.25));
+    }
     // The outlines lie outside their cells, which may be one pixel wide.
     painter.setPen(theme().accent);
     const Selection &selection = m_session.selection();
@@ -208,7 +221,7 @@ bool HeatMapView::event(QEvent *event)
     const auto *help = static_cast<QHelpEvent *>(event);
     QString text;
     if (const auto cell = cellAt(help->pos())) {
-        text = tooltip(plain((*m_session.trace()[m_map.network].graph)[cell->layer].name),
+        text = tooltip(plain(labelOf(*m_session.trace()[m_map.network].graph, cell->layer)),
                        {tr("Inference %1: %2").arg(raw(cell->inference)).arg(durationText(cell->time)),
                         tr("%1 its median of %2")
                             .arg(plain(formatRatio(ratioOf(cell->time, cell->median))), durationText(cell->median))});
@@ -219,7 +232,20 @@ bool HeatMapView::event(QEvent *event)
 
 void HeatMapView::mousePressEvent(QMouseEvent *event)
 {
-    if (const auto cell = event->button() == Qt::LeftButton ? cellAt(event->pos()) : std::nullopt) {
+    if (event->button() == Qt::LeftButton && gridPoint(event->pos()))
+        m_pressed = event->pos();
+}
+
+void HeatMapView::mouseReleaseEvent(QMouseEvent *)
+{
+    const std::optional<QPoint> pressed = std::exchange(m_pressed, std::nullopt);
+    const std::optional<int> draggedTo = std::exchange(m_draggedToX, std::nullopt);
+    update();
+    if (!pressed || m_map.levels.empty())
+        return;
+    if (draggedTo) {
+        m_session.selectRange(inferencesBetween(pressed->x(), *draggedTo));
+    } else if (const auto cell = cellAt(*pressed)) {
         m_session.selectInference(cell->inference);
         m_session.selectLayer(cell->layer);
     }
@@ -227,6 +253,11 @@ void HeatMapView::mousePressEvent(QMouseEvent *event)
 
 void HeatMapView::mouseMoveEvent(QMouseEvent *event)
 {
+    const int x = event->pos().x();
+    if (m_pressed && (m_draggedToX || std::abs(x - m_pressed->x()) >= QApplication::startDragDistance())) {
+        m_draggedToX = x;
+        update();
+    }
     const auto point = gridPoint(event->pos());
     m_session.hoverLayer(point ? std::optional(LayerRef{m_map.network, layersAt(point->y()).front()}) : std::nullopt);
 }
@@ -267,9 +298,20 @@ HeatMapPanel::HeatMapPanel(Session &session, Insights &insights)
         if (!m_insights.result()) {
             m_job.cancel();
             m_view->setMap({}, nullptr);
+            m_mapped.reset();
         }
         invalidate();
     });
+}
+
+InferenceRange HeatMapPanel::rangeToShow() const
+{
+    const Selection &selection = session().selection();
+    // Picking a cell replaces the selected range, but should not pull the map from under the pointer.
+    const bool staysZoomed = m_mapped && m_range.end != InferenceRange::open && selection.scope == Scope::Inference &&
+                             m_range.contains(*selection.inference);
+    return selection.range.value_or(staysZoomed ? m_range
+                                                : InferenceRange{.first = InferenceId{session().skippedInferences()}});
 }
 
 void HeatMapPanel::refresh()
@@ -283,8 +325,7 @@ void HeatMapPanel::refresh()
         return;
     }
     setEmptyText({});
-    const InferenceRange range =
-        session().selection().range.value_or(InferenceRange{.first = InferenceId{session().skippedInferences()}});
+    const InferenceRange range = rangeToShow();
     if (m_mapped == result && m_range == range)
         return;
     m_mapped = result;
@@ -293,10 +334,10 @@ void HeatMapPanel::refresh()
     m_job.refresh([trace = session().snapshot(), result,
                    range](const std::stop_token &stop) { return computeHeatMap(*trace, result->usual, range, stop); },
                   [this, result](HeatMap map) {
-                      setSubtitle(map.inferenceCount > map.columnCount
-                                      ? tr("Each layer against its own median. A column shows its slowest inference: "
-                                           "pick a range to zoom in.")
-                                      : tr("Each layer against its own median"));
+                      setSubtitle(
+                          tr("Each layer against its own median. ") +
+                          (map.inferenceCount > map.columnCount ? tr("A column shows its slowest. ") : "") +
+                          (m_range.end == InferenceRange::open ? tr("Drag to zoom in.") : tr("Esc shows all.")));
                       m_view->setMap(std::move(map), result);
                   });
 }

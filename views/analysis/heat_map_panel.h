@@ -25,6 +25,7 @@ protected:
     void paintEvent(QPaintEvent *event) override;
     void mousePressEvent(QMouseEvent *event) override;
     void mouseMoveEvent(QMouseEvent *event) override;
+    void mouseReleaseEvent(QMouseEvent *event) override;
     void leaveEvent(QEvent *event) override;
     void keyPressEvent(QKeyEvent *event) override;
 
@@ -35,6 +36,7 @@ private:
     QRectF blockAt(std::size_t column, std::size_t row) const;
     std::optional<QPoint> gridPoint(QPoint position) const;
     std::span<const LayerId> layersAt(int gridRow) const;
+    InferenceRange inferencesBetween(int fromX, int toX) const;
     std::optional<HeatCell> cellAt(QPoint position) const;
     void renderImage();
     void paintLabels(QPainter &painter) const;
@@ -44,6 +46,8 @@ private:
     HeatMap m_map;
     std::shared_ptr<const Insights::Result> m_against;
     QImage m_image; // Of gridSize().
+    std::optional<QPoint> m_pressed;
+    std::optional<int> m_draggedToX;
 };
 
 class HeatMapPanel : public Panel
@@ -57,6 +61,8 @@ protected:
     void refresh() override;
 
 private:
+    InferenceRange rangeToShow() const;
+
     Insights &m_insights;
     HeatMapView *m_view;
     std::shared_ptr<const Insights::Result> m_mapped;

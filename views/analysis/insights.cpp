@@ -21,7 +21,7 @@ std::shared_ptr<const Insights::Result> analyse(const Trace &trace, const Networ
 
 } // namespace
 
-Insights::Insights(Session &session) : m_session(session)
+Insights::Insights(Session &session, QObject *parent) : QObject(parent), m_session(session)
 {
     for (const auto signal : {&Session::wasReset, &Session::selectionChanged, &Session::statisticsChanged})
         connect(&session, signal, this, &Insights::follow);
@@ -36,7 +36,12 @@ void Insights::follow()
         m_job.cancel();
         m_analysed.reset();
         m_result.reset();
+        m_findingLayers.clear();
         emit changed();
+    }
+    if (!m_findingLayers.empty() && std::ranges::count(m_findingLayers, m_session.selection().layer) == 0) {
+        m_findingLayers.clear();
+        annotate();
     }
     if (!isKnown || m_analysed == statistics)
         return;
@@ -48,21 +53,25 @@ void Insights::follow()
 
 void Insights::adopt(std::shared_ptr<const Result> result)
 {
-    const bool showedPath = isCriticalPathShown();
     m_result = std::move(result);
-    m_session.annotate([this](Annotations &annotations) {
-        annotations.markedInferences = m_result->outliers;
-        annotations.warmUpInferences = m_result->warmUp ? m_result->warmUp->count : 0;
-    });
-    if (showedPath)
-        setCriticalPathShown(true);
+    annotate();
+    // More data can move the end of the warm-up.
+    if (isWarmUpLeftOut() && m_result->warmUp)
+        setWarmUpLeftOut(true);
     emit changed();
 }
 
-void Insights::emphasise(std::vector<LayerId> layers)
+void Insights::annotate()
 {
-    std::ranges::sort(layers);
-    m_session.annotate([&](Annotations &annotations) { annotations.emphasisedLayers = std::move(layers); });
+    if (!m_result)
+        return;
+    m_session.annotate([this](Annotations &annotations) {
+        annotations.markedInferences = m_result->outliers;
+        annotations.warmUpInferences = m_result->warmUp ? m_result->warmUp->count : 0;
+        annotations.emphasisedLayers =
+            m_findingLayers.empty() && m_showsCriticalPath ? m_result->criticalPath : m_findingLayers;
+        std::ranges::sort(annotations.emphasisedLayers);
+    });
 }
 
 void Insights::select(const Finding &finding)
@@ -76,7 +85,8 @@ void Insights::select(const Finding &finding)
     if (!finding.layers.empty())
         m_session.selectLayer(
             std::ranges::max(finding.layers, {}, [this](LayerId id) { return m_result->usual.cost(id); }));
-    emphasise(finding.layers);
+    m_findingLayers = finding.layers;
+    annotate();
 }
 
 void Insights::stepThroughOutliers(bool isForward)
@@ -100,17 +110,11 @@ void Insights::setWarmUpLeftOut(bool isLeftOut)
     m_session.setSkippedInferences(isLeftOut && m_result && m_result->warmUp ? m_result->warmUp->count : 0);
 }
 
-bool Insights::isCriticalPathShown() const
-{
-    const std::vector<LayerId> &shown = m_session.annotations().emphasisedLayers;
-    return m_result && !shown.empty() && shown.size() == m_result->criticalPath.size() &&
-           std::ranges::all_of(m_result->criticalPath,
-                               [&](LayerId id) { return std::ranges::binary_search(shown, id); });
-}
-
 void Insights::setCriticalPathShown(bool isShown)
 {
-    emphasise(isShown && m_result ? m_result->criticalPath : std::vector<LayerId>());
+    m_showsCriticalPath = isShown;
+    m_findingLayers.clear();
+    annotate();
 }
 
 } // namespace layerline

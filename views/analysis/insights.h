@@ -20,7 +20,7 @@ public:
         std::vector<LayerId> criticalPath;
     };
 
-    explicit Insights(Session &session);
+    Insights(Session &session, QObject *parent);
 
     // Of the selected network. Null until it is known.
     const std::shared_ptr<const Result> &result() const { return m_result; }
@@ -29,8 +29,10 @@ public:
     void select(const Finding &finding);
     // The next outlier after the selected inference, or the one before, going round at the ends.
     void stepThroughOutliers(bool isForward);
+    bool isWarmUpLeftOut() const { return m_session.skippedInferences() > 0; }
+    // Whether the switch has anything to do.
+    bool hasWarmUp() const { return isWarmUpLeftOut() || (m_result && m_result->warmUp); }
     void setWarmUpLeftOut(bool isLeftOut);
-    bool isCriticalPathShown() const;
     void setCriticalPathShown(bool isShown);
 
 signals:
@@ -39,11 +41,13 @@ signals:
 private:
     void follow();
     void adopt(std::shared_ptr<const Result> result);
-    void emphasise(std::vector<LayerId> layers);
+    void annotate();
 
     Session &m_session;
     StatisticsPtr m_analysed;
     std::shared_ptr<const Result> m_result;
+    std::vector<LayerId> m_findingLayers; // Emphasised for as long as one of them is selected.
+    bool m_showsCriticalPath = false;
     Job m_job;
 };
 

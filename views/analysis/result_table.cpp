@@ -2,26 +2,26 @@
 
 #include "views/kit/strings.h"
 
-#include <QHeaderView>
-#include <QMouseEvent>
 #include <QPainter>
-#include <QScopedValueRollback>
 #include <QStyledItemDelegate>
+
+#include <numeric>
 
 namespace layerline {
 namespace {
 
+// Paints over what the table's own delegate makes of an empty cell.
 class PaintingDelegate : public QStyledItemDelegate
 {
 public:
-    PaintingDelegate(QObject *parent, ResultTable::Painter painter)
-        : QStyledItemDelegate(parent), m_paint(std::move(painter))
+    PaintingDelegate(QAbstractItemView *table, ResultTable::Painter painter)
+        : QStyledItemDelegate(table), m_table(table), m_paint(std::move(painter))
     {
     }
 
     void paint(QPainter *painter, const QStyleOptionViewItem &option, const QModelIndex &index) const override
     {
-        QStyledItemDelegate::paint(painter, option, index);
+        m_table->itemDelegate()->paint(painter, option, index);
         painter->save();
         painter->setClipRect(option.rect);
         m_paint(*painter, QRectF(option.rect).adjusted(8, 0, -8, 0), index.row());
@@ -29,162 +29,118 @@ public:
     }
 
 private:
+    QAbstractItemView *m_table;
     ResultTable::Painter m_paint;
 };
 
 } // namespace
 
-class ResultTable::Model : public QAbstractTableModel
+class ResultTable::Model : public TableModel
 {
 public:
-    Model(QObject *parent, std::vector<Column> columns) : QAbstractTableModel(parent), m_columns(std::move(columns)) {}
+    explicit Model(std::vector<Heading> headings) : m_headings(std::move(headings)) { setRows({}); }
 
-    const std::vector<Row> &rows() const { return m_rows; }
-    // No reset, so that the scroll position and the current row outlast a live update.
+    std::size_t positionOf(std::size_t shownRow) const { return m_order[shownRow]; }
+    std::optional<LayerId> layerAt(std::size_t shownRow) const { return m_rows[m_order[shownRow]].layer; }
+    std::optional<std::size_t> shownRowOf(LayerId layer) const
+    {
+        const auto found = std::ranges::find(m_order, layer, [this](std::size_t at) { return m_rows[at].layer; });
+        return found == m_order.end() ? std::nullopt : std::optional<std::size_t>(found - m_order.begin());
+    }
+
     void setRows(std::vector<Row> rows)
     {
-        const int before = rowCount({});
-        const int after = static_cast<int>(rows.size());
-        if (after > before)
-            beginInsertRows({}, before, after - 1);
-        else if (after < before)
-            beginRemoveRows({}, after, before - 1);
-        m_rows = std::move(rows);
-        if (after > before)
-            endInsertRows();
-        else if (after < before)
-            endRemoveRows();
-        if (after > 0)
-            emit dataChanged(index(0, 0), index(after - 1, columnCount({}) - 1));
+        update(m_headings, [&] {
+            m_rows = std::move(rows);
+            m_order.resize(m_rows.size());
+            std::iota(m_order.begin(), m_order.end(), 0);
+            if (sortColumn() >= 0)
+                std::ranges::stable_sort(m_order, std::bind_front(&Model::isBefore, this));
+            return m_rows.size();
+        });
     }
 
-    int rowCount(const QModelIndex &parent) const override
+protected:
+    QString text(std::size_t row, int column, bool isForCopy) const override
     {
-        return parent.isValid() ? 0 : static_cast<int>(m_rows.size());
-    }
-    int columnCount(const QModelIndex &parent) const override
-    {
-        return parent.isValid() ? 0 : static_cast<int>(m_columns.size());
+        const Cell &cell = m_rows[m_order[row]].cells[column];
+        return isForCopy && cell.value ? QString::number(*cell.value, 'g', 15) : cell.text;
     }
 
-    QVariant headerData(int section, Qt::Orientation orientation, int role) const override
+    QVariant extra(std::size_t row, int column, int role) const override
     {
-        if (orientation == Qt::Horizontal && role == Qt::DisplayRole)
-            return m_columns[section].title;
-        return orientation == Qt::Horizontal && role == Qt::TextAlignmentRole ? alignmentOf(section) : QVariant();
+        const QColor &colour = m_rows[m_order[row]].cells[column].colour;
+        return role == Qt::ForegroundRole && colour.isValid() ? colour : QVariant();
     }
 
-    QVariant data(const QModelIndex &index, int role) const override
-    {
-        if (!index.isValid())
-            return {};
-        const Row &row = m_rows[index.row()];
-        const QString text = row.cells.value(index.column());
-        const bool isStressed = row.stressedColumn == index.column();
-        if (role == Qt::DisplayRole)
-            return text;
-        if (role == Qt::TextAlignmentRole)
-            return alignmentOf(index.column());
-        if (role == Qt::ToolTipRole && m_columns[index.column()].characters == 0 && !text.isEmpty())
-            return tooltip(text);
-        if (role == Qt::ForegroundRole && isStressed && row.stress.isValid())
-            return row.stress;
-        if (role == Qt::FontRole && isStressed) {
-            QFont font;
-            font.setWeight(QFont::DemiBold);
-            return font;
-        }
-        return {};
-    }
+    void reorder() override { setRows(std::vector(m_rows)); }
 
 private:
-    QVariant alignmentOf(int column) const { return (m_columns[column].alignment | Qt::AlignVCenter).toInt(); }
-
-    std::vector<Column> m_columns;
-    std::vector<Row> m_rows;
-};
-
-ResultTable::ResultTable(Session &session, const std::vector<Column> &columns)
-    : m_session(session), m_model(new Model(this, columns))
-{
-    setModel(m_model);
-    setSelectionBehavior(SelectRows);
-    setSelectionMode(SingleSelection);
-    setShowGrid(false);
-    setAlternatingRowColors(true);
-    setWordWrap(false);
-    setTextElideMode(Qt::ElideMiddle);
-    setTabKeyNavigation(false);
-    setMouseTracking(true);
-    verticalHeader()->hide();
-    verticalHeader()->setMinimumSectionSize(0);
-    verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 5);
-    horizontalHeader()->setHighlightSections(false);
-    horizontalHeader()->setSectionsClickable(false);
-    for (int column = 0; column < std::ssize(columns); ++column) {
-        if (columns[column].characters == 0)
-            horizontalHeader()->setSectionResizeMode(column, QHeaderView::Stretch);
-        else
-            setColumnWidth(column, columns[column].characters * fontMetrics().horizontalAdvance('0') + 12);
+    // Cells without a value come last either way.
+    bool isBefore(std::size_t one, std::size_t other) const
+    {
+        const Cell &left = m_rows[one].cells[sortColumn()];
+        const Cell &right = m_rows[other].cells[sortColumn()];
+        if (left.value.has_value() != right.value.has_value())
+            return left.value.has_value();
+        if (left.value)
+            return isDescending() ? *right.value < *left.value : *left.value < *right.value;
+        return isDescending() ? right.text < left.text : left.text < right.text;
     }
 
-    onChosen = [this](std::size_t row) {
-        if (const auto layer = m_model->rows()[row].layer)
+    std::vector<Heading> m_headings;
+    std::vector<Row> m_rows;
+    std::vector<std::size_t> m_order;
+};
+
+ResultTable::ResultTable(Session &session, std::vector<TableModel::Heading> headings, int stretched)
+    : TableView(new Model(std::move(headings)), stretched), m_session(session), m_model(static_cast<Model *>(model()))
+{
+    setMouseTracking(true);
+    connect(this, &TableView::rowChosen, this, [this](std::size_t row) {
+        if (const auto layer = m_model->layerAt(row))
             m_session.selectLayer(*layer);
-    };
+    });
     connect(this, &QTableView::entered, this, [this](const QModelIndex &index) {
-        const auto layer = m_model->rows()[index.row()].layer;
+        const auto layer = m_model->layerAt(index.row());
         const auto network = m_session.selection().network;
         m_session.hoverLayer(layer && network ? std::optional(LayerRef{*network, *layer}) : std::nullopt);
     });
-    connect(&session, &Session::selectionChanged, this, &ResultTable::followSelection);
+    connect(m_model, &QAbstractItemModel::dataChanged, this, [this] { followSelection(false); });
+    connect(&session, &Session::selectionChanged, this, [this] { followSelection(true); });
 }
 
 void ResultTable::setRows(std::vector<Row> rows)
 {
     m_model->setRows(std::move(rows));
-    followSelection();
 }
 
 void ResultTable::setPainter(int column, Painter painter)
 {
-    setItemDelegateForColumn(column, new PaintingDelegate(this, std::move(painter)));
+    const auto paint = [this, painter = std::move(painter)](QPainter &device, const QRectF &cell, std::size_t row) {
+        painter(device, cell, m_model->positionOf(row));
+    };
+    setItemDelegateForColumn(column, new PaintingDelegate(this, paint));
 }
 
-void ResultTable::followSelection()
+// A row of no layer stays selected while the user is in this table.
+void ResultTable::followSelection(bool scrollsToIt)
 {
-    const std::vector<Row> &rows = m_model->rows();
-    if (m_isUserMoving || std::ranges::none_of(rows, [](const Row &row) { return row.layer.has_value(); }))
-        return;
     const std::optional<LayerId> layer = m_session.selection().layer;
-    const auto found = layer ? std::ranges::find(rows, layer, &Row::layer) : rows.end();
-    if (found == rows.end())
-        selectionModel()->clear();
-    else if (const int row = static_cast<int>(found - rows.begin()); row != currentIndex().row())
-        setCurrentIndex(m_model->index(row, 0));
-}
-
-void ResultTable::mousePressEvent(QMouseEvent *event)
-{
-    const QScopedValueRollback moving(m_isUserMoving, true);
-    QTableView::mousePressEvent(event);
-    if (const QModelIndex index = indexAt(event->pos()); index.isValid() && event->button() == Qt::LeftButton)
-        onChosen(index.row());
-}
-
-void ResultTable::keyPressEvent(QKeyEvent *event)
-{
-    const QScopedValueRollback moving(m_isUserMoving, true);
-    const int before = currentIndex().row();
-    QTableView::keyPressEvent(event);
-    const bool confirms = event->key() == Qt::Key_Space || event->key() == Qt::Key_Return;
-    if (currentIndex().isValid() && (confirms || currentIndex().row() != before))
-        onChosen(currentIndex().row());
+    const QModelIndex current = currentIndex();
+    if (hasFocus() && current.isValid() && !m_model->layerAt(current.row()))
+        return;
+    showRow(layer ? m_model->shownRowOf(*layer) : std::nullopt, scrollsToIt);
 }
 
 void ResultTable::leaveEvent(QEvent *)
 {
     m_session.hoverLayer(std::nullopt);
+}
+
+ResultTable::Cell timeCell(std::optional<Nanoseconds> time)
+{
+    return time ? ResultTable::Cell{durationText(*time), static_cast<double>(*time)} : ResultTable::Cell();
 }
 
 } // namespace layerline

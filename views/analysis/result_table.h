@@ -1,48 +1,44 @@
 #pragma once
 
+#include "views/kit/table.h"
 #include "views/session.h"
-
-#include <QTableView>
 
 namespace layerline {
 
-// A table of finished text, whose rows are linked to the session's layer, with one column that its owner may paint.
-class ResultTable : public QTableView
+// A table of finished text whose rows are linked to the session's layer. Its owner always names a row by its position
+// in setRows(), however the user has sorted them.
+class ResultTable : public TableView
 {
 public:
-    struct Column {
-        QString title;
-        Qt::Alignment alignment = Qt::AlignRight;
-        int characters = 0; // Zero: it shares the width that is left.
+    struct Cell {
+        QString text;
+        std::optional<double> value; // What it sorts by and is copied as, if not its text.
+        QColor colour;               // May be left invalid.
     };
     struct Row {
-        QStringList cells;
+        std::vector<Cell> cells;
         std::optional<LayerId> layer;
-        std::optional<int> stressedColumn;
-        QColor stress; // May be left invalid, for bold text alone.
     };
     using Painter = std::function<void(QPainter &, const QRectF &cell, std::size_t row)>;
 
-    ResultTable(Session &session, const std::vector<Column> &columns);
+    ResultTable(Session &session, std::vector<TableModel::Heading> headings, int stretched);
 
     void setRows(std::vector<Row> rows);
+    // The column then shows no text.
     void setPainter(int column, Painter painter);
-    // Called when the user picks a row, by default to select its layer.
-    std::function<void(std::size_t row)> onChosen;
 
 protected:
-    void mousePressEvent(QMouseEvent *event) override;
-    void keyPressEvent(QKeyEvent *event) override;
     void leaveEvent(QEvent *event) override;
 
 private:
     class Model;
 
-    void followSelection();
+    void followSelection(bool scrollsToIt);
 
     Session &m_session;
     Model *m_model;
-    bool m_isUserMoving = false;
 };
+
+ResultTable::Cell timeCell(std::optional<Nanoseconds> time);
 
 } // namespace layerline

@@ -18,11 +18,13 @@ WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
       m_heading(makeLabel({}, "heading")),
       m_cause(makeLabel()),
       m_meanwhile(makeLabel({}, "muted")),
-      m_table(new ResultTable(session, {{tr("Part"), Qt::AlignLeft},
-                                        {tr("This one"), Qt::AlignRight, 9},
-                                        {tr("Median"), Qt::AlignRight, 9},
-                                        {tr("Excess"), Qt::AlignRight, 9},
-                                        {}}))
+      m_table(new ResultTable(session,
+                              {{tr("Part")},
+                               {tr("This one"), true, {}, "ns"},
+                               {tr("Median"), true, {}, "ns"},
+                               {tr("Excess"), true, tr("This column adds up to the inference's excess."), "ns"},
+                               {}},
+                              4))
 {
     auto *words = new QVBoxLayout;
     words->setContentsMargins(12, 10, 12, 4);
@@ -47,7 +49,12 @@ WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
 
     addTool("back", tr("Previous outlier"), [&insights] { insights.stepThroughOutliers(false); });
     addTool("forward", tr("Next outlier"), [&insights] { insights.stepThroughOutliers(true); });
-    connect(&insights, &Insights::changed, this, &WhySlowPanel::invalidate);
+    connect(&insights, &Insights::changed, this, [this] {
+        // Even while hidden: an answer must not arrive for a network that has gone.
+        if (!m_insights.result())
+            m_job.cancel();
+        invalidate();
+    });
     connect(&session, &Session::selectionChanged, this, &WhySlowPanel::invalidate);
 }
 
@@ -58,6 +65,7 @@ void WhySlowPanel::refresh()
     if (!result || !inference || result->usual.inferenceCount < 2) {
         m_job.cancel();
         m_shown.reset();
+        m_table->setRows({});
         setSubtitle({});
         setEmptyText(!session().network() || session().network()->inferences.size() < 2
                          ? tr("It takes several inferences to tell a slow one.")
@@ -80,8 +88,7 @@ void WhySlowPanel::display(const Explanation &why)
 {
     const Trace &trace = session().trace();
     const auto isGone = [&](const Bystander &other) { return !trace.spans.contains(other.mainSpan); };
-    if (why.inference.network != session().selection().network ||
-        !session().network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
+    if (!session().network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
         return;
     setEmptyText({});
     m_heading->setText(
@@ -94,21 +101,24 @@ void WhySlowPanel::display(const Explanation &why)
     std::vector<std::pair<Nanoseconds, ResultTable::Row>> parts;
     const auto add = [&](const QString &name, Nanoseconds excess, std::optional<Nanoseconds> time = {},
                          std::optional<LayerId> layer = {}) {
-        parts.emplace_back(
-            excess, ResultTable::Row{{name, time ? durationText(*time) : QString(),
-                                      time ? durationText(*time - excess) : QString(), plain(formatChange(excess))},
-                                     layer});
+        const auto value = static_cast<double>(excess);
+        parts.emplace_back(excess, ResultTable::Row{{{name},
+                                                     timeCell(time),
+                                                     timeCell(time ? std::optional(*time - excess) : std::nullopt),
+                                                     {plain(formatChange(excess)), value},
+                                                     {{}, value}},
+                                                    layer});
     };
     for (const LayerExcess &part : why.layers)
-        add(plain((*session().network()->graph)[part.layer].name), part.excess(), part.time, part.layer);
+        add(plain(labelOf(*session().network()->graph, part.layer)), part.excess(), part.time, part.layer);
     add(tr("Gaps between layers"), why.gapExcess, why.gap);
     if (why.overlapExcess != 0)
         add(tr("Change in parallel work"), why.overlapExcess);
     std::ranges::stable_sort(parts, std::greater(), [](const auto &part) { return part.first; });
     if (why.cause != Cause::NotSlow && why.cause != Cause::Everything)
-        parts.front().second.stressedColumn = 3;
+        parts.front().second.cells[3].colour = theme().warning;
     if (why.remainder != 0)
-        add(tr("Sum of the medians less the median latency"), why.remainder);
+        add(tr("Medians that do not add up"), why.remainder);
 
     std::vector<ResultTable::Row> rows;
     m_excesses.clear();
@@ -120,8 +130,10 @@ void WhySlowPanel::display(const Explanation &why)
         rows.push_back(std::move(row));
     }
     m_table->setRows(std::move(rows));
-    if (std::exchange(m_shown, why.inference) != why.inference)
+    if (std::exchange(m_shown, why.inference) != why.inference) {
+        m_table->fitColumns();
         m_table->scrollToTop();
+    }
 }
 
 void WhySlowPanel::paintBar(QPainter &painter, const QRectF &cell, std::size_t row) const

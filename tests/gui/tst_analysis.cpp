@@ -1,0 +1,305 @@
+#include "support/simulation.h"
+#include "views/analysis/baseline.h"
+#include "views/analysis/heat_map_panel.h"
+#include "views/kit/plot.h"
+#include "views/kit/table.h"
+#include "views/kit/theme.h"
+#include "window_fixture.h"
+
+#include <QAbstractItemModelTester>
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QListWidget>
+#include <QTabBar>
+#include <QTest>
+
+using namespace layerline;
+using namespace layerline::test;
+
+namespace {
+
+// Two inferences of warm-up, a stall of layer 12 in inference 20, and everything slow in inference 35.
+Simulation eventful()
+{
+    Simulation simulation = Simulation::convolutional();
+    simulation.noise = 0.02;
+    simulation.factor = [](std::size_t at, std::size_t layer) {
+        return at < 2 ? 4 : at == 20 && layer == 12 ? 400 : at == 35 ? 2 : 1;
+    };
+    return simulation;
+}
+
+class Window : public WindowFixture
+{
+public:
+    explicit Window(const Simulation &simulation, QSize size = {1366, 768}) : WindowFixture(size) { show(simulation); }
+
+    void show(const Simulation &simulation)
+    {
+        window->closeCapture();
+        window->showPage(nullptr);
+        session().setSnapshot(simulation.run());
+        settle();
+    }
+
+    QString words(const QString &title)
+    {
+        QString text;
+        for (const QLabel *label : panel(title).findChildren<QLabel *>())
+            text += label->isVisible() ? label->text() + '\n' : QString();
+        return text;
+    }
+
+    QString cell(const QString &title, int row, int column)
+    {
+        return find<TableView>(title).model()->index(row, column).data().toString();
+    }
+
+    void clickRow(QAbstractItemView &view, int row)
+    {
+        view.scrollTo(view.model()->index(row, 0));
+        click(view.viewport(), view.visualRect(view.model()->index(row, 0)).center());
+    }
+
+    void clickFinding(const QString &part)
+    {
+        press(Qt::Key_I);
+        auto &list = find<QListWidget>("Findings");
+        clickRow(list, list.row(list.findItems(part, Qt::MatchContains).at(0)));
+    }
+
+    // Runs a command that asks for a file.
+    void triggerWithFile(const QString &command, const std::filesystem::path &path)
+    {
+        QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+        QTimer answer;
+        QObject::connect(&answer, &QTimer::timeout, [&] {
+            if (auto *dialog = qobject_cast<QFileDialog *>(QApplication::activeModalWidget())) {
+                dialog->setOption(QFileDialog::DontConfirmOverwrite);
+                dialog->findChild<QLineEdit *>("fileNameEdit")->setText(QString::fromStdString(path));
+                static_cast<QDialog *>(dialog)->accept();
+            }
+        });
+        answer.start(10);
+        trigger(command);
+    }
+
+    const Annotations &annotations() { return session().annotations(); }
+    const std::shared_ptr<const Comparison> &comparison() { return find<Baseline>().comparison(); }
+};
+
+} // namespace
+
+class AnalysisTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void aFindingSelectsWhatItTalksAbout()
+    {
+        Window ui(eventful());
+        ui.clickFinding("layers take 5");
+        QVERIFY(raw(*ui.selection().layer) < 3);
+        QCOMPARE(ui.annotations().emphasisedLayers, (std::vector{LayerId{0}, LayerId{1}, LayerId{2}}));
+        ui.clickFinding("far slower");
+        QCOMPARE(ui.selection().inference, InferenceId{20});
+        QCOMPARE(ui.selection().layer, LayerId{12});
+        ui.press(Qt::Key_Escape);
+        QVERIFY(ui.annotations().emphasisedLayers.empty());
+        ui.clickFinding("warm-up");
+        QCOMPARE(ui.selection().range, InferenceRange{.end = InferenceId{2}});
+        ui.press(Qt::Key_Home);
+        QCOMPARE(ui.annotations().emphasisedLayers.size(), 3U);
+    }
+
+    void oneSwitchLeavesWarmUpOut()
+    {
+        Window ui(eventful());
+        ui.press(Qt::Key_I);
+        QCOMPARE(ui.annotations().warmUpInferences, 2U);
+        auto *box = ui.panel("Findings").header()->findChild<QCheckBox *>();
+        ui.click(box, {8, box->height() / 2});
+        QCOMPARE(ui.session().statistics()->latency->count, 48U);
+        QVERIFY(ui.find<QListWidget>("Findings").findItems("warm-up", Qt::MatchContains).isEmpty());
+        ui.press(Qt::Key_W, Qt::ShiftModifier);
+        QCOMPARE(ui.session().statistics()->latency->count, 50U);
+        QVERIFY(!box->isChecked());
+
+        ui.show(Simulation::chain({100, 100, 100}));
+        QVERIFY(!box->isVisible());
+        QCOMPARE(ui.panel("Findings").emptyText(), "Nothing stands out in this network.");
+    }
+
+    void aKeyStepsThroughOutliersAndExplainsThem()
+    {
+        Window ui(eventful());
+        QCOMPARE(ui.annotations().markedInferences, (std::vector{InferenceId{20}, InferenceId{35}}));
+        ui.session().selectInference(InferenceId{5});
+        ui.press(Qt::Key_O);
+        const QAbstractItemModelTester tester(ui.find<TableView>("Why slow").model());
+        QVERIFY2(ui.words("Why slow").contains("One layer stalled: layer12"), qPrintable(ui.words("Why slow")));
+        QCOMPARE(ui.panel("Why slow").subtitle(), "Outlier 1 of 2");
+        ui.clickRow(ui.find<TableView>("Why slow"), 0);
+        QCOMPARE(ui.selection().layer, LayerId{12});
+
+        const QAbstractItemModel &parts = *ui.find<TableView>("Why slow").model();
+        Nanoseconds sum = 0;
+        for (int row = 0; row < parts.rowCount(); ++row)
+            sum += parts.index(row, 3).data(TableModel::CopyRole).toLongLong();
+        QCOMPARE(sum, (*ui.session().network())[InferenceId{20}].latency - ui.session().statistics()->latency->median);
+
+        ui.press(Qt::Key_O);
+        QVERIFY(ui.words("Why slow").contains("Everything slowed"));
+        ui.press(Qt::Key_O);
+        QCOMPARE(ui.selection().inference, InferenceId{20});
+        ui.press(Qt::Key_O, Qt::ShiftModifier);
+        QCOMPARE(ui.selection().inference, InferenceId{35});
+    }
+
+    void aKeyShowsTheCriticalPath()
+    {
+        Simulation simulation;
+        const LayerId input = simulation.add("input", 10, {});
+        const LayerId light = simulation.add("light", 30, {input});
+        const LayerId heavy = simulation.add("heavy", 50, {input});
+        const LayerId join = simulation.add("join", 10, {light, heavy});
+        Window ui(simulation);
+        ui.press(Qt::Key_C);
+        ui.session().selectLayer(light);
+        QCOMPARE(ui.annotations().emphasisedLayers, (std::vector{input, heavy, join}));
+        ui.press(Qt::Key_C);
+        QVERIFY(ui.annotations().emphasisedLayers.empty());
+    }
+
+    void theHeatMapShowsALoneStallAndLeadsToIt()
+    {
+        constexpr InferenceId stalled{17'777};
+        Simulation simulation = Simulation::chain({1000, 50, 2000});
+        simulation.inferenceCount = 30'000;
+        simulation.factor = [](std::size_t at, std::size_t layer) { return at == raw(stalled) && layer == 1 ? 4 : 1; };
+        Window ui(simulation);
+        ui.press(Qt::Key_H);
+        auto &map = ui.find<HeatMapView>();
+        const auto centre = [&] { return (map.rectOf(stalled, LayerId{1})->center() - QPointF(0.49, 0)).toPoint(); };
+        const QImage picture = map.grab().toImage();
+        QCOMPARE(picture.pixelColor(centre() * picture.devicePixelRatio()), theme().change(1));
+
+        ui.drag(&map, centre() - QPoint(20, 0), centre() + QPoint(20, 0));
+        QVERIFY(ui.selection().range->contains(stalled));
+        QVERIFY(!map.rectOf(InferenceId{0}, LayerId{1}));
+        ui.click(&map, centre());
+        QCOMPARE(ui.selection().inference, stalled);
+        QCOMPARE(ui.selection().layer, LayerId{1});
+        QVERIFY(!map.rectOf(InferenceId{0}, LayerId{1}));
+        ui.press(Qt::Key_Down);
+        QCOMPARE(ui.selection().layer, LayerId{2});
+        ui.press(Qt::Key_Escape);
+        QVERIFY(map.rectOf(InferenceId{0}, LayerId{1}));
+    }
+
+    void twoRangesOfOneCaptureCompare()
+    {
+        Simulation simulation = eventful();
+        simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 20 && at < 40 && layer == 4 ? 2 : 1; };
+        Window ui(simulation);
+        ui.session().selectRange({InferenceId{0}, InferenceId{20}});
+        ui.press(Qt::Key_B);
+        QCOMPARE(ui.panel("Compare").subtitle(), "Base: inferences 0 to 19. New: inferences 20 to 49.");
+        ui.session().selectRange({InferenceId{20}, InferenceId{40}});
+        ui.settle();
+        QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");
+        QCOMPARE(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}})->level, 0.0);
+        QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{4}})->level > 0.9);
+        QVERIFY(ui.find<Plot>("Compare").isVisible());
+
+        auto &table = ui.find<TableView>("Compare");
+        ui.clickRow(table, 0);
+        table.sortByColumn(7, Qt::AscendingOrder);
+        QCOMPARE(ui.cell("Compare", 0, 0), "layer0");
+        QCOMPARE(table.currentIndex().row(), 4);
+        QCOMPARE(ui.selection().layer, LayerId{4});
+
+        ui.session().selectRange({InferenceId{40}, InferenceId{50}});
+        ui.settle();
+        QVERIFY(ui.words("Compare").contains("No layer changed"));
+        ui.press(Qt::Key_B, Qt::ShiftModifier);
+        QVERIFY(!ui.annotations().graphColouring);
+    }
+
+    void aBaselineOutlastsItsCapture()
+    {
+        Simulation simulation = Simulation::convolutional();
+        Window ui(simulation);
+        ui.press(Qt::Key_B);
+        simulation.factor = [](std::size_t, std::size_t layer) { return layer == 1 ? 1.1 : 0.5; };
+        simulation.layers[1].name = "<b>bold</b>";
+        ui.show(simulation);
+        ui.press(Qt::Key_C, Qt::ShiftModifier);
+        QVERIFY2(ui.words("Compare").contains("<b>bold</b> is 2.20× slower"), qPrintable(ui.words("Compare")));
+        for (const QLabel *label : ui.panel("Compare").findChildren<QLabel *>())
+            QCOMPARE(label->textFormat(), Qt::PlainText);
+    }
+
+    void aBaselineIsOpenedFromAFileAndTheDifferencesExported()
+    {
+        Window ui(eventful());
+        const auto example = sourcePath("resources/example.bin.zst");
+        const auto baseline = ui.folder.write("base.csv", readFile(example));
+        ui.window->start({.file = example, .baseline = baseline});
+        ui.settle();
+        QVERIFY(ui.panel("Compare").isVisible());
+        QCOMPARE(ui.comparison()->latencyRatio, 1.0);
+
+        ui.triggerWithFile("Export the differences…", ui.folder / "out.csv");
+        QCOMPARE(std::ranges::count(readFile(ui.folder / "out.csv"), '\n'), std::ssize(ui.comparison()->layers) + 1);
+        ui.triggerWithFile("Export the differences…", baseline);
+        QCOMPARE(readFile(baseline), readFile(example));
+        QVERIFY(ui.window->failure());
+
+        ui.triggerWithFile("Open a baseline…", ui.folder.write("noise.bin", Buffer(100, 0xEE)));
+        QVERIFY(!ui.comparison());
+        QVERIFY(ui.banners().join(' ').contains("noise.bin"));
+    }
+
+    void aLiveCaptureIsHeldAgainstWhatRanBefore()
+    {
+        Simulation simulation = Simulation::convolutional();
+        simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 50 && layer == 2 ? 2 : 1; };
+        const auto snapshotAfter = [&](std::size_t inferences) {
+            simulation.inferenceCount = inferences;
+            TraceBuilder builder;
+            simulation.addTo(builder);
+            return builder.snapshot();
+        };
+        Window ui(simulation);
+        ui.window->beginLive("device");
+        ui.session().setSnapshot(snapshotAfter(50));
+        ui.settle();
+        ui.press(Qt::Key_B);
+        QVERIFY(!ui.comparison());
+        ui.session().setSnapshot(snapshotAfter(80));
+        ui.settle();
+        QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer2 slower");
+    }
+
+    void everyTabFitsASmallScreenAndSaysWhyItIsEmpty()
+    {
+        Window ui(eventful());
+        ui.session().selectRange({InferenceId{2}, InferenceId{20}});
+        ui.press(Qt::Key_B);
+        QCOMPARE(ui.window->width(), 1366);
+        const auto *tabs = ui.panel("Compare").header()->parentWidget()->parentWidget()->findChild<QTabBar *>();
+        QVERIFY(tabs->rect().contains(tabs->tabRect(tabs->count() - 1).center()));
+        QVERIFY(tabs->width() >= tabs->sizeHint().width());
+
+        ui.window->closeCapture();
+        ui.window->showPage(nullptr);
+        for (const char *title : {"Findings", "Why slow", "Heat map", "Compare"}) {
+            ui.trigger(title);
+            QVERIFY2(ui.panel(title).isVisible() && !ui.panel(title).emptyText().isEmpty(), title);
+        }
+    }
+};
+
+QTEST_MAIN(AnalysisTest)
+#include "tst_analysis.moc"
