@@ -1,0 +1,38 @@
+# Completion of layerline and layerline-relay for bash.
+
+_layerline() {
+    local current=$2 previous=$3 words
+    COMPREPLY=()
+    case ${1##*/}:${COMP_WORDS[1]} in
+    layerline-relay:*) words='--listen --stdio --buffer' ;;
+    *:summary) words='--json --model --skip' ;;
+    *:compare) words='--json --fail-over --skip' ;;
+    *:record) words='--output --connect --duration --counters --counter-period' ;;
+    *:export) words='--output' ;;
+    *:nnapi) words='--json --aosp' ;;
+    *:describe | *:dump) words='' ;;
+    *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --theme' ;;
+    esac
+
+    case $previous in
+    --theme) words='light dark' ;;
+    --connect) words='local tcp: ssh: adb' ;;
+    --counters) words='all none' ;;
+    --size | --select-layer | --select-inference | --skip | --fail-over | --duration | --counter-period | --listen | --buffer)
+        return
+        ;;
+    *)
+        if [[ $current == -* || ${1##*/} == layerline-relay ]]; then
+            words+=' --help'
+        else
+            words=''
+            ((COMP_CWORD == 1)) && words='summary compare record export nnapi describe dump'
+            mapfile -t COMPREPLY < <(compgen -f -- "$current")
+        fi
+        ;;
+    esac
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$words" -- "$current")
+    [[ ${COMPREPLY[*]} != *: ]] || compopt -o nospace +o filenames
+}
+
+complete -o filenames -F _layerline layerline layerline-relay

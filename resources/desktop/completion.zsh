@@ -1,0 +1,41 @@
+#compdef layerline layerline-relay
+
+local help='(- *)'
+local -a always=($help{-h,--help}'[print the options]')
+local json='--json[print JSON]'
+local model='--model[the model that the capture ran]:model:_files -g "*.(tflite|onnx)"'
+local skip='--skip[leave out the first inferences]:count:'
+local connect='--connect[the device]:target:(local tcp\: ssh\: adb)'
+local -a output=('(-o --output)'{-o,--output}'[the file to write]:output:_files')
+local capture=':capture:_files'
+local command=$service
+if [[ $service == layerline ]] && ((CURRENT > 2)) && [[ $words[2] == (summary|compare|record|export|nnapi|describe|dump) ]]; then
+    command=$words[2]
+    shift words
+    ((CURRENT--))
+fi
+
+case $command in
+layerline-relay)
+    _arguments $always '(--stdio)--listen[also serve TCP]:[address\:]port:' \
+        '(--listen)--stdio[serve one viewer on standard input and output]' '--buffer[how much to keep]:size:'
+    ;;
+summary) _arguments $always $json $model $skip $capture ;;
+compare) _arguments $always $json $skip '--fail-over[exit with 1 if slower by more than this]:percent:' $capture $capture ;;
+record)
+    _arguments -S $always $output $connect '--duration[stop after this long]:seconds:' \
+        '--counters[which counters to sample]:counters:(all none)' '--counter-period[time between samples]:milliseconds:' \
+        '*:command:_files'
+    ;;
+export) _arguments $always $output $capture ;;
+nnapi) _arguments $always $json "--aosp[count as AOSP's parser does]" $capture ;;
+describe | dump) _arguments $always $capture ;;
+*)
+    _arguments $always $help'--version[print the version]' $model $connect \
+        '--baseline[an earlier capture to compare with]:capture:_files' \
+        '--screenshot[save the window and exit]:picture:_files' "--size[the window's size]:WxH:" \
+        '--select-layer[select a layer]:name:' '--select-inference[select an inference]:number:' \
+        '--theme[use this theme]:theme:(light dark)' \
+        ': : _alternative "commands:command:(summary compare record export nnapi describe dump)" files:capture:_files'
+    ;;
+esac
