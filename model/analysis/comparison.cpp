@@ -206,8 +206,24 @@ std::string describeLatency(const Comparison &result)
                                                                                     : "");
 }
 
-std::string describeDrift(double ratio)
+// Whether most of the time is in layers that did change by about the drift.
+bool isDriftShared(const Comparison &result)
 {
+    double lead = 0;
+    for (const LayerChange &row : result.layers) {
+        if (row.ownRatio) {
+            const auto cost = static_cast<double>(result.base.usual.cost(*row.layer.base));
+            lead += std::abs(std::log(*row.ownRatio)) < std::log(leastRatio) ? cost : -cost;
+        }
+    }
+    return lead >= 0;
+}
+
+std::string describeDrift(const Comparison &result)
+{
+    const double ratio = *result.driftRatio;
+    if (!isDriftShared(result))
+        return fmt::format("Layers changed unevenly; the middle change, weighted by time, is {}.", formatRatio(ratio));
     if (std::abs(std::log(ratio)) < std::log(1.05))
         return fmt::format("The change that all layers share is {}.", formatRatio(ratio));
     return fmt::format("All layers share a change of {}: the device's speed, or a real {} of everything.",
@@ -394,7 +410,7 @@ std::vector<std::string> describe(const Comparison &result)
     std::vector<std::string> sentences;
     if (result.latencyRatio)
         sentences.push_back(describeLatency(result));
-    sentences.push_back(result.driftRatio ? describeDrift(*result.driftRatio) : "No layer ran on both sides.");
+    sentences.push_back(result.driftRatio ? describeDrift(result) : "No layer ran on both sides.");
     for (const Change change : {Change::Slower, Change::Faster, Change::Added, Change::Removed}) {
         if (result.count(change) > 0)
             sentences.push_back(describeGroup(result, change));

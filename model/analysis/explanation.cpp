@@ -80,6 +80,17 @@ std::string describeSeveral(const Graph &graph, const Explanation &found)
                          : fmt::format("Several parts were slow:{}.", parts.substr(1));
 }
 
+std::string describeUsual(const Explanation &found)
+{
+    if (found.excess() < -found.median / 20)
+        return "It was faster than the median.";
+    if (found.remainder >= -found.median / 5)
+        return "It took about the usual time.";
+    return fmt::format("It took about the usual time, but most inferences stall somewhere: the medians of the layers "
+                       "and gaps add up to only {}.",
+                       formatDuration(found.median + found.remainder));
+}
+
 } // namespace
 
 Explanation explainInference(const Trace &trace, const UsualTimes &usual, InferenceId id)
@@ -139,7 +150,7 @@ std::string describeCause(const Trace &trace, const Explanation &found)
     const Graph &graph = *trace[found.inference.network].graph;
     switch (found.cause) {
     case Cause::NotSlow:
-        return found.excess() < -found.median / 20 ? "It was faster than the median." : "It took about the usual time.";
+        return describeUsual(found);
     case Cause::OneLayer: {
         const LayerExcess &stalled = found.layers.front();
         return fmt::format("One layer stalled: {} took {} instead of {}.", mention(graph, stalled.layer),

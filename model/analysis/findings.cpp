@@ -211,19 +211,33 @@ private:
 
     void checkGaps()
     {
-        const double share = ratioOf(m_usual.gap, m_usual.latency);
-        if (!m_usual.withUsualGap || m_usual.gap == 0 || share < 0.15)
+        if (!m_usual.withUsualGap)
             return;
-        Finding found{.kind = finding::gaps,
-                      .headline = fmt::format("{} of an inference belongs to no layer", formatPercent(share)),
-                      .evidence = fmt::format("No layer runs for {} of the median {}.", formatDuration(m_usual.gap),
-                                              formatDuration(m_usual.latency)),
-                      .atStake = overAll(m_usual.gap),
-                      .inferences = InferenceRange::only(*m_usual.withUsualGap)};
+        constexpr double largeShare = 0.15;
+        const auto isLarge = [&](Nanoseconds gap) { return gap > 0 && ratioOf(gap, m_usual.latency) >= largeShare; };
+        const bool isUsual = isLarge(m_usual.gap);
+        const InferenceId example = isUsual ? *m_usual.withUsualGap : *m_usual.withLongGap;
         InferenceSplitter splitter(m_trace, m_statistics.network);
-        if (const auto &pause = splitter.split(*m_usual.withUsualGap).longestPause) {
-            found.evidence += fmt::format(" In {} the longest gap is {}.", mention(*m_usual.withUsualGap),
-                                          describePause(m_graph, *pause));
+        const InferenceTimes &times = splitter.split(example);
+        Finding found{.kind = finding::gaps, .inferences = InferenceRange::only(example)};
+        if (isUsual) {
+            found.headline = fmt::format("{} of an inference belongs to no layer",
+                                         formatPercent(ratioOf(m_usual.gap, m_usual.latency)));
+            found.evidence = fmt::format("No layer runs for {} of the median {}.", formatDuration(m_usual.gap),
+                                         formatDuration(m_usual.latency));
+            found.atStake = overAll(m_usual.gap);
+        } else if (isLarge(times.gap - m_usual.gap) && m_usual.gapShare >= largeShare) {
+            found.headline = fmt::format("{} of all latency belongs to no layer", formatPercent(m_usual.gapShare));
+            found.evidence = fmt::format("In a quarter of the inferences no layer runs for {} or more, against the "
+                                         "usual {}.",
+                                         formatDuration(times.gap), formatDuration(m_usual.gap));
+            found.atStake = scaledTime(m_statistics.latency->total, m_usual.gapShare);
+        } else {
+            return;
+        }
+        if (const auto &pause = times.longestPause) {
+            found.evidence +=
+                fmt::format(" In {} the longest gap is {}.", mention(example), describePause(m_graph, *pause));
             if (pause->before)
                 found.layers = {*pause->before};
         }

@@ -165,6 +165,8 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     std::vector<std::vector<Nanoseconds>> times(layerCount);
     std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
     std::vector<Nanoseconds> overlaps;
+    Nanoseconds allGaps = 0;
+    Nanoseconds allLatency = 0;
     bool hasNesting = false;
     InferenceSplitter splitter(trace, statistics.network);
     for (const InferenceId id : sample) {
@@ -174,6 +176,8 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         for (const InferenceTimes::Part &part : split.layers)
             times[raw(part.layer)].push_back(part.time);
         gaps.emplace_back(split.gap, id);
+        allGaps = boundedSum(allGaps, split.gap);
+        allLatency = boundedSum(allLatency, split.latency);
         overlaps.push_back(split.overlap);
         hasNesting = hasNesting || split.hasNesting;
     }
@@ -183,6 +187,8 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         usual.inferenceCount = statistics.latency->count;
         usual.latency = boundedSum(statistics.latency->median);
         std::tie(usual.gap, usual.withUsualGap) = medianOf(gaps);
+        usual.withLongGap = percentileOf(gaps, 75).second;
+        usual.gapShare = allGaps > 0 ? ratioOf(allGaps, allLatency) : 0;
         usual.overlap = medianOf(overlaps);
     }
     for (const LayerId id : network.graph->ids()) {

@@ -64,7 +64,9 @@ struct UsualTimes {
     Nanoseconds gap = 0;
     Nanoseconds overlap = 0;
     std::optional<InferenceId> withUsualGap;
-    std::vector<Nanoseconds> medians; // By layer, over the inferences in which it ran.
+    std::optional<InferenceId> withLongGap; // At the upper quartile of the gaps.
+    double gapShare = 0;                    // Of all latency.
+    std::vector<Nanoseconds> medians;       // By layer, over the inferences in which it ran.
     // The median, scaled down for a layer that only some inferences run. With no inferences, the layer's total
     // less what is nested in it.
     std::vector<Nanoseconds> costs;

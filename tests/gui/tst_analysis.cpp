@@ -9,6 +9,7 @@
 #include <QAbstractItemModelTester>
 #include <QCheckBox>
 #include <QFileDialog>
+#include <QLineEdit>
 #include <QListWidget>
 #include <QTabBar>
 #include <QTest>
@@ -181,8 +182,7 @@ private slots:
         ui.press(Qt::Key_H);
         auto &map = ui.find<HeatMapView>();
         const auto centre = [&] { return (map.rectOf(stalled, LayerId{1})->center() - QPointF(0.49, 0)).toPoint(); };
-        const QImage picture = map.grab().toImage();
-        QCOMPARE(picture.pixelColor(centre() * picture.devicePixelRatio()), theme().change(1));
+        QCOMPARE(colourAt(map, centre()), theme().change(1));
 
         ui.drag(&map, centre() - QPoint(20, 0), centre() + QPoint(20, 0));
         QVERIFY(ui.selection().range->contains(stalled));

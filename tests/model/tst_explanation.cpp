@@ -112,6 +112,20 @@ private slots:
             "The time went outside the layers: gaps took 500 ns instead of 0 ns. The longest was 500 ns, before 0.");
     }
 
+    void gapsAreAFindingWhenManyInferencesHaveThem()
+    {
+        const auto hasFinding = [](int period) {
+            Placement placement;
+            for (int count = 1; count <= 60; ++count)
+                placement.add(count % period == 0 ? 1000 : 100, {{0, {0, 100}}});
+            const TracePtr trace = placement.finish();
+            const auto all = computeFindings(*trace, computeStatistics(*trace, first), usualOf(trace));
+            return std::ranges::count(all, finding::gaps, &Finding::kind) > 0;
+        };
+        QVERIFY(hasFinding(3));
+        QVERIFY(!hasFinding(20));
+    }
+
     void nestedRepeatedAndUnplacedExecutionsCountOnce()
     {
         Placement placement;

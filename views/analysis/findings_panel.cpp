@@ -65,7 +65,11 @@ private:
         bold.setWeight(QFont::DemiBold);
         const int whole = m_list->viewport()->width();
         const int time = option.fontMetrics.horizontalAdvance("000.0 ms") + spacing;
-        const int headline = std::min(whole * 3 / 10, option.fontMetrics.averageCharWidth() * 62);
+        int headline = 0;
+        for (int row = 0; row < m_list->count(); ++row) {
+            const QString text = m_list->item(row)->data(HeadlineRole).toString();
+            headline = std::max(headline, std::min(whole / 3, QFontMetrics(bold).horizontalAdvance(text) + spacing));
+        }
         const int evidenceLeft = time + headline + 2 * spacing;
         return {{{index.data(AtStakeRole).toString(), bold, theme().warning, 0, time, Qt::AlignRight},
                  {index.data(HeadlineRole).toString(), bold, theme().text, time + spacing, headline},

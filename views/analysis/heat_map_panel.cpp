@@ -138,7 +138,7 @@ void HeatMapView::renderImage()
 void HeatMapView::paintLabels(QPainter &painter) const
 {
     const Graph &graph = *m_session.trace()[m_map.network].graph;
-    const double lineHeight = painter.fontMetrics().height() - 3;
+    const double lineHeight = painter.fontMetrics().height() - 1;
     const auto label = [&](std::size_t row, const QColor &ink, const QColor &ground) {
         const QRectF box(6, blockAt(0, row).center().y() - lineHeight / 2, area().left() - 12, lineHeight);
         painter.fillRect(box.adjusted(-6, 0, 5, 0), ground);

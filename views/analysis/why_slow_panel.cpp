@@ -91,10 +91,13 @@ void WhySlowPanel::display(const Explanation &why)
     if (!session().network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
         return;
     setEmptyText({});
+    const QString against = why.excess() == 0
+                                ? tr("which is the median")
+                                : tr("%1 %2 the median of %3")
+                                      .arg(durationText(std::abs(why.excess())),
+                                           why.excess() > 0 ? tr("over") : tr("under"), durationText(why.median));
     m_heading->setText(
-        tr("Inference %1 took %2: %3 against the median of %4")
-            .arg(raw(why.inference.inference))
-            .arg(durationText(why.latency), plain(formatChange(why.excess())), durationText(why.median)));
+        tr("Inference %1 took %2, %3").arg(raw(why.inference.inference)).arg(durationText(why.latency), against));
     m_cause->setText(plain(describeCause(trace, why)));
     m_meanwhile->setText(plain(describeMeanwhile(trace, why)));
 

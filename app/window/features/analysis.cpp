@@ -1,5 +1,6 @@
 #include "app/window/features/analysis.h"
 
+#include "app/commands/export.h"
 #include "app/window/file_loader.h"
 #include "decoder/output_file.h"
 #include "decoder/report/report.h"
@@ -68,6 +69,12 @@ public:
     {
         if (m_baseline.isSet())
             showComparison();
+    }
+
+    void addToExport(ExportSource &source) const override
+    {
+        if (!m_baselineFile.empty())
+            source.files.push_back(m_baselineFile);
     }
 
 private:
