@@ -1,7 +1,6 @@
 #include "support/simulation.h"
 #include "views/analysis/baseline.h"
 #include "views/analysis/heat_map_panel.h"
-#include "views/kit/plot.h"
 #include "views/kit/table.h"
 #include "views/kit/theme.h"
 #include "window_fixture.h"
@@ -210,10 +209,12 @@ private slots:
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");
         QCOMPARE(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}})->level, 0.0);
         QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{4}})->level > 0.9);
-        QVERIFY(ui.find<Plot>("Compare").isVisible());
+        QWidget &histograms = *ui.panel("Compare").findChild<QWidget *>("histograms");
+        const QImage ofLatency = histograms.grab().toImage();
 
         auto &table = ui.find<TableView>("Compare");
         ui.clickRow(table, 0);
+        QVERIFY(histograms.grab().toImage() != ofLatency);
         table.sortByColumn(7, Qt::AscendingOrder);
         QCOMPARE(ui.cell("Compare", 0, 0), "layer0");
         QCOMPARE(table.currentIndex().row(), 4);

@@ -145,6 +145,7 @@ ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
     m_summary->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_table->setAccessibleName(tr("Differences"));
     m_table->setPainter(waterfallColumn, std::bind_front(&ComparisonPanel::paintBars, this));
+    m_histograms->setObjectName("histograms");
     m_histograms->setAccessibleName(tr("Histograms of both sides"));
     auto *page = new QWidget;
     page->setObjectName("page");
