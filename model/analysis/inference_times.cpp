@@ -141,7 +141,12 @@ std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange
     const auto rows = range.rowsIn(network);
     if (rows.empty())
         return {};
-    const std::size_t spansEach = spanRows(network, range).size() / rows.size() + 1;
+    // Not the rows that they stretch over, which other networks may fill.
+    const std::size_t glanced = std::min<std::size_t>(rows.size(), fewest);
+    std::size_t spans = 0;
+    for (std::size_t at = 0; at < glanced; ++at)
+        spans += network.inferences[rows.front() + at * rows.size() / glanced].memberCount;
+    const std::size_t spansEach = spans / glanced + 1;
     const std::size_t count = std::min<std::size_t>(rows.size(), std::clamp(spanBudget / spansEach, fewest, most));
 
     // One from each equal stretch, but not at a fixed stride, which could fall in step with a periodic stall.

@@ -11,14 +11,14 @@ _layerline() {
     *:export) words='--output' ;;
     *:nnapi) words='--json --aosp' ;;
     *:describe | *:dump) words='' ;;
-    *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --theme' ;;
+    *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
     esac
 
     case $previous in
     --theme) words='light dark' ;;
     --connect) words='local tcp: ssh: adb' ;;
     --counters) words='all none' ;;
-    --size | --select-layer | --select-inference | --skip | --fail-over | --duration | --counter-period | --listen | --buffer)
+    --size | --panel | --select-layer | --select-inference | --skip | --fail-over | --duration | --counter-period | --listen | --buffer)
         return
         ;;
     *)

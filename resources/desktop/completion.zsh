@@ -35,7 +35,7 @@ describe | dump) _arguments $always $capture ;;
         '--baseline[an earlier capture to compare with]:capture:_files' \
         '--screenshot[save the window and exit]:picture:_files' "--size[the window's size]:WxH:" \
         '--select-layer[select a layer]:name:' '--select-inference[select an inference]:number:' \
-        '--theme[use this theme]:theme:(light dark)' \
+        '--panel[bring a panel forward]:name:' '--theme[use this theme]:theme:(light dark)' \
         ': : _alternative "commands:command:(summary compare record export nnapi describe dump)" files:capture:_files'
     ;;
 esac

@@ -257,7 +257,7 @@ private slots:
         QCOMPARE(readFile(baseline), readFile(example));
         QVERIFY(ui.window->failure());
 
-        ui.triggerWithFile("Open a baseline…", ui.folder.write("noise.bin", Buffer(100, 0xEE)));
+        ui.triggerWithFile("Compare with a baseline…", ui.folder.write("noise.bin", Buffer(100, 0xEE)));
         QVERIFY(!ui.comparison());
         QVERIFY(ui.banners().join(' ').contains("noise.bin"));
     }

@@ -110,7 +110,7 @@ private:
 
     void addComparisonCommands()
     {
-        QAction *open = addGroupStart(tr("Open a &baseline…"), "Ctrl+B", [this] { chooseBaseline(); });
+        QAction *open = addGroupStart(tr("Compare with a &baseline…"), "Ctrl+B", [this] { chooseBaseline(); });
         QAction *keep =
             addCommand(m_shell, tr("Make this &range or capture the baseline"), "B", [this] { keepAsBaseline(); });
         QAction *save = addCommand(m_shell, tr("&Export the differences…"), "", [this] { exportDifferences(); });
@@ -119,12 +119,13 @@ private:
         QToolButton *stop = m_comparisonPanel->addTool("close", tr("Stop comparing"), [this] { stopComparing(); });
         connect(m_stop, &QAction::enabledChanged, stop, &QWidget::setVisible);
         const auto update = [this, keep, save] {
-            keep->setEnabled(m_session.network() != nullptr);
+            keep->setEnabled(m_session.network() && (m_session.trace().isComplete || m_session.isLive()));
             save->setEnabled(m_baseline.comparison() != nullptr);
             m_stop->setEnabled(m_baseline.isSet() || m_loader.isLoading());
         };
         connect(&m_baseline, &Baseline::changed, this, update);
         connect(&m_session, &Session::selectionChanged, this, update);
+        connect(&m_session, &Session::traceChanged, this, update);
         update();
     }
 
