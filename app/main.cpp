@@ -3,5 +3,10 @@
 int main(int argc, char **argv)
 {
     using namespace layerline;
-    return raw(runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
+    try {
+        return raw(
+            runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
+    } catch (const std::bad_alloc &) {
+        return raw(fail({"Memory ran out. Close other programs, or use a shorter capture."}));
+    }
 }

@@ -1,6 +1,5 @@
 #include "views/latency_panel.h"
 
-#include "model/decimation.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/span_text.h"
@@ -16,6 +15,11 @@ namespace layerline {
 namespace {
 
 constexpr double narrowestBar = 5;
+
+QColor barColour()
+{
+    return blend(theme().neutralSpan, theme().mutedText, 0.25);
+}
 
 const Distribution *latencyOf(const Session &session)
 {
@@ -62,33 +66,19 @@ void LatencyChart::rebuild()
     const auto &inferences = m_session.network()->inferences;
     const auto count = static_cast<double>(end - first);
     const double columns = std::max(1.0, width() - 160.0);
-    const bool hasBars = count * narrowestBar <= columns;
-    const QColor colour = blend(theme().neutralSpan, theme().mutedText, 0.25);
-
-    // Zoomed out, each column shows its fastest and its slowest, so that no outlier is lost.
-    Series slowest{.fill = hasBars ? colour : blend(colour, theme().surface, 0.35)};
-    Series fastest{.fill = blend(colour, theme().mutedText, 0.35)};
-    double highest = 1;
-    for (const LatencyBucket &bucket :
-         decimateLatencies(inferences, first, end, static_cast<std::size_t>(columns / 2))) {
-        const double left = static_cast<double>(bucket.firstRow) - 0.5;
-        const double right = static_cast<double>(bucket.endRow) - 0.5;
-        const auto high = static_cast<double>(bucket.high);
-        highest = std::max(highest, high);
-        if (hasBars) {
-            const double half = std::min(0.4, 16 * count / columns);
-            slowest.addBar(left + 0.5 - half, left + 0.5 + half, high);
-            continue;
+    m_columns = decimateLatencies(inferences, first, end, static_cast<std::size_t>(columns / 2));
+    double highest = std::max(1.0, static_cast<double>(std::ranges::max(m_columns, {}, &LatencyBucket::high).high));
+    std::vector<Series> series;
+    if (count * narrowestBar <= columns) {
+        Series &bars = series.emplace_back(Series{.fill = barColour()});
+        const double half = std::min(0.4, 16 * count / columns);
+        for (const LatencyBucket &bucket : std::exchange(m_columns, {})) {
+            const auto row = static_cast<double>(bucket.firstRow);
+            bars.addBar(row - half, row + half, static_cast<double>(bucket.high));
         }
-        slowest.points << QPointF(left, high) << QPointF(right, high);
-        fastest.points << QPointF(left, static_cast<double>(bucket.low))
-                       << QPointF(right, static_cast<double>(bucket.low));
     }
     Axis x = Axis::round(static_cast<double>(first) - 0.5, static_cast<double>(end) - 0.5, width() / 90,
                          [](double value) { return countText(static_cast<std::uint64_t>(value)); });
-    std::vector<Series> series{slowest};
-    if (!hasBars)
-        series.push_back(fastest);
     if (const Distribution *latency = latencyOf(m_session)) {
         for (const auto &[value, style] : {std::pair(latency->median, Qt::SolidLine), {latency->p95, Qt::DashLine}}) {
             const auto y = static_cast<double>(value);
@@ -98,6 +88,21 @@ void LatencyChart::rebuild()
         }
     }
     show(std::move(x), Axis::time(0, highest * 1.08, std::max(2, height() / 30)), series);
+}
+
+// Each column shows its fastest and its slowest, so that no outlier is lost. As a series, so jagged an outline would
+// take Qt Charts 30 ms to fill.
+void LatencyChart::paintUnder(QPainter &painter)
+{
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const LatencyBucket &bucket : m_columns) {
+        const auto corner = [&](std::size_t row, Nanoseconds latency) {
+            return toPixel({static_cast<double>(row) - 0.5, static_cast<double>(latency)});
+        };
+        const QPointF foot = corner(bucket.endRow, 0);
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.high), foot), blend(barColour(), theme().surface, 0.3));
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.low), foot), barColour());
+    }
 }
 
 QPointF LatencyChart::pointOf(InferenceId inference) const

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/decimation.h"
 #include "views/kit/panel.h"
 #include "views/kit/plot.h"
 
@@ -17,6 +18,7 @@ public:
     QPoint positionOf(InferenceId inference) const;
 
 protected:
+    void paintUnder(QPainter &painter) override;
     void paintOver(QPainter &painter) override;
     void resizeEvent(QResizeEvent *event) override;
     void mousePressEvent(QMouseEvent *event) override;
@@ -37,6 +39,7 @@ private:
     void paintPercentiles(QPainter &painter) const;
 
     Session &m_session;
+    std::vector<LatencyBucket> m_columns; // Only when there are too many inferences for a bar each.
     std::optional<Rows> m_zoom;
     std::optional<double> m_pressX;
     std::optional<double> m_dragX;

@@ -22,6 +22,7 @@
 #include <QLabel>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QPointer>
 #include <QProgressBar>
 #include <QPushButton>
 #include <QScreen>
@@ -105,6 +106,11 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     connect(&m_loader, &FileLoader::progressed, this, [this](std::optional<double> fraction) {
         m_progress->setMaximum(fraction ? 1000 : 0);
         m_progress->setValue(static_cast<int>(fraction.value_or(0) * 1000));
+    });
+    Job::onOutOfMemory([window = QPointer(this)] {
+        if (window)
+            window->fail(
+                {"Memory ran out, so some views are incomplete. Close other programs, or use a shorter capture."});
     });
     connect(&m_session, &Session::traceChanged, this, &MainWindow::updateBars);
     connect(&m_session, &Session::selectionChanged, this, &MainWindow::updateNetworks);

@@ -21,6 +21,7 @@ constexpr double smallestReadableScale = 0.75;
 GraphCanvas::GraphCanvas(Session &session) : m_session(session)
 {
     setMouseTracking(true);
+    setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(160, 80);
     for (const auto signal : {&Session::selectionChanged, &Session::hoverChanged})

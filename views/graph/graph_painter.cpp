@@ -39,11 +39,15 @@ std::optional<std::size_t> GraphPicture::nodeOf(std::optional<LayerId> layer) co
                                                             : std::nullopt;
 }
 
+std::size_t GraphPicture::firstNodeFrom(double y) const
+{
+    const auto top = [](const LayoutNode &node) { return node.topLeft.y; };
+    return std::ranges::lower_bound(layout.nodes, y - GraphLayout::nodeHeight, {}, top) - layout.nodes.begin();
+}
+
 std::optional<std::size_t> GraphPicture::nodeAt(QPointF point) const
 {
-    const auto first = std::ranges::lower_bound(layout.nodes, point.y() - GraphLayout::nodeHeight, {},
-                                                [](const LayoutNode &node) { return node.topLeft.y; });
-    for (std::size_t node = first - layout.nodes.begin(); node < layout.nodes.size() && rectOf(node).top() <= point.y();
+    for (std::size_t node = firstNodeFrom(point.y()); node < layout.nodes.size() && rectOf(node).top() <= point.y();
          ++node) {
         if (rectOf(node).contains(point))
             return node;
@@ -129,8 +133,10 @@ void GraphPainter::paint(QPainter &painter, const QRectF &visible, double scale)
                 paintEdge(painter, edge, scale);
         }
     }
-    for (std::size_t node = 0; node < layout.nodes.size(); ++node) {
-        if (m_picture.rectOf(node).adjusted(-4, -4, 4, 4).intersects(visible))
+    const QRectF reach = visible.adjusted(-4, -4, 4, 4);
+    for (std::size_t node = m_picture.firstNodeFrom(reach.top());
+         node < layout.nodes.size() && layout.nodes[node].topLeft.y < reach.bottom(); ++node) {
+        if (m_picture.rectOf(node).intersects(reach))
             paintNode(painter, node, scale);
     }
 }

@@ -18,6 +18,8 @@ struct GraphPicture {
 
     QRectF rectOf(std::size_t node) const;
     std::optional<std::size_t> nodeOf(std::optional<LayerId> layer) const;
+    // The first that reaches down to y.
+    std::size_t firstNodeFrom(double y) const;
     std::optional<std::size_t> nodeAt(QPointF point) const;
     QString titleOf(std::size_t node) const;
     // Empty if its layers have none, or differ.

@@ -9,6 +9,7 @@ namespace layerline {
 namespace {
 
 int runningJobs = 0; // Touched only on the UI thread, as is a job's state.
+std::function<void()> outOfMemoryHandler;
 
 } // namespace
 
@@ -36,6 +37,11 @@ bool Job::anyRunning()
     return runningJobs > 0;
 }
 
+void Job::onOutOfMemory(std::function<void()> handler)
+{
+    outOfMemoryHandler = std::move(handler);
+}
+
 void Job::enqueue(Task task)
 {
     m_state->next = std::move(task);
@@ -54,7 +60,15 @@ void Job::launch(const std::shared_ptr<State> &state)
     ++runningJobs;
     pool.start([state, task = std::exchange(state->next, {}), stop = state->stop.get_token(),
                 application = QCoreApplication::instance()] {
-        const Delivery deliver = task(stop);
+        Delivery deliver;
+        try {
+            deliver = task(stop);
+        } catch (const std::bad_alloc &) {
+            deliver = [] {
+                if (outOfMemoryHandler)
+                    outOfMemoryHandler();
+            };
+        }
         QMetaObject::invokeMethod(application, [state, deliver] {
             state->isRunning = false;
             if (!state->stop.stop_requested())

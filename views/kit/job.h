@@ -37,6 +37,8 @@ public:
     bool isRunning() const;
     // Whether any job has yet to deliver: the window is not ready for a screenshot.
     static bool anyRunning();
+    // Called in place of `done`, for any job.
+    static void onOutOfMemory(std::function<void()> handler);
 
 private:
     using Delivery = std::function<void()>;

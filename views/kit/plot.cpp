@@ -67,6 +67,7 @@ protected:
     {
         painter->fillRect(rect, theme().surface);
         m_plot.paintAxes(*painter);
+        m_plot.paintUnder(*painter);
     }
 
     void drawForeground(QPainter *painter, const QRectF &) override

@@ -51,6 +51,7 @@ public:
     void updateOverlay();
 
 protected:
+    virtual void paintUnder(QPainter &) {}
     virtual void paintOver(QPainter &) {}
     void resizeEvent(QResizeEvent *event) override;
 

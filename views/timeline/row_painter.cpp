@@ -2,53 +2,15 @@
 
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
-#include "views/span_text.h"
 
 #include <QPainter>
 
 namespace layerline {
-namespace {
-
-constexpr double narrowestWideSpan = 4;
-constexpr int narrowestLabel = 44;
-
-} // namespace
 
 void RowPainter::setScale(const TimeScale &scale)
 {
-    if (std::exchange(m_scale, scale) != scale)
-        m_blocks.clear();
-}
-
-void RowPainter::forget()
-{
-    m_blocks.clear();
-}
-
-const std::vector<LaneBlock> &RowPainter::blocksOf(TrackId track, std::size_t lane)
-{
-    const auto [slot, isNew] = m_blocks.try_emplace({track, lane});
-    if (isNew) {
-        const Trace &trace = m_session.trace();
-        slot->second = trace[track].lanes[lane].blocks(trace.spans, m_scale.range,
-                                                       static_cast<Nanoseconds>(m_scale.nanosecondsPerPixel()));
-    }
-    return slot->second;
-}
-
-const LaneBlock *RowPainter::blockAt(TrackId track, std::size_t lane, double x)
-{
-    constexpr double reach = 4;
-    const LaneBlock *nearest = nullptr;
-    double least = reach;
-    for (const LaneBlock &block : blocksOf(track, lane)) {
-        const double distance = std::max({m_scale.toX(block.time.begin) - x, x - m_scale.toX(block.time.end), 0.0});
-        if (distance < least && !isSpanHidden(m_session, block.longest)) {
-            least = distance;
-            nearest = &block;
-        }
-    }
-    return nearest;
+    m_scale = scale;
+    m_lanes.setScale(scale);
 }
 
 void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isCollapsed)
@@ -77,7 +39,7 @@ void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const Timeli
         for (std::size_t lane = 0; lane < trace[*track].lanes.size(); ++lane) {
             if (const int top = rows.topOfLane(row, lane);
                 top + rows.laneHeight >= shown.top() && top <= shown.bottom())
-                paintLane(painter, *track, lane, top, rows.laneHeight - 1);
+                m_lanes.paint(painter, *track, lane, top, rows.laneHeight - 1);
         }
     } else {
         const CounterId counter = std::get<CounterId>(row.subject);
@@ -135,104 +97,6 @@ void RowPainter::paintLifetime(QPainter &painter, const QRect &band, NetworkId n
         rect.adjusted(6, 0, 0, 0), Qt::AlignVCenter,
         painter.fontMetrics().elidedText(text + " · " + countText(trace[network].graph->layers.size(), "layer"),
                                          Qt::ElideRight, static_cast<int>(rect.width()) - 8));
-}
-
-void RowPainter::paintLane(QPainter &painter, TrackId track, std::size_t lane, int top, int height)
-{
-    const Trace &trace = m_session.trace();
-    const Selection &selection = m_session.selection();
-    const auto selectedLayer =
-        selection.layer ? std::optional(LayerRef{*selection.network, *selection.layer}) : std::nullopt;
-    const std::optional<SpanId> chosenInference =
-        selection.inference ? std::optional((*m_session.network())[*selection.inference].span) : std::nullopt;
-
-    // Narrow spans go into one line of device pixels, which is then stretched: far cheaper than a rectangle each.
-    const double ratio = painter.device()->devicePixelRatioF();
-    QImage line(std::max(1, static_cast<int>(m_scale.width * ratio)), 1, QImage::Format_ARGB32_Premultiplied);
-    line.fill(Qt::transparent);
-    const std::span pixels(reinterpret_cast<QRgb *>(line.bits()), line.width());
-    std::vector<Nanoseconds> claims(pixels.size(), -1);
-    std::vector<QRectF> outlines;
-    std::vector<double> instants;
-    for (const LaneBlock &block : blocksOf(track, lane)) {
-        if (isSpanHidden(m_session, block.longest))
-            continue;
-        const std::optional<LayerRef> layer = layerOf(trace, block.longest);
-        const bool isLinked = layer && (layer == selectedLayer || layer == m_session.hoveredLayer());
-        const double left = std::max(m_scale.toX(block.time.begin), m_scale.left - 2);
-        const double right = std::min(m_scale.toX(block.time.end), m_scale.right() + 2);
-        const QColor colour = block.longest == chosenInference ? blend(theme().accent, theme().surface, 0.55)
-                                                               : spanColour(m_session, block.longest);
-        if (right - left >= narrowestWideSpan) {
-            const QRectF rect(std::round(left), top, std::round(right) - std::round(left) - 1, height);
-            paintWideSpan(painter, block.longest, rect, colour);
-            if (isLinked)
-                outlines.push_back(rect);
-            continue;
-        }
-        if (trace.spans.state(block.longest) == SpanState::Instant && (instants.empty() || left - instants.back() > 7))
-            instants.push_back(left);
-        // Where spans share a pixel the longest shows, unless one is of the selected layer.
-        const Nanoseconds claim = isLinked ? maxTime : block.longestDuration;
-        const auto column = [&](double x) {
-            return static_cast<std::size_t>(std::max(0.0, (x - m_scale.left) * ratio));
-        };
-        for (std::size_t at = column(left); at < std::min(std::max(column(right), column(left) + 1), pixels.size());
-             ++at) {
-            if (claim > claims[at]) {
-                claims[at] = claim;
-                pixels[at] = (isLinked ? theme().accent : colour).rgb();
-            }
-        }
-    }
-    painter.drawImage(QRectF(m_scale.left, top, line.width() / ratio, height), line);
-    painter.setBrush(Qt::NoBrush);
-    painter.setPen(QPen(theme().accent, 1));
-    for (const QRectF &rect : outlines)
-        painter.drawRect(rect.adjusted(0, 0, -1, -1));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(theme().mutedText);
-    for (const double x : instants)
-        painter.drawConvexPolygon(QPolygonF({{x - 4, top + 0.0}, {x + 5, top + 0.0}, {x + 0.5, top + 6.0}}));
-}
-
-void RowPainter::paintWideSpan(QPainter &painter, SpanId span, const QRectF &rect, const QColor &colour)
-{
-    const SpanState state = m_session.trace().spans.state(span);
-    painter.fillRect(rect, colour);
-    if (state == SpanState::Unplaced)
-        painter.fillRect(rect, QBrush(withAlpha(theme().surface, 0.6), Qt::BDiagPattern));
-    if (state == SpanState::Unfinished) {
-        QLinearGradient fade(rect.right() - std::min(rect.width() / 2, 60.0), 0, rect.right(), 0);
-        fade.setStops({{0, withAlpha(theme().surface, 0)}, {1, theme().surface}});
-        painter.fillRect(rect, fade);
-    }
-    if (rect.width() < narrowestLabel)
-        return;
-
-    // Widths go in steps, so that the labels made for one frame serve the next.
-    constexpr qsizetype mostLabelsKept = 20'000;
-    const int room = std::min(static_cast<int>(rect.width()) - 7, 1200) / 6 * 6;
-    if (m_labels.size() > mostLabelsKept)
-        m_labels.clear();
-    const QString title = spanTitle(m_session.trace(), span);
-    QStaticText &label = m_labels[{title, room}];
-    if (label.text().isEmpty()) {
-        label.setTextFormat(Qt::PlainText);
-        // The end of a scoped name says the most.
-        const Qt::TextElideMode mode = title.contains('/') ? Qt::ElideLeft : Qt::ElideMiddle;
-        label.setText(painter.fontMetrics().elidedText(title, mode, room));
-        label.prepare({}, painter.font());
-    }
-    const QColor ink = Theme::textOn(colour);
-    const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
-    painter.setPen(ink);
-    painter.drawStaticText(at, label);
-    if (room > label.size().width() + 64) {
-        painter.setPen(blend(ink, colour, 0.25));
-        painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter,
-                         spanDurationText(m_session.trace().spans[span], false));
-    }
 }
 
 std::optional<Sample> RowPainter::sampleAt(const Counter &counter, Nanoseconds time)

@@ -51,7 +51,7 @@ void TimelineView::rebuild()
                });
     };
     m_rows = TimelineRows::of(m_session.trace(), fontMetrics().height() + 6, m_collapsed, isAllHidden);
-    m_painter.forget();
+    m_painter.lanes().forget();
     updateScrollBar();
     updateActivity();
     viewport()->update();
@@ -152,6 +152,7 @@ void TimelineView::paintEvent(QPaintEvent *)
     painter.setClipRect(body);
     painter.translate(0, rowsOffset());
     m_painter.setScale(timeScale);
+    m_painter.lanes().beginFrame();
     for (const TimelineRow &row : m_rows.between(body.top() - rowsOffset(), body.bottom() - rowsOffset())) {
         const auto *process = std::get_if<ProcessId>(&row.subject);
         m_painter.paint(painter, m_rows, row, process && m_collapsed.contains(*process));
@@ -208,8 +209,8 @@ TimelineView::Hit TimelineView::hitAt(QPointF position)
     if (track && position.x() >= scale().left) {
         const auto lane = static_cast<std::size_t>(std::max(0, y - m_rows.topOfLane(*hit.row, 0)) / m_rows.laneHeight);
         m_painter.setScale(scale());
-        if (const LaneBlock *block =
-                m_painter.blockAt(*track, std::min(lane, m_session.trace()[*track].lanes.size() - 1), position.x()))
+        if (const LaneBlock *block = m_painter.lanes().blockAt(
+                *track, std::min(lane, m_session.trace()[*track].lanes.size() - 1), position.x()))
             hit.block = *block;
     }
     return hit;

@@ -1,0 +1,227 @@
+#include "views/timeline/lane_painter.h"
+
+#include "views/kit/theme.h"
+#include "views/span_text.h"
+
+#include <QPainter>
+
+namespace layerline {
+namespace {
+
+constexpr double narrowestWideSpan = 4;
+constexpr int narrowestLabel = 44;
+
+// One row of device pixels, which is repeated down the lane: far cheaper than a rectangle for each span.
+class Scanline
+{
+public:
+    Scanline(double left, double width, double pixelRatio)
+        : m_left(left),
+          m_ratio(pixelRatio),
+          m_image(std::max(1, static_cast<int>(width * pixelRatio)), 1, QImage::Format_ARGB32_Premultiplied),
+          m_pixels(reinterpret_cast<QRgb *>(m_image.bits()), m_image.width()),
+          m_claims(m_pixels.size(), -1)
+    {
+        m_image.fill(Qt::transparent);
+    }
+
+    // At least one pixel. Where spans share a pixel, the highest claim has it.
+    void fill(double left, double right, QRgb colour, Nanoseconds claim)
+    {
+        const std::size_t first = columnOf(left);
+        const std::size_t end = std::min(std::max(columnOf(right), first + 1), m_pixels.size());
+        for (std::size_t at = first; at < end; ++at) {
+            if (claim > m_claims[at]) {
+                m_claims[at] = claim;
+                m_pixels[at] = colour;
+            }
+        }
+    }
+
+    void paint(QPainter &painter, int top, int height) const
+    {
+        QBrush brush(m_image);
+        brush.setTransform(QTransform::fromTranslate(m_left, 0).scale(1 / m_ratio, 1 / m_ratio));
+        painter.fillRect(QRectF(m_left, top, m_image.width() / m_ratio, height), brush);
+    }
+
+private:
+    std::size_t columnOf(double x) const { return static_cast<std::size_t>(std::max(0.0, (x - m_left) * m_ratio)); }
+
+    double m_left;
+    double m_ratio;
+    QImage m_image;
+    std::span<QRgb> m_pixels;
+    std::vector<Nanoseconds> m_claims;
+};
+
+} // namespace
+
+void LanePainter::setScale(const TimeScale &scale)
+{
+    if (std::exchange(m_scale, scale) != scale)
+        forget();
+}
+
+void LanePainter::forget()
+{
+    m_geometry.clear();
+}
+
+void LanePainter::beginFrame()
+{
+    const SpanStyle &style = m_session.spanStyle();
+    m_isStyled = style.colour || style.isHidden || style.isHighlighted;
+    m_looks.resize(m_session.trace().sites.endRow());
+    ++m_frame;
+}
+
+const LanePainter::Geometry &LanePainter::geometryOf(TrackId track, std::size_t lane)
+{
+    const auto [slot, isNew] = m_geometry.try_emplace({track, lane});
+    Geometry &geometry = slot->second;
+    if (!isNew)
+        return geometry;
+    const Trace &trace = m_session.trace();
+    geometry.blocks = trace[track].lanes[lane].blocks(trace.spans, m_scale.range,
+                                                      static_cast<Nanoseconds>(m_scale.nanosecondsPerPixel()));
+    // Zoomed out, each of these misses the cache. In a loop that does nothing else the misses overlap.
+    geometry.sites.resize(geometry.blocks.size());
+    geometry.states.resize(geometry.blocks.size());
+    for (std::size_t index = 0; index < geometry.blocks.size(); ++index) {
+        const LaneBlock &block = geometry.blocks[index];
+        geometry.sites[index] = trace.spans.site(block.longest);
+        // A run of spans shows its state only if they are all instants.
+        const bool showsState = block.count == 1 || block.longestDuration == 0;
+        geometry.states[index] = showsState ? trace.spans.state(block.longest) : SpanState::Complete;
+    }
+    return geometry;
+}
+
+const LaneBlock *LanePainter::blockAt(TrackId track, std::size_t lane, double x)
+{
+    constexpr double reach = 4;
+    const LaneBlock *nearest = nullptr;
+    double least = reach;
+    for (const LaneBlock &block : geometryOf(track, lane).blocks) {
+        const double distance = std::max({m_scale.toX(block.time.begin) - x, x - m_scale.toX(block.time.end), 0.0});
+        if (distance < least && !isSpanHidden(m_session, block.longest)) {
+            least = distance;
+            nearest = &block;
+        }
+    }
+    return nearest;
+}
+
+// Without a style, all spans of a site look the same.
+LanePainter::Look LanePainter::lookOf(SpanId span, SiteId site)
+{
+    Look &look = m_looks[raw(site)];
+    if (m_isStyled || look.frame != m_frame) {
+        const Selection &selection = m_session.selection();
+        const std::optional<LayerRef> layer = layerOf(m_session.trace(), span);
+        const bool isSelected = layer && layer->network == selection.network && layer->layer == selection.layer;
+        look = {spanColour(m_session, span).rgb(), isSpanHidden(m_session, span),
+                isSelected || (layer && layer == m_session.hoveredLayer()), m_frame};
+    }
+    return look;
+}
+
+void LanePainter::paint(QPainter &painter, TrackId track, std::size_t lane, int top, int height)
+{
+    const Geometry &geometry = geometryOf(track, lane);
+    if (geometry.blocks.empty())
+        return;
+    const std::optional<InferenceId> inference = m_session.selection().inference;
+    const std::optional<SpanId> chosen =
+        inference ? std::optional((*m_session.network())[*inference].span) : std::nullopt;
+    const QRgb accent = theme().accent.rgb();
+
+    Scanline line(m_scale.left, m_scale.width, painter.device()->devicePixelRatioF());
+    std::vector<std::tuple<SpanId, QRectF, QRgb>> decorated;
+    std::vector<QRectF> outlines;
+    std::vector<double> instants;
+    for (std::size_t index = 0; index < geometry.blocks.size(); ++index) {
+        const LaneBlock &block = geometry.blocks[index];
+        Look look = lookOf(block.longest, geometry.sites[index]);
+        if (look.isHidden)
+            continue;
+        if (block.longest == chosen)
+            look.colour = blend(theme().accent, theme().surface, 0.55).rgb();
+        const double left = std::max(m_scale.toX(block.time.begin), m_scale.left - 2);
+        const double right = std::min(m_scale.toX(block.time.end), m_scale.right() + 2);
+        const SpanState state = geometry.states[index];
+        if (right - left < narrowestWideSpan) {
+            line.fill(left, right, look.isLinked ? accent : look.colour,
+                      look.isLinked ? maxTime : block.longestDuration);
+            if (state == SpanState::Instant && (instants.empty() || left - instants.back() > 7))
+                instants.push_back(left);
+            continue;
+        }
+        const QRectF rect(std::round(left), top, std::round(right) - std::round(left) - 1, height);
+        line.fill(rect.left(), rect.right(), look.colour, 0);
+        if (rect.width() >= narrowestLabel || state != SpanState::Complete)
+            decorated.emplace_back(block.longest, rect, look.colour);
+        if (look.isLinked)
+            outlines.push_back(rect.adjusted(0, 0, -1, -1));
+    }
+    line.paint(painter, top, height);
+    for (const auto &[span, rect, colour] : decorated)
+        decorate(painter, span, rect, QColor(colour));
+    painter.setBrush(Qt::NoBrush);
+    painter.setPen(QPen(theme().accent, 1));
+    painter.drawRects(outlines.data(), static_cast<int>(outlines.size()));
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().mutedText);
+    for (const double x : instants)
+        painter.drawConvexPolygon(QPolygonF({{x - 4, top + 0.0}, {x + 5, top + 0.0}, {x + 0.5, top + 6.0}}));
+}
+
+const QStaticText &LanePainter::labelOf(const QPainter &painter, const QString &text, int room)
+{
+    QStaticText &label = m_labels[{text, room}];
+    if (label.text().isEmpty()) {
+        // The end of a scoped name says the most.
+        const Qt::TextElideMode mode = text.contains('/') ? Qt::ElideLeft : Qt::ElideMiddle;
+        constexpr int widestLabel = 1200;
+        label.setTextFormat(Qt::PlainText);
+        label.setText(painter.fontMetrics().elidedText(text, mode, room > 0 ? room : widestLabel));
+        label.prepare({}, painter.font());
+    }
+    return label;
+}
+
+void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, const QColor &colour)
+{
+    const Span span = m_session.trace().spans[id];
+    if (span.state == SpanState::Unplaced)
+        painter.fillRect(rect, QBrush(withAlpha(theme().surface, 0.6), Qt::BDiagPattern));
+    if (span.state == SpanState::Unfinished) {
+        QLinearGradient fade(rect.right() - std::min(rect.width() / 2, 60.0), 0, rect.right(), 0);
+        fade.setStops({{0, withAlpha(theme().surface, 0)}, {1, theme().surface}});
+        painter.fillRect(rect, fade);
+    }
+    if (rect.width() < narrowestLabel)
+        return;
+
+    constexpr qsizetype mostLabelsKept = 20'000;
+    if (m_labels.size() > mostLabelsKept)
+        m_labels.clear();
+    const QString title = spanTitle(m_session.trace(), id);
+    const int room = static_cast<int>(rect.width()) - 7;
+    QStaticText label = labelOf(painter, title, 0);
+    // Widths go in steps, so that the labels made for one frame serve the next.
+    if (label.size().width() > room)
+        label = labelOf(painter, title, room / 12 * 12);
+    const QColor ink = Theme::textOn(colour);
+    const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
+    painter.setPen(ink);
+    painter.drawStaticText(at, label);
+    if (room > label.size().width() + 64) {
+        painter.setPen(blend(ink, colour, 0.25));
+        painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter,
+                         spanDurationText(span, false));
+    }
+}
+
+} // namespace layerline

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "views/session.h"
+#include "views/timeline/time_scale.h"
+
+#include <QHash>
+#include <QStaticText>
+
+#include <map>
+
+class QPainter;
+
+namespace layerline {
+
+// Draws lanes of spans at a cost that follows pixels. What it decides to draw of a lane is kept until the view moves,
+// and hit testing reads the same, so every drawn pixel can be clicked.
+class LanePainter
+{
+public:
+    explicit LanePainter(const Session &session) : m_session(session) {}
+
+    void setScale(const TimeScale &scale);
+    // The trace has changed.
+    void forget();
+    // Colours may have changed since the last frame.
+    void beginFrame();
+
+    void paint(QPainter &painter, TrackId track, std::size_t lane, int top, int height);
+    const LaneBlock *blockAt(TrackId track, std::size_t lane, double x);
+
+private:
+    struct Geometry {
+        std::vector<LaneBlock> blocks;
+        // Of each block's longest span.
+        std::vector<SiteId> sites;
+        std::vector<SpanState> states;
+    };
+    struct Look {
+        QRgb colour = 0;
+        bool isHidden = false;
+        bool isLinked = false; // Of the selected or the hovered layer.
+        std::uint32_t frame = 0;
+    };
+
+    const Geometry &geometryOf(TrackId track, std::size_t lane);
+    Look lookOf(SpanId span, SiteId site);
+    const QStaticText &labelOf(const QPainter &painter, const QString &text, int room);
+    void decorate(QPainter &painter, SpanId span, const QRectF &rect, const QColor &colour);
+
+    const Session &m_session;
+    TimeScale m_scale;
+    std::map<std::pair<TrackId, std::size_t>, Geometry> m_geometry;
+    std::vector<Look> m_looks; // By site; valid if of this frame.
+    std::uint32_t m_frame = 0;
+    bool m_isStyled = false;
+    QHash<std::pair<QString, int>, QStaticText> m_labels; // By text and the width that it was shortened to, or 0.
+};
+
+} // namespace layerline
