@@ -28,6 +28,9 @@ if(LAYERLINE_SANITIZER MATCHES fuzzer)
     # Clang is here for libFuzzer alone: GCC's warnings and clang-tidy are the checks.
     add_compile_options(-w)
     set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON) # Clang's hold paths and times, which defeats ccache.
+elseif(LAYERLINE_SANITIZER MATCHES address)
+    # Checks as calls, and none for faults that ASan catches anyway, save a third of the compile time.
+    add_compile_options(--param=asan-instrumentation-with-call-threshold=0 -fno-sanitize=null,vptr,object-size)
 endif()
 
 find_package(Threads REQUIRED)
@@ -36,6 +39,20 @@ find_package(absl REQUIRED)
 find_package(fmt REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
+
+# Instrumented code is slow to compile, and most of it is templates that a folder's files share: compiling each folder as
+# one unit takes less than half the time. So two files of a folder must not use one private name.
+function(layerline_join_folders name)
+    if(NOT LAYERLINE_SANITIZER OR LAYERLINE_SANITIZER MATCHES fuzzer)
+        return()
+    endif()
+    set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS ARGN)
+        cmake_path(GET source PARENT_PATH folder)
+        cmake_path(GET folder FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+endfunction()
 
 # A static library of every source below the current folder, less those that match EXCLUDE. Its headers are reached
 # as "folder/name.h" through an include directory that holds nothing else, so a target sees only the folders it links:
@@ -47,6 +64,7 @@ function(layerline_library name)
         list(FILTER sources EXCLUDE REGEX "^${CMAKE_CURRENT_SOURCE_DIR}/(${arg_EXCLUDE})")
     endif()
     add_library(${name} STATIC ${sources})
+    layerline_join_folders(${name} ${sources})
     cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
     set(includes ${PROJECT_BINARY_DIR}/include/${name})
     file(MAKE_DIRECTORY ${includes})

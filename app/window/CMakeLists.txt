@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(layerline_window STATIC ${sources})
+layerline_join_folders(layerline_window ${sources})
 set_target_properties(layerline_window PROPERTIES AUTOMOC ON)
 target_link_libraries(layerline_window PUBLIC layerline_commands layerline_views)
 target_compile_definitions(layerline_window PRIVATE LAYERLINE_EXAMPLE="${PROJECT_SOURCE_DIR}/resources/example.bin.zst")

@@ -1,9 +1,9 @@
-# Each NAME.cpp is the program bench_NAME. They are built with the tests, so that they cannot rot, but never run by them.
+# Each NAME.cpp is the program bench_NAME. The tests neither build nor run them; lint keeps them compiling.
 find_package(simdjson REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
-    add_executable(bench_${name} ${source})
+    add_executable(bench_${name} EXCLUDE_FROM_ALL ${source})
     target_link_libraries(bench_${name} PRIVATE layerline_gui_support simdjson::simdjson)
     target_compile_options(bench_${name} PRIVATE -O2)
     set_target_properties(bench_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
