@@ -70,8 +70,8 @@ std::string Target::text() const
 
 Result<relay::CounterSelection> parseCounters(std::string_view list, std::uint32_t periodMilliseconds)
 {
-    constexpr std::uint32_t shortest = relay::CounterSelection::shortestPeriodMicroseconds / 1000;
-    constexpr std::uint32_t longest = 60'000;
+    constexpr auto shortest = shortestCounterPeriod.count();
+    constexpr auto longest = longestCounterPeriod.count();
     if (periodMilliseconds < shortest || periodMilliseconds > longest)
         return refuse(fmt::format("Give a counter period from {} to {} milliseconds.", shortest, longest));
     relay::CounterSelection selection{.periodMicroseconds = periodMilliseconds * 1000};
@@ -83,7 +83,7 @@ Result<relay::CounterSelection> parseCounters(std::string_view list, std::uint32
         const std::optional<std::uint16_t> uid = parseUint16(list.substr(start, comma - start));
         if (!uid)
             return refuse(fmt::format("\"{}\" is not a list of counters. Give all, none, or uids such as 0,4.", list));
-        selection.uids->push_back(*uid);
+        selection.uids->insert(*uid);
         start = comma + 1;
     }
     return selection;

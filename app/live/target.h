@@ -18,6 +18,10 @@ struct Target {
     std::string text() const;
 };
 
+// Arm NN samples no faster.
+constexpr std::chrono::milliseconds shortestCounterPeriod{10};
+constexpr std::chrono::milliseconds longestCounterPeriod{60'000};
+
 // `list` is all, none, or uids with commas between.
 Result<relay::CounterSelection> parseCounters(std::string_view list, std::uint32_t periodMilliseconds);
 

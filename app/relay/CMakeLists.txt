@@ -11,7 +11,10 @@ target_link_libraries(layerline_commands PUBLIC layerline_relay)
 # Static, so that it can be copied to any device of this machine's architecture.
 add_executable(layerline-relay main.cpp)
 target_include_directories(layerline-relay PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(layerline-relay PRIVATE layerline_relay -static)
+target_link_libraries(layerline-relay PRIVATE layerline_relay)
+if(NOT LAYERLINE_SANITIZER)
+    target_link_options(layerline-relay PRIVATE -static)
+endif()
 add_dependencies(layerline layerline-relay)
 
 # relay-ARCH builds relay/ARCH/layerline-relay, where Layerline looks for a relay to copy to a device.
@@ -30,7 +33,7 @@ endfunction()
 layerline_cross_relay(aarch64 aarch64-linux-gnu-g++)
 layerline_cross_relay(x86_64 x86_64-linux-gnu-g++)
 
-if(LAYERLINE_TESTS)
+if(LAYERLINE_TESTS AND NOT LAYERLINE_SANITIZER)
     # A test runs it under qemu-user.
     cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies app_live relay-aarch64)
 endif()

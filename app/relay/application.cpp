@@ -103,8 +103,10 @@ std::size_t Application::takePackets(Bytes bytes)
                 std::uint32_t{0});
             sendFrom(m_socket, m_outbox);
         }
-        if (header.kind == PacketKind::CounterDirectory)
-            m_counters = counterUids(packet.subspan(header.headerBytes));
+        if (header.kind == PacketKind::CounterDirectory) {
+            m_counterDirectory.assign(packet.begin(), packet.end());
+            m_isSelectionDue = true;
+        }
         m_backlog.addPacket(*m_process, header, packet);
     }
 }
@@ -112,6 +114,7 @@ std::size_t Application::takePackets(Bytes bytes)
 void Application::select(const CounterSelection &selection)
 {
     m_selection = selection;
+    m_isSelectionDue = true;
     sendSelection();
 }
 
@@ -119,11 +122,11 @@ void Application::select(const CounterSelection &selection)
 void Application::sendSelection()
 {
     sendFrom(m_socket, m_outbox);
-    if (!m_outbox.empty())
+    if (!m_outbox.empty() || !std::exchange(m_isSelectionDue, false))
         return;
     Buffer uids;
-    for (const std::uint16_t uid : m_counters) {
-        if (!m_selection.uids || std::ranges::count(*m_selection.uids, uid) > 0)
+    for (const std::uint16_t uid : counterUids(Fields(m_counterDirectory, armnn::packetHeaderBytes).rest())) {
+        if (!m_selection.uids || m_selection.uids->contains(uid))
             put(uids, uid);
     }
     Buffer body;

@@ -35,7 +35,8 @@ private:
     Buffer m_inbox;
     Buffer m_outbox;
     CounterSelection m_selection;
-    std::set<std::uint16_t> m_counters;
+    Buffer m_counterDirectory;
+    bool m_isSelectionDue = false;
     Buffer m_sentSelection = Buffer(sizeof(std::uint32_t)); // A period of 0, which is how Arm NN starts.
 };
 

@@ -9,6 +9,7 @@ using armnn::PacketKind;
 
 // What the containers and the allocator spend on each, roughly.
 constexpr std::uint64_t packetOverheadBytes = 224;
+constexpr std::uint64_t bundleOverheadBytes = 112;
 constexpr std::uint64_t processOverheadBytes = 4096;
 
 constexpr std::size_t usualFrameBytes = std::size_t{128} << 10;
@@ -98,10 +99,12 @@ void Backlog::addUnframed(ProcessKey key, Bytes bytes)
 
 void Backlog::allowDropping(ProcessKey key, Bundle bundle)
 {
-    std::uint64_t cost = 0;
+    std::uint64_t cost = bundleOverheadBytes;
     for (const Part &part : bundle.parts)
         cost += part.end - part.begin + (part.begin == 0 ? packetOverheadBytes : 0);
-    m_processes.at(key).droppableBytes += cost;
+    Process &process = m_processes.at(key);
+    process.storedBytes += bundleOverheadBytes;
+    process.droppableBytes += cost;
     m_droppableBytes += cost;
     m_droppable.push_back({key, std::move(bundle), cost});
 }
@@ -209,6 +212,7 @@ bool Backlog::hasReached(const Progress &progress, const Positions &goal) const
 void Backlog::drop(const Droppable &droppable)
 {
     Process &process = m_processes.at(droppable.process);
+    process.storedBytes -= bundleOverheadBytes;
     process.droppableBytes -= droppable.cost;
     m_droppableBytes -= droppable.cost;
     const std::optional<std::uint64_t> &endPacket = droppable.bundle.endPacket;

@@ -15,7 +15,7 @@ Buffer CounterSelection::encoded() const
 {
     Buffer body;
     put(body, periodMicroseconds, std::uint32_t{uids.has_value()});
-    for (const std::uint16_t uid : uids.value_or(std::vector<std::uint16_t>()))
+    for (const std::uint16_t uid : uids.value_or(std::set<std::uint16_t>()))
         put(body, uid);
     return body;
 }
@@ -26,7 +26,7 @@ CounterSelection CounterSelection::decoded(Bytes body)
     CounterSelection selection{.periodMicroseconds = fields.read<std::uint32_t>()};
     if (fields.read<std::uint32_t>() != 0) {
         for (selection.uids.emplace(); fields.rest().size() >= sizeof(std::uint16_t);)
-            selection.uids->push_back(fields.read<std::uint16_t>());
+            selection.uids->insert(fields.read<std::uint16_t>());
     }
     return selection;
 }

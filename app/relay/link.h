@@ -7,6 +7,7 @@
 #include <chrono>
 #include <map>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 
@@ -54,11 +55,8 @@ struct DataHeader {
 static_assert(sizeof(DataHeader) == 40);
 
 struct CounterSelection {
-    // Arm NN samples no faster.
-    static constexpr std::uint32_t shortestPeriodMicroseconds = 10'000;
-
-    std::uint32_t periodMicroseconds = shortestPeriodMicroseconds;
-    std::optional<std::vector<std::uint16_t>> uids; // Without a list, all that each process has.
+    std::uint32_t periodMicroseconds = 10'000;
+    std::optional<std::set<std::uint16_t>> uids; // Without a list, all that each process has.
 
     Buffer encoded() const;
     static CounterSelection decoded(Bytes body);

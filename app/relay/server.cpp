@@ -33,8 +33,7 @@ void Server::run()
     bool hasExplained = false;
     while (interruptionCount() < 2) {
         wait();
-        serveApplications();
-        serveViewers();
+        serve();
         if (!m_applications.empty() || !m_viewers.empty())
             lastNeeded = Clock::now();
         const bool isStopping = interruptionCount() > 0;
@@ -51,6 +50,12 @@ void Server::run()
         if (isDone && closeApplicationSocket())
             return;
     }
+}
+
+void Server::serve()
+{
+    serveApplications();
+    serveViewers();
 }
 
 // An application that connected a moment ago would be aborted. So new ones are refused first, and if one is already in
@@ -139,6 +144,11 @@ void Server::serveViewers()
         if (viewer.progress && !viewer.hasClosed)
             attached.push_back(&*viewer.progress);
     }
+    // Once a turn, however many selections came.
+    if (std::exchange(m_hasNewSelection, false)) {
+        for (Application &application : m_applications)
+            application.select(m_selection);
+    }
     m_backlog.trim(attached);
     m_viewers.remove_if([](const Viewer &viewer) { return viewer.hasClosed; });
 }
@@ -165,8 +175,7 @@ void Server::obey(Viewer &viewer, const Frame &frame)
     switch (frame.type) {
     case FrameType::Select:
         m_selection = CounterSelection::decoded(frame.body);
-        for (Application &application : m_applications)
-            application.select(m_selection);
+        m_hasNewSelection = true;
         break;
     case FrameType::Attach:
         viewer.progress.emplace();

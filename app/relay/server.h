@@ -20,6 +20,8 @@ public:
 
     // After one interruption it returns when no application is connected, and after two straight away.
     void run();
+    // Reads and writes what it can without waiting.
+    void serve();
 
 private:
     struct Viewer {
@@ -49,6 +51,7 @@ private:
     bool m_exitsWhenIdle;
     std::uint64_t m_instance;
     CounterSelection m_selection;
+    bool m_hasNewSelection = false;
     std::list<Application> m_applications;
     std::list<Viewer> m_viewers;
     bool m_isOutOfDescriptors = false;

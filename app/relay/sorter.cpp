@@ -1,5 +1,6 @@
 #include "app/relay/sorter.h"
 
+#include <random>
 #include <utility>
 
 namespace layerline::relay {
@@ -30,9 +31,19 @@ void extend(std::vector<Part> &parts, Part part)
 
 } // namespace
 
+std::size_t Sorter::GuidHash::operator()(std::uint64_t guid) const noexcept
+{
+    static const std::uint64_t secret = [] {
+        std::random_device random("/dev/urandom");
+        return std::uniform_int_distribution<std::uint64_t>()(random) | 1;
+    }();
+    return static_cast<std::size_t>(guid * secret >> 32);
+}
+
 void Sorter::takeDirectory(Bytes body)
 {
     constexpr std::uint32_t maxLayouts = 256;
+    constexpr std::size_t maxArguments = 64;
     Fields fields(body, 2);
     const auto threadIdBytes = fields.read<std::uint8_t>();
     const auto count = fields.read<std::uint32_t>();
@@ -44,7 +55,7 @@ void Sorter::takeDirectory(Bytes body)
         Layout layout{.kind = kindOf(id, fields.readString())};
         fields.readString();
         const std::string_view types = fields.readString();
-        if (fields.ranOut())
+        if (fields.ranOut() || types.size() > maxArguments)
             return;
         for (const char type : types) {
             const bool isNarrow = type == 'I' || type == 'i' || type == 'F';
@@ -150,7 +161,9 @@ void Sorter::takeRelationship(const Message &message)
         return;
     }
     Node *tail = find(tailGuid);
-    const bool isEventLink = type == RelationshipType::Execution && tail && tail->role == Role::Event;
+    // Events that adopted events could pass a growing list of members along a chain.
+    const bool isEventLink = type == RelationshipType::Execution && tail && tail->role == Role::Event &&
+                             (!head || head->role == Role::Entity);
     if (isEventLink)
         tail->subject = headGuid;
     if (Node *receiver = tail && !tail->isDeclaration ? tail : head)

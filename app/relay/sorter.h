@@ -43,6 +43,10 @@ private:
     enum class Word : std::uint8_t { None, Type, EndOfLife, Network, Layer, Workload, Inference, Execution };
     enum class Role : std::uint8_t { Entity, Event, LabelLink };
 
+    // With a secret, so that a sender cannot choose GUIDs that collide.
+    struct GuidHash {
+        std::size_t operator()(std::uint64_t guid) const noexcept;
+    };
     struct Layout {
         std::optional<armnn::MessageKind> kind;
         std::vector<std::uint8_t> argumentBytes; // 0 is a string.
@@ -91,15 +95,15 @@ private:
     std::unordered_map<std::uint32_t, Layout> m_layouts;
     bool m_is2002 = false;
     // A stream that declares no labels has those of 64-bit libstdc++.
-    std::unordered_map<std::uint64_t, Word> m_words{
+    std::unordered_map<std::uint64_t, Word, GuidHash> m_words{
         {0xc5031b33ccac0e68, Word::Type},      {0xea0290c68091f947, Word::Network},
         {0xccdad13e4a72da0d, Word::Layer},     {0xd9f0b6a9af97c96e, Word::Workload},
         {0xd0893523889c4742, Word::Inference}, {0x8d2ac15ccaa455b3, Word::Execution},
         {0x960c28b8cccdcd90, Word::EndOfLife}};
-    std::unordered_set<std::uint64_t> m_labels;
+    std::unordered_set<std::uint64_t, GuidHash> m_labels;
     std::optional<std::uint64_t> m_firstClass;
     bool m_hasSecondClass = false;
-    std::unordered_map<std::uint64_t, Node> m_nodes;
+    std::unordered_map<std::uint64_t, Node, GuidHash> m_nodes;
     std::optional<std::uint64_t> m_lastReceiver; // Of the message before, in this packet.
     std::size_t m_messagesSinceSweep = 0;
     std::vector<Bundle> m_bundles;
