@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace layerline::llcap {
 namespace {
@@ -40,6 +41,15 @@ struct BlockHeader {
 std::span<std::uint8_t> bytesOf(std::string &text)
 {
     return {reinterpret_cast<std::uint8_t *>(text.data()), text.size()};
+}
+
+// A frame that zstd skips, of at least that many bytes. Returns its size.
+std::size_t writePadding(std::uint8_t *place, std::size_t bytes)
+{
+    const std::array<std::uint32_t, 2> header{ZSTD_MAGIC_SKIPPABLE_START, static_cast<std::uint32_t>(bytes)};
+    std::memcpy(place, header.data(), sizeof(header));
+    std::memset(place + sizeof(header), 0, bytes);
+    return sizeof(header) + bytes;
 }
 
 struct Encoder {
@@ -133,6 +143,8 @@ Bytes BlockWriter::seal(bool isLast)
     block.set_number(blockCount);
     block.set_is_last(isLast);
     block.SerializeToString(&content);
+    const std::size_t smallestPayload =
+        std::max(content.size() / maxContentPerPayloadByte + 1, block.records_size() / maxRecordsPerPayloadByte + 1);
     block.Clear();
     m_pendingBytes = 0;
 
@@ -144,15 +156,25 @@ Bytes BlockWriter::seal(bool isLast)
         std::memcpy(&output[fileMagic.size()], &formatVersion, sizeof(formatVersion));
     }
     std::uint8_t *payload = &output[start + sizeof(BlockHeader)];
-    const std::size_t size =
+    std::size_t size =
         ZSTD_compressCCtx(compressor.get(), payload, room, content.data(), content.size(), compressionLevel);
     if (ZSTD_isError(size))
         throw std::bad_alloc(); // With room for the worst case, nothing else can fail.
+    if (size < smallestPayload)
+        size += writePadding(payload + size, smallestPayload - size);
     BlockHeader header{.payloadBytes = static_cast<std::uint32_t>(size), .payloadChecksum = checksum(payload, size)};
     std::ranges::copy(blockMarker, header.marker.begin());
     header.ownChecksum = header.expectedChecksum();
     std::memcpy(&output[start], &header, sizeof(header));
     return Bytes(output).first(start + sizeof(header) + size);
+}
+
+std::vector<std::uint8_t> BlockWriter::ending() const
+{
+    BlockWriter copy;
+    copy.m_state->blockCount = m_state->blockCount;
+    const Bytes block = copy.seal(true);
+    return {block.begin(), block.end()};
 }
 
 BlockReader::BlockReader(std::function<void(const Record &)> take, ProblemList &problems)
@@ -215,10 +237,15 @@ bool BlockReader::takeBlock(Bytes payload, ByteOffset offset)
     const unsigned long long size = ZSTD_getFrameContentSize(payload.data(), payload.size());
     if (size > maxBlockBytes)
         return false;
+    if (size > payload.size() * maxContentPerPayloadByte)
+        throw LimitExceeded(maxContentPerPayloadByte, "bytes of content for each byte of a recording");
     m_content.resize(std::max<std::size_t>(m_content.size(), size));
     proto::Block block;
-    if (ZSTD_decompress(m_content.data(), size, payload.data(), payload.size()) != size ||
-        !block.ParseFromArray(m_content.data(), static_cast<int>(size)) || block.number() < m_nextNumber)
+    const bool isSound = ZSTD_decompress(m_content.data(), size, payload.data(), payload.size()) == size &&
+                         block.ParseFromArray(m_content.data(), static_cast<int>(size));
+    if (std::cmp_greater(block.records_size(), payload.size() * maxRecordsPerPayloadByte))
+        throw LimitExceeded(maxRecordsPerPayloadByte, "record for each byte of a recording");
+    if (!isSound || block.number() < m_nextNumber)
         return false;
     if (block.number() > m_nextNumber)
         m_damageStart = m_damageStart.value_or(offset);

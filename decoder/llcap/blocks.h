@@ -8,6 +8,11 @@
 
 namespace layerline::llcap {
 
+// Against decompression bombs: what a block may hold for each byte of its payload. The writer pads one that would
+// hold more.
+constexpr std::size_t maxContentPerPayloadByte = 256;
+constexpr std::size_t maxRecordsPerPayloadByte = 1;
+
 bool startsLikeRecording(Bytes head);
 
 class BlockWriter
@@ -22,6 +27,8 @@ public:
     bool isFull() const;
     // What to append to the file for the records added since the last call. Valid until the next.
     Bytes seal(bool isLast);
+    // What closes a copy of the file as it is now, while this one goes on.
+    std::vector<std::uint8_t> ending() const;
 
 private:
     struct State;
@@ -30,7 +37,7 @@ private:
     std::size_t m_pendingBytes = 0;
 };
 
-// Takes a file cut anywhere. A damaged block is reported and skipped.
+// Takes a file cut anywhere. A damaged block is reported and skipped. Throws LimitExceeded.
 class BlockReader
 {
 public:

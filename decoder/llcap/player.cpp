@@ -11,12 +11,15 @@ namespace {
 
 Bytes findTimelineDirectory(Bytes packets)
 {
+    // Arm NN's has 500 bytes, and each gap has it read again.
+    constexpr std::size_t maxDirectoryBytes = 4096;
     for (armnn::Cursor cursor(packets, std::endian::little); !cursor.rest().empty();) {
         const Bytes start = cursor.rest();
         const auto first = cursor.read<std::uint32_t>();
         const auto header = armnn::PacketHeader::of(first, cursor.read<std::uint32_t>());
         cursor.take(header.totalBytes() - armnn::packetHeaderBytes);
-        if (header.kind == armnn::PacketKind::TimelineDirectory && !cursor.ranOut())
+        if (header.kind == armnn::PacketKind::TimelineDirectory && !cursor.ranOut() &&
+            header.bodyBytes <= maxDirectoryBytes)
             return start.first(header.totalBytes());
     }
     return {};

@@ -2,6 +2,7 @@
 #include "decoder/llcap/filter.h"
 #include "decoder/llcap/format.h"
 #include "decoder/loader.h"
+#include "support/raw_recording.h"
 #include "support/stream_writer.h"
 
 #include <QTest>
@@ -144,6 +145,26 @@ private slots:
         file[fileHeaderBytes - 4] = 2;
         QVERIFY(loadBytes(file).error().message.find("version 2") != std::string::npos);
         QVERIFY(loadBytes(llcap::BlockWriter().seal(true)).error().message.find("nothing") != std::string::npos);
+    }
+
+    void aBombIsRefusedButNothingThatWeWriteIsOne()
+    {
+        const Buffer zeros(llcap::maxDataBytes / 4);
+        llcap::BlockWriter ours;
+        ours.add(llcap::Data{{}, zeros});
+        while (!ours.isFull())
+            ours.add(llcap::Pause{});
+        QVERIFY(streamBytes(ours.seal(true)) == zeros);
+
+        // Empty records, as many as pass each limit.
+        for (const std::size_t count : {1000, 4'000'000}) {
+            std::string content;
+            while (content.size() < 2 * count)
+                content.append("\x12\0", 2);
+            const Result<TracePtr> trace = loadBytes(asBytes(recordingOf(asBytes(content))));
+            QVERIFY(!trace);
+            QVERIFY(trace.error().message.find(count == 1000 ? "1 record for" : "256 bytes of") != std::string::npos);
+        }
     }
 
     void everyFilterCanBeUndoneForAnyBytes()
