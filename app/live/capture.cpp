@@ -104,7 +104,7 @@ private:
         m_hasNews = true;
     }
 
-    // Past a limit of the model the view stands still, and the recording goes on.
+    // Past a limit of the model or of memory the view stands still, and the recording goes on.
     template <typename Work>
     void decode(Work work)
     {
@@ -112,10 +112,16 @@ private:
             if (!m_hasHitLimit)
                 work();
         } catch (const LimitExceeded &limit) {
-            m_hasHitLimit = true;
-            m_builder.problems().report(problem::limit, std::nullopt,
-                                        fmt::format("{} The rest was not read.", limit.what()));
+            standStill(limit.what());
+        } catch (const std::bad_alloc &) {
+            standStill("Memory ran out.");
         }
+    }
+
+    void standStill(std::string_view why)
+    {
+        m_hasHitLimit = true;
+        m_builder.problems().report(problem::limit, std::nullopt, fmt::format("{} The rest is only recorded.", why));
     }
 
     void keepTime()
@@ -147,16 +153,30 @@ private:
             return;
         take(llcap::Pause{});
         m_hasNews = false;
-        // Evicting costs what is kept, so a quarter goes at a time.
-        const std::size_t spanLimit = m_options.memoryLimit / bytesPerSpan;
-        if (m_builder.spanCount() > spanLimit) {
-            m_builder.snapshot();
-            m_builder.evictOldest(m_builder.spanCount() - spanLimit / 4 * 3);
-            m_builder.addNote(fmt::format("The oldest inferences have left this view, to keep it within {} MiB. The "
-                                          "recording has them all.",
-                                          formatCount(m_options.memoryLimit >> 20)));
-        }
+        decode([&] { evict(); });
         hand(m_builder.snapshot());
+    }
+
+    // It costs what is kept, so a quarter goes at a time.
+    void evict()
+    {
+        const std::uint64_t spanBytes = m_builder.spanCount() * bytesPerSpan;
+        const std::uint64_t sampleBytes = m_builder.sampleCount() * bytesPerSample;
+        if (spanBytes + sampleBytes <= m_options.memoryLimit)
+            return;
+        m_builder.snapshot();
+        const std::uint64_t surplus = spanBytes + sampleBytes - m_options.memoryLimit / 4 * 3;
+        // An idle application sends samples and nothing else.
+        const bool areSpans = spanBytes > sampleBytes;
+        if (areSpans)
+            m_builder.evictOldest(surplus / bytesPerSpan);
+        else
+            m_builder.evictOldestSamples(
+                std::min(1.0, static_cast<double>(surplus) / static_cast<double>(sampleBytes)));
+        m_builder.addNote(fmt::format("The oldest {} have left this view, to keep it within {} MiB. The recording has "
+                                      "them all.",
+                                      areSpans ? "inferences" : "counter samples",
+                                      formatCount(m_options.memoryLimit >> 20)));
     }
 
     void hand(TracePtr trace)
@@ -166,8 +186,8 @@ private:
             m_status.inferences += network.inferences.endRow();
             m_status.evictedInferences += network.inferences.firstRow();
         }
-        if (m_capture.m_mailbox.put(std::move(trace)) && m_options.onChange)
-            m_options.onChange();
+        m_status.hasLostData = std::ranges::count(trace->problems, problem::lostData, &Problem::kind) > 0;
+        m_capture.m_mailbox.put(std::move(trace));
     }
 
     void finish()
@@ -188,17 +208,13 @@ private:
     // Shares the status and takes the requests. Returns whether the capture is to stop.
     bool enter(Phase phase)
     {
-        const bool isNew = std::exchange(m_status.phase, phase) != phase;
+        m_status.phase = phase;
         m_status.totals = m_receiver.totals();
-        std::unique_lock lock(m_capture.m_mutex);
+        const std::scoped_lock lock(m_capture.m_mutex);
         m_capture.m_status = m_status;
         if (const auto selection = std::exchange(m_capture.m_newSelection, std::nullopt))
             m_receiver.select(*selection);
-        const bool isStopping = m_capture.m_isStopping;
-        lock.unlock();
-        if (isNew && m_options.onChange)
-            m_options.onChange();
-        return isStopping;
+        return m_capture.m_isStopping;
     }
 
     Capture &m_capture;

@@ -11,6 +11,7 @@ namespace layerline::live {
 
 // What a span takes in memory, with its share of the indexes.
 constexpr std::uint64_t bytesPerSpan = 48;
+constexpr std::uint64_t bytesPerSample = 20;
 constexpr std::uint64_t defaultMemoryLimit = std::uint64_t{1} << 30;
 
 struct CaptureOptions {
@@ -18,8 +19,6 @@ struct CaptureOptions {
     relay::CounterSelection counters;
     // Past this the oldest inferences leave the snapshots, though not the recording.
     std::uint64_t memoryLimit = defaultMemoryLimit;
-    // Called on the capture's thread when there is a snapshot to take, or the phase has changed.
-    std::function<void()> onChange;
 };
 
 enum class Phase : std::uint8_t { Connecting, Connected, Reconnecting, Ended };
@@ -31,6 +30,7 @@ struct CaptureStatus {
     Totals totals;
     std::uint64_t inferences = 0;
     std::uint64_t evictedInferences = 0;
+    bool hasLostData = false; // In the relay, or in Arm NN before it.
     double inferencesPerSecond = 0;
     double bytesPerSecond = 0;
 };

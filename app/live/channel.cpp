@@ -66,9 +66,16 @@ std::string relayFor(const std::string &architecture, const std::filesystem::pat
         std::ranges::all_of(architecture, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
     if (!isName)
         return {};
-    const auto folder = architecture == own.machine ? programFolder : programFolder / "relay" / architecture;
+    // For other architectures, where the build leaves them and where they are installed.
+    const std::array folders{architecture == own.machine ? programFolder : programFolder / "relay" / architecture,
+                             programFolder / "../lib/layerline/relay" / architecture};
     std::ostringstream content;
-    content << std::ifstream(folder / "layerline-relay", std::ios::binary).rdbuf();
+    for (const std::filesystem::path &folder : folders) {
+        if (const std::ifstream file(folder / "layerline-relay", std::ios::binary); file) {
+            content << file.rdbuf();
+            break;
+        }
+    }
     return std::move(content).str();
 }
 
@@ -80,6 +87,18 @@ Refusal noRelayFor(const std::string &architecture)
                             ? fmt::format("Build one with `./dev relay {}`, and connect again.", architecture)
                             : "Build one with its compiler, as `CXX -std=c++20 -O2 -static -I. app/relay/*.cpp -o "
                               "layerline-relay`, and put it on the device's PATH.")};
+}
+
+Refusal withLoginAdvice(Refusal refusal, const ChannelOptions &options)
+{
+    const auto says = [&](std::string_view words) { return refusal.message.find(words) != std::string::npos; };
+    if (options.target.kind == Target::Kind::Ssh && !options.usesTerminal &&
+        (says("Permission denied") || says("Host key verification failed"))) {
+        refusal.message += fmt::format(" ssh has no terminal to ask on here: run `ssh-copy-id {}` in one, or set "
+                                       "SSH_ASKPASS.",
+                                       options.target.host);
+    }
+    return refusal;
 }
 
 Status waitFor(const Descriptor &socket, short events, Clock::time_point deadline, const std::stop_token &stop)
@@ -171,7 +190,7 @@ Status Channel::startRemotely(const ChannelOptions &options, const std::string &
             return readAnswer(stop);
         });
     if (!architecture)
-        return tl::unexpected(architecture.error());
+        return tl::unexpected(withLoginAdvice(architecture.error(), options));
     const std::string program = relayFor(*architecture, options.programFolder);
     const std::string offer =
         program.empty() ? "-\n" : fmt::format("relay-{:016x} {}\n", std::hash<std::string>()(program), program.size());

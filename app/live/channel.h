@@ -9,7 +9,7 @@
 
 namespace layerline::live {
 
-// Where this program is, and beside it layerline-relay and relay/ARCH/layerline-relay.
+// Where this program is, and beside it layerline-relay.
 std::filesystem::path ownFolder();
 
 struct ChannelOptions {

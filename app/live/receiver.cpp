@@ -26,6 +26,8 @@ void Receiver::feed(Bytes bytes)
     m_frames.feed(bytes);
     while (const std::optional<relay::Frame> frame = m_frames.next())
         take(*frame);
+    if (m_outbox.size() > relay::maxFrameBytes)
+        throw relay::LinkError("The relay does not read what it is sent.");
 }
 
 void Receiver::take(const relay::Frame &frame)
@@ -89,6 +91,8 @@ void Receiver::attach(std::uint64_t instance)
 
 void Receiver::takeData(const relay::DataHeader &header, Bytes bytes)
 {
+    if (m_totals.processes == maxProcesses && !m_processes.contains(header.process))
+        throw relay::LinkError(LimitExceeded(maxProcesses, "processes").what());
     const auto [slot, isNew] = m_processes.try_emplace(header.process);
     Process &process = slot->second;
     if (isNew) {

@@ -1,13 +1,12 @@
 #include "app/live/recording_file.h"
 
 #include "decoder/loader.h"
+#include "decoder/output_file.h"
 
 #include <fmt/core.h>
 
 #include <fcntl.h>
-#include <random>
 #include <sys/file.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 namespace layerline::live {
@@ -38,7 +37,7 @@ Status checkOrdinary(const std::filesystem::path &path)
 } // namespace
 
 RecordingFile::RecordingFile(Descriptor file, std::filesystem::path path, bool isNew)
-    : m_file(std::move(file)), m_path(std::move(path)), m_isNew(isNew)
+    : m_path(std::move(path)), m_isNew(isNew), m_file(std::move(file))
 {
 }
 
@@ -62,17 +61,21 @@ std::shared_ptr<RecordingFile> RecordingFile::claim(const std::filesystem::path 
         return nullptr;
     std::shared_ptr<RecordingFile> recording(new RecordingFile(std::move(file), path, true));
     recording->m_size = ::lseek(recording->m_file.get(), 0, SEEK_END);
+    recording->m_isClosed = recording->m_hasUnsavedData = true;
     return recording;
 }
 
 RecordingFile::~RecordingFile()
 {
+    m_refill = {};
     if (m_isNew && m_size == 0)
         remove();
 }
 
 void RecordingFile::add(const llcap::Record &record)
 {
+    const std::scoped_lock guard(m_mutex);
+    m_hasUnsavedData = m_hasUnsavedData || (!m_failure && std::holds_alternative<llcap::Data>(record));
     m_writer.add(record);
     if (m_writer.isFull())
         writeBlock(false);
@@ -80,20 +83,22 @@ void RecordingFile::add(const llcap::Record &record)
 
 void RecordingFile::flush()
 {
+    const std::scoped_lock guard(m_mutex);
     if (!m_writer.isEmpty())
         writeBlock(false);
 }
 
 void RecordingFile::close()
 {
-    if (!m_writer.isEmpty() || size() > 0)
+    const std::scoped_lock guard(m_mutex);
+    if (!m_writer.isEmpty() || m_size > 0)
         writeBlock(true);
+    m_isClosed = true;
 }
 
 void RecordingFile::writeBlock(bool isLast)
 {
     const Bytes block = m_writer.seal(isLast);
-    const std::scoped_lock guard(m_mutex);
     if (m_failure)
         return;
     if ((m_size == 0 && ::ftruncate(m_file.get(), 0) != 0) || !relay::writeAll(m_file.get(), block))
@@ -102,59 +107,82 @@ void RecordingFile::writeBlock(bool isLast)
         m_size += block.size();
 }
 
-Status RecordingFile::moveTo(const std::filesystem::path &path)
+Status RecordingFile::saveAs(const std::filesystem::path &path)
 {
     if (Status status = checkOrdinary(path); !status)
         return status;
-    {
-        const std::scoped_lock guard(m_mutex);
-        if (::rename(m_path.c_str(), path.c_str()) == 0) {
-            m_path = path;
-            return {};
-        }
-        if (errno != EXDEV)
-            return tl::unexpected(cannotWrite(path));
+    m_refill = {};
+    std::unique_lock guard(m_mutex);
+    if (!m_writer.isEmpty())
+        writeBlock(false);
+    const bool isGrowing = !m_isClosed && !m_failure;
+    const std::vector<std::uint8_t> ending = isGrowing ? m_writer.ending() : std::vector<std::uint8_t>();
+    const bool hadUnsavedData = std::exchange(m_hasUnsavedData, false);
+    if (std::error_code ignored; !m_wasGivenAway && !std::filesystem::equivalent(m_path, path, ignored) &&
+                                 ::rename(m_path.c_str(), path.c_str()) == 0) {
+        const Status status = relay::writeAll(m_file.get(), ending) ? Status() : tl::unexpected(cannotWrite(path));
+        m_wasGivenAway = !isGrowing;
+        if (isGrowing)
+            carryOnInNewFile();
+        return status;
     }
-    return copyTo(path);
+    const std::uint64_t size = m_size;
+    guard.unlock();
+    Status status = copyTo(path, size, ending);
+    guard.lock();
+    m_hasUnsavedData = m_hasUnsavedData || (hadUnsavedData && !status);
+    return status;
 }
 
-Status RecordingFile::copyTo(const std::filesystem::path &path)
+// New blocks go straight to their places, and the part before them is copied back from the saved file meanwhile.
+void RecordingFile::carryOnInNewFile()
 {
-    const auto part = path.parent_path() / fmt::format(".layerline-{:08x}.part", std::random_device()());
-    Descriptor copy(::open(part.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!copy)
-        return tl::unexpected(cannotWrite(path));
-    off_t copied = 0;
-    const auto copyUpTo = [&](std::uint64_t end) {
-        while (std::cmp_less(copied, end)) {
-            if (::sendfile(copy.get(), m_file.get(), &copied, end - copied) <= 0)
-                return false;
-        }
-        return ::fsync(copy.get()) == 0;
-    };
-    // Recording is held up only for what arrived during the first pass.
-    const bool hasMost = lock(copy) && copyUpTo(size());
-    const std::scoped_lock guard(m_mutex);
-    if (!hasMost || !copyUpTo(m_size) || ::rename(part.c_str(), path.c_str()) != 0) {
-        const Refusal refusal = cannotWrite(path);
-        ::unlink(part.c_str());
-        return tl::unexpected(refusal);
+    Descriptor next(::open(m_path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    if (!next || !lock(next) || ::lseek(next.get(), static_cast<off_t>(m_size), SEEK_SET) < 0) {
+        m_failure = cannotWrite(m_path);
+        m_wasGivenAway = true;
+        return;
     }
-    ::unlink(m_path.c_str());
-    m_file = std::move(copy);
-    m_path = path;
-    return {};
+    std::swap(m_file, next);
+    m_refill = std::jthread([this, saved = std::move(next), size = m_size] {
+        for (off_t from = 0, to = 0; std::cmp_less(from, size);) {
+            if (::copy_file_range(saved.get(), &from, m_file.get(), &to, size - from, 0) <= 0) {
+                const Refusal refusal = cannotWrite(m_path);
+                const std::scoped_lock guard(m_mutex);
+                m_failure = refusal;
+                return;
+            }
+        }
+    });
+}
+
+Status RecordingFile::copyTo(const std::filesystem::path &path, std::uint64_t size, Bytes ending) const
+{
+    return writeAtomically(path, std::span(&m_path, 1), [&](std::ostream &out) -> Status {
+        std::vector<char> room(std::size_t{1} << 20);
+        for (std::uint64_t copied = 0; copied < size && out;) {
+            const ssize_t count =
+                ::pread(m_file.get(), room.data(), std::min<std::uint64_t>(room.size(), size - copied),
+                        static_cast<off_t>(copied));
+            if (count <= 0)
+                return tl::unexpected(aboutFile(m_path, {"The recording can no longer be read. Check its disk."}));
+            out.write(room.data(), count);
+            copied += count;
+        }
+        out << asText(ending);
+        return {};
+    });
+}
+
+bool RecordingFile::hasUnsavedData() const
+{
+    const std::scoped_lock guard(m_mutex);
+    return m_hasUnsavedData;
 }
 
 void RecordingFile::remove()
 {
-    ::unlink(path().c_str());
-}
-
-std::filesystem::path RecordingFile::path() const
-{
-    const std::scoped_lock guard(m_mutex);
-    return m_path;
+    ::unlink(m_path.c_str());
 }
 
 std::uint64_t RecordingFile::size() const

@@ -5,17 +5,18 @@
 
 #include <filesystem>
 #include <mutex>
+#include <thread>
 
 namespace layerline::live {
 
 // An .llcap file that grows as data arrives. It is locked while open, which is how a recording left by a crash is told
-// from one in use. One thread adds to it; any may ask about it or move it. A refusal's message starts with the path.
+// from one in use. One thread may add to it while another saves it. A refusal's message starts with the path.
 class RecordingFile
 {
 public:
     // A file that is there already stays as it is until there is something to write.
     static Result<std::shared_ptr<RecordingFile>> create(const std::filesystem::path &path);
-    // Takes over a recording that nothing has open, so as to move or remove it. Null if it is in use.
+    // Takes over a recording that nothing has open, so as to save or remove it. Null if it is in use.
     static std::shared_ptr<RecordingFile> claim(const std::filesystem::path &path);
     // Removes the file if it was created here and never written.
     ~RecordingFile();
@@ -25,11 +26,14 @@ public:
     void flush();
     void close();
 
-    // Instant within a file system, and otherwise a copy. Recording carries on in the new place.
-    Status moveTo(const std::filesystem::path &path);
+    // Gives `path` all that was added so far, as a closed recording that nothing changes afterwards. That is instant
+    // within a file system, and otherwise a copy. Recording carries on.
+    Status saveAs(const std::filesystem::path &path);
+    // Whether a process has sent anything since.
+    bool hasUnsavedData() const;
     void remove();
 
-    std::filesystem::path path() const;
+    const std::filesystem::path &path() const { return m_path; }
     std::uint64_t size() const;
     // Set once a write has failed. Nothing more is written then, so the file stays readable up to that point.
     std::optional<Refusal> failure() const;
@@ -37,15 +41,20 @@ public:
 private:
     RecordingFile(relay::Descriptor file, std::filesystem::path path, bool isNew);
     void writeBlock(bool isLast);
-    Status copyTo(const std::filesystem::path &path);
+    void carryOnInNewFile();
+    Status copyTo(const std::filesystem::path &path, std::uint64_t size, Bytes ending) const;
 
+    const std::filesystem::path m_path;
+    const bool m_isNew;
+    mutable std::mutex m_mutex; // For the next seven.
     llcap::BlockWriter m_writer;
-    mutable std::mutex m_mutex; // For all below.
     relay::Descriptor m_file;
-    std::filesystem::path m_path;
-    bool m_isNew;
     std::uint64_t m_size = 0;
     std::optional<Refusal> m_failure;
+    bool m_isClosed = false;
+    bool m_hasUnsavedData = false;
+    bool m_wasGivenAway = false;
+    std::jthread m_refill;
 };
 
 } // namespace layerline::live

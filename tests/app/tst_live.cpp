@@ -3,17 +3,12 @@
 
 #include "app/commands/summary.h"
 #include "app/live/capture.h"
-#include "decoder/loader.h"
-#include "support/device.h"
-#include "support/stream_writer.h"
+#include "support/live_peers.h"
 
-#include <QRegularExpression>
 #include <QTest>
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include <csignal>
-#include <fstream>
 #include <random>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -23,153 +18,8 @@ using namespace layerline;
 using namespace layerline::test;
 using live::Phase;
 using relay::Descriptor;
-using Counts = std::vector<std::size_t>;
-using Arguments = std::vector<std::string>;
 
 namespace {
-
-#define VERIFY_SAYS(text, part)                                                                                        \
-    do {                                                                                                               \
-        const std::string said = (text);                                                                               \
-        QVERIFY2(said.find(part) != std::string::npos, said.c_str());                                                  \
-    } while (false)
-
-// Of each network, sorted.
-Counts inferenceCounts(const Trace &trace)
-{
-    Counts counts;
-    for (const Network &network : trace.networks)
-        counts.push_back(network.inferences.size());
-    std::ranges::sort(counts);
-    return counts;
-}
-
-class Recorder : public Job
-{
-public:
-    Recorder(const std::filesystem::path &file, const std::string &target)
-        : Job(builtProgram("layerline"), {"record", "-o", file, "--connect", target}), m_file(file)
-    {
-        waitForOutput("Listening");
-    }
-
-    void waitForInferences(std::size_t count)
-    {
-        waitUntil("inferences in the file", [&] {
-            const Result<TracePtr> trace = loadFile(m_file);
-            return trace && !(*trace)->networks.empty() && inferenceCounts(**trace).back() >= count;
-        });
-    }
-
-    TracePtr interrupt()
-    {
-        signal(SIGINT);
-        if (wait() != 0)
-            throw std::runtime_error(output());
-        return load(m_file);
-    }
-
-private:
-    std::filesystem::path m_file;
-};
-
-class TcpRelay : public Job
-{
-public:
-    explicit TcpRelay(const Arguments &arguments = {"--listen", "0"},
-                      const std::filesystem::path &program = builtProgram("layerline-relay"))
-        : Job(program, arguments)
-    {
-        waitForOutput("start the application");
-        const auto match = QRegularExpression(R"(Listening on (127\.0\.0\.1:\d+))").match(output().c_str());
-        target = "tcp:" + match.captured(1).toStdString();
-    }
-
-    std::string target;
-};
-
-// Puts shell scripts first on the PATH for as long as it lives.
-class Programs
-{
-public:
-    Programs() { qputenv("PATH", (folder / "").c_str() + (':' + m_path)); }
-    Programs(const Programs &) = delete;
-    ~Programs() { qputenv("PATH", m_path); }
-
-    void add(std::string_view name, const std::string &script) const
-    {
-        std::filesystem::permissions(folder.write(name, asBytes("#!/bin/sh\n" + script + '\n')),
-                                     std::filesystem::perms::owner_all);
-    }
-
-    ScratchFolder folder;
-
-private:
-    QByteArray m_path = qgetenv("PATH");
-};
-
-// A real sshd on loopback. The `ssh` on the PATH is the real one too, given a configuration in which it is `board`.
-class SshServer : public Programs
-{
-public:
-    SshServer()
-    {
-        const std::string here = folder / "";
-        for (const char *key : {"host", "user"})
-            runProgram("ssh-keygen", {"-q", "-t", "ed25519", "-N", "", "-f", here + key});
-        const std::string address = relay::listenTcp("0").address;
-        const std::string port = address.substr(address.find(':') + 1);
-        folder.write("sshd_config", asBytes(fmt::format("ListenAddress {1}\nHostKey {0}host\nPidFile none\n"
-                                                        "AuthorizedKeysFile {0}user.pub\nStrictModes no\nUsePAM no\n"
-                                                        "PasswordAuthentication no\nSetEnv XDG_CACHE_HOME={0}cache\n",
-                                                        here, address)));
-        folder.write("ssh_config",
-                     asBytes(fmt::format("Host *\nHostName 127.0.0.1\nPort {1}\nIdentityFile {0}user\n"
-                                         "IdentitiesOnly yes\nIdentityAgent none\nBatchMode yes\n"
-                                         "UserKnownHostsFile {0}known\nStrictHostKeyChecking accept-new\n",
-                                         here, port)));
-        add("ssh", fmt::format("echo $$ >{0}pid; exec /usr/bin/ssh -F {0}ssh_config \"$@\"", here));
-        if (::geteuid() == 0)
-            std::filesystem::create_directories("/run/sshd"); // Its service would have made it.
-        m_daemon.emplace("/usr/sbin/sshd", Arguments{"-D", "-e", "-f", here + "sshd_config"});
-        m_daemon->waitForOutput("Server listening");
-    }
-
-    void cutLink() const { ::kill(std::stoi(std::string(asText(readFile(folder / "pid")))), SIGKILL); }
-
-private:
-    std::optional<Job> m_daemon;
-};
-
-// Stands in for adb and its device: it runs the shell command here, after a greeting such as logins print.
-class FakeAdb : public Programs
-{
-public:
-    FakeAdb()
-    {
-        add("adb",
-            fmt::format(R"sh([ "$1 $2 $3 $#" = "-s R58 shell 4" ] || {{ echo "adb: device not found" >&2; exit 1; }}
-printf 'Welcome'; exec sh -c "$(printf %s "$4" | sed 's,/data/local/tmp/,{},')")sh",
-                        (folder / "").string()));
-    }
-};
-
-Descriptor connectTo(std::string_view name, Bytes bytes = {})
-{
-    Descriptor socket = relay::connectAbstract(name);
-    if (!socket || !relay::writeAll(socket.get(), bytes))
-        throw std::runtime_error("Cannot send to " + std::string(name));
-    return socket;
-}
-
-Buffer syntheticStream(int inferences)
-{
-    StreamWriter writer;
-    const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
-    for (Nanoseconds time = 2000; inferences-- > 0;)
-        time = writer.inference(network, time, std::vector<Nanoseconds>(6, 100));
-    return writer.take();
-}
 
 class LiveView : public live::Capture
 {
@@ -358,10 +208,11 @@ private slots:
                 return trace && trace->spans.size() > 0;
             });
             QVERIFY(!live::RecordingFile::claim(file()));
-            QVERIFY(recording->moveTo(*m_scratch / "saved.llcap"));
+            QVERIFY(recording->saveAs(*m_scratch / "early.llcap"));
             first.finish();
             second.finish();
             const TracePtr shown = view.finish();
+            QVERIFY(recording->saveAs(*m_scratch / "saved.llcap"));
             const TracePtr saved = load(*m_scratch / "saved.llcap");
             QCOMPARE(inferenceCounts(*shown), Counts({40, 60}));
             QCOMPARE(summaryJson(*saved).dump(), summaryJson(*shown).dump());
@@ -369,19 +220,37 @@ private slots:
         });
     }
 
-    void savingToAnotherFileSystemCarriesOnThere()
+    void whatIsSavedIsClosedAndRecordingCarriesOn_data()
     {
+        QTest::addColumn<bool>("isElsewhere");
+        QTest::newRow("moved") << false;
+        QTest::newRow("copied from another file system") << true;
+    }
+    void whatIsSavedIsClosedAndRecordingCarriesOn()
+    {
+        QFETCH(bool, isElsewhere);
         const std::filesystem::path elsewhere = fmt::format("/dev/shm/layerline-test-{}.llcap", ::getpid());
-        const auto recording = live::RecordingFile::create(elsewhere).value();
-        const Buffer stream = syntheticStream(10);
-        recording->add(llcap::Data{{}, Bytes(stream).first(5000)});
-        recording->flush();
-        QVERIFY(!recording->moveTo(*m_scratch / "no/such/folder"));
-        QVERIFY(recording->moveTo(file()));
-        QVERIFY(!std::filesystem::exists(elsewhere));
-        recording->add(llcap::Data{{}, Bytes(stream).subspan(5000)});
-        recording->close();
-        QCOMPARE(fingerprint(*load(file())), fingerprint(*load(stream)));
+        const auto recording = live::RecordingFile::create(isElsewhere ? elsewhere : file()).value();
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
+        for (const int count : {1, 2, 3}) {
+            writer.inference(network, Nanoseconds{10'000} * count, std::vector<Nanoseconds>(6, 100));
+            recording->add(llcap::Data{{}, writer.take()});
+            if (count == 3)
+                recording->close();
+            QVERIFY(!recording->saveAs(*m_scratch / "no/such/folder"));
+            QVERIFY(!recording->saveAs(recording->path()));
+            QVERIFY(recording->hasUnsavedData());
+            QVERIFY(recording->saveAs(*m_scratch / std::to_string(count)));
+            QVERIFY(!recording->hasUnsavedData());
+        }
+        QVERIFY(recording->saveAs(*m_scratch / "4"));
+        recording->remove();
+        for (const std::size_t count : {1, 2, 3, 4}) {
+            const TracePtr saved = load(*m_scratch / std::to_string(count));
+            QCOMPARE(inferenceCounts(*saved), Counts{std::min<std::size_t>(count, 3)});
+            QCOMPARE(problemKinds(*saved), "");
+        }
     }
 
     void pastTheMemoryLimitInferencesLeaveTheViewButNotTheRecording()
@@ -396,10 +265,27 @@ private slots:
         QCOMPARE(inferenceCounts(*load(file())), Counts{3000});
     }
 
+    void theSamplesOfAnIdleApplicationStayWithinTheMemoryLimit()
+    {
+        LiveView view(live::RecordingFile::create(file()).value(), 1000 * live::bytesPerSample);
+        StreamWriter writer;
+        writer.begin({{.uid = 0, .name = "idle"}});
+        for (Nanoseconds time = 1; time <= 5000; ++time)
+            writer.counterSample(time, {{0, 1}});
+        const Descriptor sender = connectTo(relay::applicationSocketName, writer.take());
+        waitUntil("the last sample", [&] {
+            const TracePtr trace = view.takeSnapshot();
+            return trace && trace->extent.end == 5000;
+        });
+        const std::size_t kept = view.finish()->counters.at(0).samples.size();
+        QVERIFY(kept > 500 && kept <= 1000);
+        QCOMPARE(load(file())->counters.at(0).samples.size(), 5000);
+    }
+
     void aFullDiskLeavesAFileThatOpens()
     {
         // A limit on the size of files fails a write midway, as a full disk does.
-        Job recorder("prlimit", {"--fsize=4000", builtProgram("layerline"), "record", "-o", file()});
+        RunningProgram recorder("prlimit", {"--fsize=4000", builtProgram("layerline"), "record", "-o", file()});
         recorder.waitForOutput("Listening");
         StreamWriter writer;
         const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
@@ -466,7 +352,8 @@ private slots:
     void somethingElseOnThePortIsNamed()
     {
         const relay::TcpListener listener = relay::listenTcp("0");
-        Job recorder(builtProgram("layerline"), {"record", "-o", file(), "--connect", "tcp:" + listener.address});
+        RunningProgram recorder(builtProgram("layerline"),
+                                {"record", "-o", file(), "--connect", "tcp:" + listener.address});
         Descriptor peer;
         waitUntil("the recorder", [&] { return bool(peer = relay::acceptFrom(listener.socket)); });
         relay::sendSome(peer, asBytes("SSH-2.0-OpenSSH\r\n"));
@@ -489,10 +376,30 @@ private slots:
         VERIFY_SAYS(refusal("tcp:" + unused), "Start `layerline-relay --listen");
         const FakeAdb adb;
         VERIFY_SAYS(refusal("adb:other"), "adb:other: adb: device not found");
+        adb.add("ssh", "echo 'me@board: Permission denied (password).' >&2; exit 255");
+        VERIFY_SAYS(live::Channel::open({.target = *live::Target::parse("ssh:me@board")}, {}).error().message,
+                    "`ssh-copy-id me@board`");
         adb.add("uname", "echo riscv64");
         VERIFY_SAYS(refusal("adb:R58"), "no relay for this device, which is riscv64. Build one");
         VERIFY_SAYS(runLayerline({"record", "-o", file(), "--", "no-such-program"}).errors, "Cannot run no-such");
         VERIFY_SAYS(runLayerline({"record", "-o", *m_scratch / "no/folder.llcap"}).errors, "Cannot write it");
+    }
+
+    void theRelayForAnotherArchitectureIsFoundWhereItIsInstalled()
+    {
+        const FakeAdb adb;
+        adb.add("uname", "echo riscv64");
+        std::filesystem::create_directories(*m_scratch / "bin");
+        std::filesystem::create_directories(*m_scratch / "lib/layerline/relay/riscv64");
+        m_scratch->write("lib/layerline/relay/riscv64/layerline-relay", asBytes("#!/bin/sh\necho started $1\n"));
+        const auto channel = live::Channel::open({*live::Target::parse("adb:R58"), *m_scratch / "bin"}, {});
+        QVERIFY(channel);
+        std::string answer;
+        waitUntil("the copy to run", [&] {
+            std::array<std::uint8_t, 64> room{};
+            return (answer += asText(relay::receiveSome(channel->socket(), room).value())).ends_with('\n');
+        });
+        QCOMPARE(answer, "started --stdio\n");
     }
 
     void anInterruptedRelayWaitsForItsApplications()

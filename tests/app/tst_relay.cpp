@@ -1,15 +1,12 @@
 // The relay's buffer and the link's protocol, with both ends in this process.
 
-#include "app/live/receiver.h"
 #include "app/live/target.h"
-#include "app/relay/application.h"
-#include "decoder/llcap/player.h"
+#include "support/relay_ends.h"
 #include "support/stream_writer.h"
 
 #include <QTest>
 
 #include <random>
-#include <sys/socket.h>
 
 using namespace layerline;
 using namespace layerline::test;
@@ -18,98 +15,6 @@ using relay::Backlog;
 using relay::FrameType;
 
 namespace {
-
-// An application's end of a connection to the relay.
-class Sender
-{
-public:
-    explicit Sender(Backlog &backlog, const relay::CounterSelection &selection = {})
-    {
-        std::array<int, 2> pair{};
-        ::socketpair(AF_UNIX, SOCK_STREAM, 0, pair.data());
-        m_socket = relay::Descriptor(pair[0]);
-        application.emplace(relay::Descriptor(pair[1]), backlog, selection);
-    }
-
-    void send(Bytes bytes)
-    {
-        while (!bytes.empty()) {
-            bytes = bytes.subspan(relay::sendSome(m_socket, bytes).value());
-            application->serve(m_room);
-        }
-    }
-    void close()
-    {
-        m_socket = {};
-        application->serve(m_room);
-    }
-    Buffer commands()
-    {
-        const Bytes bytes = relay::receiveSome(m_socket, m_room).value();
-        return {bytes.begin(), bytes.end()};
-    }
-
-    std::optional<relay::Application> application;
-
-private:
-    relay::Descriptor m_socket;
-    Buffer m_room = Buffer(1 << 16);
-};
-
-class Viewer
-{
-public:
-    explicit Viewer(Backlog &backlog) : m_backlog(backlog) { connect(); }
-
-    // Whatever was on its way is lost.
-    void connect()
-    {
-        receiver.beginConnection();
-        Buffer welcome;
-        relay::putGreeting(welcome);
-        relay::putNumbers(welcome, FrameType::Welcome, std::uint64_t{7});
-        receiver.feed(welcome);
-        relay::FrameReader frames;
-        frames.feed(receiver.outbox());
-        progress = {};
-        while (const auto frame = frames.next()) {
-            for (relay::Fields fields(frame->body); frame->type == FrameType::Attach && !fields.rest().empty();) {
-                const auto key = fields.read<relay::ProcessKey>();
-                progress.positions[key] = fields.read<relay::Position>();
-            }
-        }
-    }
-    bool read(std::size_t atMost = SIZE_MAX)
-    {
-        Buffer frames;
-        m_backlog.write(progress, frames);
-        receiver.feed(Bytes(frames).first(std::min(atMost, frames.size())));
-        m_player.play(llcap::Pause{});
-        return !frames.empty();
-    }
-    TracePtr finish()
-    {
-        while (read()) {
-        }
-        m_player.finish();
-        return m_builder.finish();
-    }
-    void trim() { m_backlog.trim(std::array<const relay::Progress *, 1>{&progress}); }
-
-    relay::Progress progress;
-    Buffer bytes;
-    live::Receiver receiver{[this](const llcap::Record &record) {
-                                if (const auto *data = std::get_if<llcap::Data>(&record))
-                                    relay::append(bytes, data->bytes);
-                                m_player.play(record);
-                            },
-                            {}};
-
-private:
-    Backlog &m_backlog;
-    TraceBuilder m_builder;
-    llcap::Player m_player{m_builder};
-};
 
 constexpr std::size_t layerCount = 6;
 
@@ -468,6 +373,16 @@ private slots:
         QCOMPARE(sender.commands(), selection(50'000, {6}));
         sender.application->select(*live::parseCounters("none", 50));
         QCOMPARE(sender.commands(), selection(0, {}));
+    }
+
+    void aRelayThatNeverReadsCannotFillTheViewersMemory()
+    {
+        Backlog backlog({});
+        Viewer viewer(backlog);
+        Buffer frames;
+        while (frames.size() < 2 * relay::maxFrameBytes)
+            relay::putNumbers(frames, FrameType::Ended, relay::ProcessKey{}, std::uint32_t{1});
+        QVERIFY_THROWS_EXCEPTION(relay::LinkError, viewer.receiver.feed(frames));
     }
 
     void anotherVersionOfTheLinkIsNamed()

@@ -14,6 +14,7 @@ if(NOT TARGET layerline_relay)
 endif()
 target_include_directories(layerline_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerline_fuzz_targets PUBLIC layerline_relay)
+target_sources(layerline_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/app/live/receiver.cpp)
 
 if(LAYERLINE_SANITIZER MATCHES fuzzer)
     add_executable(layerline-fuzz main.cpp)

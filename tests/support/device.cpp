@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <fstream>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 namespace layerline::test {
@@ -36,42 +37,45 @@ bool isRelayRunning()
     return false;
 }
 
-Job::Job(const std::filesystem::path &program, const std::vector<std::string> &arguments)
+RunningProgram::RunningProgram(const std::filesystem::path &program, const std::vector<std::string> &arguments)
 {
     QStringList list;
     for (const std::string &argument : arguments)
         list << QString::fromStdString(argument);
     m_process.setProcessChannelMode(QProcess::MergedChannels);
-    m_process.setChildProcessModifier([] { ::setpgid(0, 0); });
+    m_process.setChildProcessModifier([] {
+        ::setpgid(0, 0);
+        ::prctl(PR_SET_PDEATHSIG, SIGKILL); // A test that crashes must not leave Arm NN's socket taken.
+    });
     m_process.start(QString::fromStdString(program.string()), list);
     if (!m_process.waitForStarted())
         throw std::runtime_error("Cannot start " + program.string());
 }
 
-Job::~Job()
+RunningProgram::~RunningProgram()
 {
     signal(SIGKILL);
     m_process.waitForFinished();
 }
 
-void Job::signal(int number)
+void RunningProgram::signal(int number)
 {
     if (m_process.processId() > 0)
         ::kill(-static_cast<pid_t>(m_process.processId()), number);
 }
 
-bool Job::isRunning()
+bool RunningProgram::isRunning()
 {
     m_process.waitForFinished(0);
     return m_process.state() != QProcess::NotRunning;
 }
 
-std::string Job::output()
+std::string RunningProgram::output()
 {
     return m_output += m_process.readAll().toStdString();
 }
 
-void Job::waitForOutput(std::string_view text)
+void RunningProgram::waitForOutput(std::string_view text)
 {
     const auto isThere = [&] { return output().find(text) != std::string::npos; };
     waitUntil(text, [&] { return !isRunning() || isThere(); });
@@ -79,15 +83,15 @@ void Job::waitForOutput(std::string_view text)
         throw std::runtime_error("Exited without saying " + std::string(text) + ": " + output());
 }
 
-int Job::wait()
+int RunningProgram::wait()
 {
     waitUntil("the exit of " + m_process.program().toStdString(), [&] { return !isRunning(); });
     return m_process.exitStatus() == QProcess::NormalExit ? m_process.exitCode() : -1;
 }
 
 Device::Device(int inferences, int pauseMilliseconds)
-    : Job(builtProgram("layerline-device"),
-          {"--inferences", std::to_string(inferences), "--pause-ms", std::to_string(pauseMilliseconds)})
+    : RunningProgram(builtProgram("layerline-device"),
+                     {"--inferences", std::to_string(inferences), "--pause-ms", std::to_string(pauseMilliseconds)})
 {
 }
 

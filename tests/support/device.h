@@ -17,12 +17,12 @@ void waitUntil(std::string_view what, const std::function<bool()> &condition);
 bool isRelayRunning();
 
 // A program in a process group of its own, as a shell starts a job. The group is killed with this object.
-class Job
+class RunningProgram
 {
 public:
-    Job(const std::filesystem::path &program, const std::vector<std::string> &arguments);
-    Job(const Job &) = delete;
-    ~Job();
+    RunningProgram(const std::filesystem::path &program, const std::vector<std::string> &arguments);
+    RunningProgram(const RunningProgram &) = delete;
+    ~RunningProgram();
 
     // To the whole group, as a terminal sends it.
     void signal(int number);
@@ -38,7 +38,7 @@ private:
     std::string m_output;
 };
 
-class Device : public Job
+class Device : public RunningProgram
 {
 public:
     explicit Device(int inferences, int pauseMilliseconds = 10);
