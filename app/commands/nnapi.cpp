@@ -22,15 +22,6 @@ Json milliseconds(Cell cell)
     return cell ? Json(static_cast<double>(*cell) / nanosecondsPerMillisecond) : Json();
 }
 
-std::optional<double> shareOfExecution(const Table &table, Measure measure, StackLayer layer)
-{
-    const PhaseTimes &column = table[Phase::Execution];
-    const Cell cell = column.at(measure, layer);
-    if (!cell || column.allLayers == 0)
-        return std::nullopt;
-    return static_cast<double>(*cell) / static_cast<double>(column.allLayers);
-}
-
 void addColumns(Json &object, const Table &table, Measure measure, std::span<const Phase> phases)
 {
     for (const Phase phase : phases) {
@@ -63,7 +54,7 @@ Json reportCellsJson(const Table &table)
         for (const Phase phase : reportPhases)
             cells[fmt::format("{}_{}", codeOf(layer), codeOf(phase))] =
                 milliseconds(table[phase].at(Measure::Self, layer));
-        const std::optional<double> share = shareOfExecution(table, Measure::Self, layer);
+        const std::optional<double> share = table.shareOfExecution(Measure::Self, layer);
         cells[fmt::format("{}_PEp", codeOf(layer))] = share ? Json(*share * 100) : Json();
     }
     for (const Phase phase : reportPhases)
@@ -114,7 +105,7 @@ void printTable(const std::string &title, const Table &table, Measure measure, s
         std::vector<std::string> row{std::string(titleOf(layer))};
         for (const Phase phase : phases)
             row.push_back(text(table[phase].at(measure, layer)));
-        const std::optional<double> share = shareOfExecution(table, measure, layer);
+        const std::optional<double> share = table.shareOfExecution(measure, layer);
         row.push_back(share.value_or(0) != 0 ? formatPercent(*share) : "-");
         output.addRow(row);
     }

@@ -1,5 +1,6 @@
 #include "decoder/atrace/format.h"
 
+#include "decoder/atrace/expansion.h"
 #include "decoder/atrace/ftrace_line.h"
 #include "decoder/atrace/inflater.h"
 #include "decoder/atrace/text_decoder.h"
@@ -178,7 +179,16 @@ private:
 
     void inflate(std::string_view compressed)
     {
-        m_inflater->feed(asBytes(compressed), [&](Bytes text) { addText(asText(text)); });
+        // In steps, so that the limit follows the input that has been used.
+        constexpr std::size_t stepBytes = 4096;
+        for (std::size_t at = 0; at < compressed.size(); at += stepBytes) {
+            const Bytes step = asBytes(compressed.substr(at, stepBytes));
+            m_expansion.noteInput(step.size());
+            m_inflater->feed(step, [&](Bytes text) {
+                m_expansion.noteOutput(text.size());
+                addText(asText(text));
+            });
+        }
     }
 
     std::optional<Problem> compressionProblem() const
@@ -201,6 +211,7 @@ private:
     bool m_isAnnounced = false;
     NewlineRestorer m_restorer;
     std::optional<Inflater> m_inflater;
+    ExpansionLimit m_expansion;
 };
 
 bool recognises(Bytes head)

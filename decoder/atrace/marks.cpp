@@ -44,7 +44,7 @@ void MarkDecoder::add(const Mark &mark)
         m_marksAtThisTime = 0;
         m_previousTime = mark.time;
         m_latestTime = std::max(m_latestTime, mark.time);
-        m_slices.settle();
+        m_slices.settle(mark.time);
     }
     if (kind[0] == 'E') {
         end(mark, m_stacks[mark.thread]);

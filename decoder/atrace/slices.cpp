@@ -4,74 +4,36 @@
 
 #include <fmt/core.h>
 
-#include <deque>
-#include <numeric>
-
 namespace layerline::atrace {
-namespace {
 
-using nnapi::Call;
-
-constexpr std::size_t batchSlices = 4096;
-
-bool delimitsExecution(Call call)
+const nnapi::Meaning &SliceStore::meaningOf(StringId name)
 {
-    return call == Call::Compute || call == Call::Start || call == Call::Wait;
-}
-
-// Of two slices with the same times, the trace draws the one added first as the outer.
-std::vector<std::size_t> outerFirst(const std::vector<Slice> &slices)
-{
-    std::vector<std::size_t> positions(slices.size());
-    std::iota(positions.begin(), positions.end(), std::size_t{0});
-    std::ranges::stable_sort(positions, {},
-                             [&](std::size_t at) { return std::pair(slices[at].time.begin, slices[at].serial); });
-    return positions;
-}
-
-} // namespace
-
-const SliceStore::Name &SliceStore::nameOf(StringId id)
-{
-    if (raw(id) >= m_names.size())
-        m_names.resize(std::size_t{raw(id)} + 1);
-    std::optional<Name> &name = m_names[raw(id)];
-    if (!name) {
-        const std::string_view text = m_builder.text(id);
-        name = Name{nnapi::meaningOf(text), text == nnapi::asynchronousExecutionName};
-        m_hasNnapi = m_hasNnapi || name->meaning.isNnapi;
-        m_hasApplicationExecution = m_hasApplicationExecution || name->meaning.isApplication(nnapi::Phase::Execution);
+    if (raw(name) >= m_meanings.size())
+        m_meanings.resize(std::size_t{raw(name)} + 1);
+    std::optional<nnapi::Meaning> &meaning = m_meanings[raw(name)];
+    if (!meaning) {
+        meaning = nnapi::meaningOf(m_builder.text(name));
+        m_hasNnapi = m_hasNnapi || meaning->isNnapi;
     }
-    return *name;
+    return *meaning;
 }
 
 void SliceStore::expect(const Slice &slice)
 {
-    if (delimitsExecution(nameOf(slice.name).meaning.call) && isCall(slice))
-        ++m_openCalls;
+    m_grouper.expect(slice, meaningOf(slice.name));
 }
 
 void SliceStore::add(const Slice &slice)
 {
-    const Name name = nameOf(slice.name);
-    const ProcessId process = m_tasks.info(slice.track).process;
-    if (isCall(slice) && name.meaning.marksDriver)
-        m_drivers.insert(process);
-    if (isCall(slice) && name.meaning.admitsThread)
-        m_nnapiThreads.insert(slice.track);
-    if (isCall(slice) && delimitsExecution(name.meaning.call)) {
-        --m_openCalls;
-        const nnapi::CallSpan call{slice.time, process, slice.track, m_held.size()};
-        if (const auto found = hasDuration(slice.state) ? m_finder.add(name.meaning.call, call) : std::nullopt) {
-            m_executions.push_back(*found);
-            m_hasRuntimeExecution = true;
-        }
-    }
-
-    const bool isHeld = hasDuration(slice.state) && name.bearsOnExecutions();
-    Slice &stored = (isHeld ? m_held : m_plain).emplace_back(slice);
-    if (!m_hasNnapi && !isHeld)
-        stored.order = {};
+    const nnapi::Meaning &meaning = meaningOf(slice.name);
+    const TrackInfo &track = m_tasks.info(slice.track);
+    if (meaning.marksDriver && slice.state != SpanState::Instant && track.purpose.empty())
+        m_drivers.insert(track.process);
+    if (m_grouper.add(slice, meaning))
+        return;
+    m_plain.push_back(slice);
+    if (!m_hasNnapi)
+        m_plain.back().order = {};
 }
 
 void SliceStore::addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace)
@@ -87,33 +49,20 @@ void SliceStore::addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace
     }
 }
 
-void SliceStore::settle()
+void SliceStore::settle(Nanoseconds now)
 {
     if (m_plain.size() >= batchSlices)
         releasePlain();
-    // Only the end of the trace can show that the application's marks are all there is.
-    const bool isUndecided = m_hasApplicationExecution && !m_hasRuntimeExecution;
-    if (m_held.size() >= batchSlices && m_openCalls == 0 && m_finder.unfinishedCount() == 0 && !isUndecided)
-        releaseHeld(false);
+    if (m_grouper.hasBatch())
+        release(m_grouper.takeBatch(now));
 }
 
 void SliceStore::finish()
 {
-    releaseHeld(!m_hasRuntimeExecution);
+    release(m_grouper.finish());
     releasePlain();
-    if (m_finder.unfinishedCount() > 0) {
-        m_builder.problems().report("unpaired-call", std::nullopt,
-                                    "An NNAPI execution was started and never waited for. Waits are matched to starts "
-                                    "in order, so later latencies of that thread may be too long.",
-                                    m_finder.unfinishedCount());
-    }
-    if (!m_network)
-        return;
-    m_builder.edit(*m_network).name = m_hasNnapi ? "NNAPI" : "Spans by name";
-    if (m_hasApplicationExecution && !m_hasRuntimeExecution) {
-        m_builder.addNote("The trace has no execution calls of the NNAPI runtime, so each inference is one of the "
-                          "application's execution spans, which may include compilation.");
-    }
+    if (m_network)
+        m_builder.edit(*m_network).name = m_hasNnapi ? "NNAPI" : "Spans by name";
 }
 
 void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
@@ -125,139 +74,44 @@ void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
 
 void SliceStore::releasePlain()
 {
-    for (const std::size_t at : outerFirst(m_plain))
-        addSpan(m_plain[at], SiteRole::Execution);
-    m_plain.clear();
+    // Taken out first, so that none is added twice if a limit ends the reading halfway.
+    std::vector<Slice> slices = std::exchange(m_plain, {});
+    std::ranges::stable_sort(slices, isOuterFirst);
+    for (const Slice &slice : slices)
+        addSpan(slice, SiteRole::Execution);
 }
 
-void SliceStore::releaseHeld(bool useApplicationMarks)
+void SliceStore::release(const ExecutionGrouper::Batch &batch)
 {
-    const std::vector<std::size_t> inOrder = outerFirst(m_held);
-    std::vector<Window> windows = useApplicationMarks ? applicationWindows(inOrder) : runtimeWindows();
-    const std::vector<std::size_t> others = distribute(inOrder, windows);
-
-    auto other = others.begin();
-    for (const Window &window : windows) {
-        for (; other != others.end() && m_held[*other].time.begin <= window.time.begin; ++other)
-            addSpan(m_held[*other], SiteRole::Execution);
-        addInference(window);
+    auto other = batch.others.begin();
+    for (const ExecutionGrouper::Group &group : batch.groups) {
+        for (; other != batch.others.end() && other->time.begin <= group.time.begin; ++other)
+            addSpan(*other, SiteRole::Execution);
+        addInference(group);
     }
-    for (; other != others.end(); ++other)
-        addSpan(m_held[*other], SiteRole::Execution);
-    m_held.clear();
-    m_executions.clear();
+    for (; other != batch.others.end(); ++other)
+        addSpan(*other, SiteRole::Execution);
 }
 
-std::vector<SliceStore::Window> SliceStore::runtimeWindows()
+void SliceStore::addInference(const ExecutionGrouper::Group &group)
 {
-    // A trace that Layerline exported already has a span from each start to its wait.
-    absl::flat_hash_map<std::pair<Nanoseconds, Nanoseconds>, std::size_t> exported;
-    for (std::size_t at = 0; at < m_held.size(); ++at) {
-        if (nameOf(m_held[at].name).isAsynchronousExecution)
-            exported[{m_held[at].time.begin, m_held[at].time.end}] = at;
-    }
-
-    std::ranges::stable_sort(m_executions, {}, [](const nnapi::Execution &each) { return each.first.time.begin; });
-    std::vector<Window> windows;
-    for (const nnapi::Execution &execution : m_executions) {
-        Window &window = windows.emplace_back(
-            Window{execution.time(), execution.first.thread, m_held[execution.first.position].serial});
-        if (execution.first.position == execution.last.position) {
-            window.own = execution.first.position;
-            continue;
-        }
-        window.members = {execution.first.position, execution.last.position};
-        if (const auto found = exported.extract({window.time.begin, window.time.end}))
-            window.own = found.mapped();
-    }
-    return windows;
-}
-
-std::vector<SliceStore::Window> SliceStore::applicationWindows(std::span<const std::size_t> inOrder)
-{
-    std::vector<Window> windows;
-    absl::flat_hash_map<TrackId, Nanoseconds> busyUntil;
-    for (const std::size_t at : inOrder) {
-        const Slice &slice = m_held[at];
-        if (!isOnThread(slice) || !nameOf(slice.name).meaning.isApplication(nnapi::Phase::Execution))
-            continue;
-        Nanoseconds &until = busyUntil.try_emplace(slice.track, -maxTime).first->second;
-        if (slice.time.begin >= until) {
-            until = slice.time.end;
-            windows.push_back({slice.time, slice.track, slice.serial, at});
-        }
-    }
-    return windows;
-}
-
-// Marks do not say which execution they serve. Where several surround a span, it goes to one of its own thread, or else
-// of its own process, or else to the oldest. Returns the spans that are in none.
-std::vector<std::size_t> SliceStore::distribute(std::span<const std::size_t> inOrder, std::vector<Window> &windows)
-{
-    constexpr std::size_t maxConcurrentExecutions = 64;
-    std::vector<bool> isPlaced(m_held.size());
-    for (const Window &window : windows) {
-        if (window.own)
-            isPlaced[*window.own] = true;
-        for (const std::size_t member : window.members)
-            isPlaced[member] = true;
-    }
-
-    std::vector<std::size_t> others;
-    std::deque<Window *> open;
-    auto next = windows.begin();
-    for (const std::size_t at : inOrder) {
-        if (isPlaced[at])
-            continue;
-        const Slice &slice = m_held[at];
-        for (; next != windows.end() && next->time.begin <= slice.time.begin; ++next)
-            open.push_back(&*next);
-        std::erase_if(open, [&](const Window *window) { return window->time.end < slice.time.begin; });
-        while (open.size() > maxConcurrentExecutions)
-            open.pop_front();
-
-        const ProcessId process = m_tasks.info(slice.track).process;
-        const bool takesPart = nameOf(slice.name).meaning.isNnapi || m_nnapiThreads.contains(slice.track);
-        Window *best = nullptr;
-        int bestKinship = -1;
-        for (Window *window : open) {
-            const int kinship = (window->track == slice.track) + (m_tasks.info(window->track).process == process);
-            const bool beganEarlier = slice.track == window->track && slice.serial < window->serial;
-            if (takesPart && kinship > bestKinship && window->time.contains(slice.time) && !beganEarlier) {
-                best = window;
-                bestKinship = kinship;
-            }
-        }
-        (best ? best->members : others).push_back(at);
-    }
-    for (Window &window : windows) {
-        std::ranges::sort(window.members, {},
-                          [&](std::size_t at) { return std::pair(m_held[at].time.begin, m_held[at].serial); });
-    }
-    return others;
-}
-
-void SliceStore::addInference(const Window &window)
-{
-    Slice slice{.time = window.time};
-    if (window.own) {
-        slice = m_held[*window.own];
-    } else {
+    Slice slice = group.own.value_or(Slice{.time = group.time});
+    if (!group.own) {
         // It need not nest among the thread's own spans, so it has a track beside them.
-        if (!m_executionTracks.contains(window.track)) {
-            TrackInfo info = m_builder.edit(window.track);
+        if (!m_executionTracks.contains(group.track)) {
+            TrackInfo info = m_builder.edit(group.track);
             info.purpose = "NNAPI executions";
             const TrackId track = m_tasks.addTrack(std::move(info));
-            m_executionTracks[window.track] = track;
+            m_executionTracks[group.track] = track;
         }
-        slice.name = m_builder.intern(nnapi::asynchronousExecutionName);
-        slice.track = m_executionTracks[window.track];
+        slice.name = m_builder.intern(nnapi::wholeExecutionName);
+        slice.track = m_executionTracks[group.track];
     }
     const SpanId span = addSpan(slice, SiteRole::Inference);
-    for (const std::size_t member : window.members)
-        addSpan(m_held[member], SiteRole::Execution);
-    m_builder.closeInference(*m_network, span, window.time.duration());
-    m_builder.edit(*m_network).process = m_tasks.info(window.track).process;
+    for (const Slice &member : group.members)
+        addSpan(member, SiteRole::Execution);
+    m_builder.closeInference(*m_network, span, group.time.duration());
+    m_builder.edit(*m_network).process = m_tasks.info(group.track).process;
 }
 
 SpanId SliceStore::addSpan(const Slice &slice, SiteRole role)
@@ -274,14 +128,10 @@ SpanId SliceStore::addSpan(const Slice &slice, SiteRole role)
 
 SiteId SliceStore::siteOf(const Slice &slice, SiteRole role)
 {
-    const nnapi::Meaning meaning = nameOf(slice.name).meaning;
+    const nnapi::Meaning meaning = meaningOf(slice.name);
     std::optional<nnapi::StackLayer> stackLayer;
-    if (meaning.isNnapi || (meaning.layer && m_nnapiThreads.contains(slice.track))) {
-        // A callback is not in the table, but it is IPC all the same.
-        stackLayer = meaning.layer || meaning.isTagged
-                         ? meaning.layerIn(m_drivers.contains(m_tasks.info(slice.track).process))
-                         : nnapi::StackLayer::Ipc;
-    }
+    if (meaning.isNnapi || (meaning.layer && m_grouper.isNnapiThread(slice.track)))
+        stackLayer = meaning.shownLayer(m_drivers.contains(m_tasks.info(slice.track).process));
     StringId category = slice.category;
     if (stackLayer) {
         std::optional<StringId> &title = m_layerTitles[raw(*stackLayer)];

@@ -12,6 +12,11 @@ class Tasks
 {
 public:
     explicit Tasks(TraceBuilder &builder) : m_builder(builder) {}
+    // Starts with the names that `named` has heard, which must have put nothing in its own trace.
+    Tasks(TraceBuilder &builder, const Tasks &named)
+        : m_builder(builder), m_threads(named.m_threads), m_processes(named.m_processes)
+    {
+    }
 
     void nameProcess(Pid pid, std::string_view name);
     // A process that has no name of its own takes its main thread's.

@@ -53,10 +53,10 @@ public:
             writeName("process_name", process.pid, 0, process.name);
         for (const Row &row : m_plan.rows)
             writeName("thread_name", pidOf(row.process), row.tid, row.name);
-        for (const Row &row : m_plan.rows) {
-            for (auto span = row.spans.begin(); span != row.spans.end() && m_output; ++span)
-                writeSpan(row, *span);
-        }
+        visitInTimeOrder(m_plan, m_trace.spans, [&](std::size_t row, SpanId span) {
+            writeSpan(m_plan.rows[row], span);
+            return m_output.good();
+        });
         writeCounters();
         m_output << "\n]}\n";
     }

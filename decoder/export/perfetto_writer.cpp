@@ -7,6 +7,8 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 
+#include <queue>
+
 namespace layerline::exports {
 namespace {
 
@@ -29,8 +31,7 @@ public:
             describe(process);
         for (std::size_t row = 0; row < m_plan.rows.size(); ++row)
             describeRow(row);
-        for (std::size_t row = 0; row < m_plan.rows.size(); ++row)
-            writeRow(row);
+        writeSpans();
         for (std::size_t counter = 0; counter < m_trace.counters.size(); ++counter)
             writeCounter(m_trace.counters[counter], rowUuid(m_plan.rows.size()) + counter);
     }
@@ -100,27 +101,27 @@ private:
         return event;
     }
 
-    // Events at the same time keep their order in the file, so each row is written depth first.
-    void writeRow(std::size_t position)
+    // Events at the same time keep their order in the file, so an end is written before a begin at its time.
+    void writeSpans()
     {
-        std::vector<Nanoseconds> openEnds;
+        using End = std::pair<Nanoseconds, std::uint64_t>;
+        std::priority_queue<End, std::vector<End>, std::greater<>> ends;
         const auto closeUntil = [&](Nanoseconds time) {
-            for (; !openEnds.empty() && openEnds.back() <= time; openEnds.pop_back()) {
-                startEvent(SliceEnd, rowUuid(position), openEnds.back());
+            for (; !ends.empty() && ends.top().first <= time; ends.pop()) {
+                startEvent(SliceEnd, ends.top().second, ends.top().first);
                 emit();
             }
         };
-        for (const SpanId id : m_plan.rows[position].spans) {
-            if (m_output.HadError())
-                return;
+        visitInTimeOrder(m_plan, m_trace.spans, [&](std::size_t row, SpanId id) {
             const Span span = m_trace.spans[id];
             closeUntil(span.time.begin);
             const bool isInstant = span.state == SpanState::Instant;
-            label(startEvent(isInstant ? InstantEvent : SliceBegin, rowUuid(position), span.time.begin), id);
+            label(startEvent(isInstant ? InstantEvent : SliceBegin, rowUuid(row), span.time.begin), id);
             emit();
-            if (!isInstant)
-                openEnds.push_back(exportedEnd(span));
-        }
+            if (hasDuration(span.state))
+                ends.emplace(span.time.end, rowUuid(row));
+            return !m_output.HadError();
+        });
         closeUntil(maxTime);
     }
 

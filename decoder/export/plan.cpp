@@ -170,6 +170,26 @@ Plan planExport(const Trace &trace)
     return Planner(trace).plan();
 }
 
+void visitInTimeOrder(const Plan &plan, const SpanTable &spans,
+                      const std::function<bool(std::size_t row, SpanId span)> &visit)
+{
+    using Next = std::tuple<Nanoseconds, std::size_t, std::size_t>; // A begin, its row, and its place in that.
+    std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
+    const auto offer = [&](std::size_t row, std::size_t place) {
+        if (place < plan.rows[row].spans.size())
+            queue.emplace(spans.time(plan.rows[row].spans[place]).begin, row, place);
+    };
+    for (std::size_t row = 0; row < plan.rows.size(); ++row)
+        offer(row, 0);
+    while (!queue.empty()) {
+        const auto [begin, row, place] = queue.top();
+        queue.pop();
+        if (!visit(row, plan.rows[row].spans[place]))
+            return;
+        offer(row, place + 1);
+    }
+}
+
 Nanoseconds exportedEnd(const Span &span)
 {
     return span.state == SpanState::Unfinished ? std::numeric_limits<Nanoseconds>::max() : span.time.end;

@@ -5,6 +5,8 @@
 
 #include "model/trace.h"
 
+#include <functional>
+
 namespace layerline::exports {
 
 struct PlannedProcess {
@@ -28,6 +30,11 @@ struct Plan {
 };
 
 Plan planExport(const Trace &trace);
+
+// Visits the spans of all rows in order of their begins, until `visit` returns false. The start of such a file is the
+// start of the capture, which a reader can show while it reads the rest.
+void visitInTimeOrder(const Plan &plan, const SpanTable &spans,
+                      const std::function<bool(std::size_t row, SpanId span)> &visit);
 
 // An unfinished span is written without an end, so everything after it on its row is inside it.
 Nanoseconds exportedEnd(const Span &span);

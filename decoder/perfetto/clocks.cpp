@@ -25,7 +25,7 @@ std::optional<Nanoseconds> shifted(Nanoseconds time, Nanoseconds offset)
 void Clocks::add(const pb::ClockSnapshot &snapshot, std::uint32_t sequence)
 {
     // Each pair of them is stored, and real snapshots have fewer than ten.
-    constexpr std::size_t maxClocksInSnapshot = 32;
+    constexpr std::size_t maxClocksInSnapshot = 16;
     if (snapshot.primary_trace_clock() > 0)
         m_traceClock = clockOf(snapshot.primary_trace_clock(), sequence);
 

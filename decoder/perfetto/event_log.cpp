@@ -1,8 +1,23 @@
 #include "decoder/perfetto/event_log.h"
 
+#include "model/storage/sorting.h"
+
 namespace layerline::perfetto {
 
 using atrace::Slice;
+
+StringId EventLog::intern(std::string_view text)
+{
+    const StringId id = m_builder.intern(text);
+    m_lastText = std::max(m_lastText, id);
+    return id;
+}
+
+void EventLog::copyTextsTo(TraceBuilder &builder) const
+{
+    for (const StringId id : idsBetween<StringId>(0, std::size_t{raw(m_lastText)} + 1))
+        builder.intern(m_builder.text(id));
+}
 
 std::string_view EventLog::keep(std::string_view text)
 {
@@ -21,43 +36,48 @@ std::span<const SpanAttribute> EventLog::keep(std::span<const SpanAttribute> fir
                                           std::uninitialized_copy(first.begin(), first.end(), copy))};
 }
 
-void EventLog::sortByTraceTime(const Clocks &clocks)
+std::vector<std::pair<Nanoseconds, const Event *>> EventLog::inTraceTime(const Target &target) const
 {
-    for (Event &event : m_events) {
-        if (const std::optional<Nanoseconds> time = clocks.toTraceTime(event.time)) {
-            event.time = {Clock::OfTrace, *time};
+    std::vector<std::pair<Nanoseconds, const Event *>> events;
+    events.reserve(m_events.size());
+    for (const Event &event : m_events) {
+        if (const std::optional<Nanoseconds> time = target.clocks.toTraceTime(event.time)) {
+            events.emplace_back(*time, &event);
         } else {
-            m_builder.problems().report("unknown-clock", event.offset,
-                                        "No clock snapshot relates an event's time to the trace's. It was skipped.");
+            target.builder.problems().report(
+                "unknown-clock", event.offset,
+                "No clock snapshot relates an event's time to the trace's. It was skipped.");
         }
     }
-    std::erase_if(m_events, [](const Event &event) { return event.time.clock != Clock::OfTrace; });
-    std::ranges::stable_sort(m_events, {}, [](const Event &event) { return event.time.time; });
+    sortUnlessStopped(events, [](const auto &left, const auto &right) { return left.first < right.first; }, {});
+    return events;
 }
 
-bool EventLog::replay(const Clocks &clocks, atrace::Tasks &tasks, atrace::SliceStore &slices)
+bool EventLog::replay(const Target &target)
 {
-    sortByTraceTime(clocks);
-
+    const auto &[builder, clocks, tracks, tasks, slices] = target;
     // A stack belongs to a thread, however many tracks name it, or to another track, or to an asynchronous id.
     using StackKey = std::pair<bool, std::uint32_t>;
     absl::flat_hash_map<StackKey, std::vector<Slice>> stacks;
     std::uint64_t serial = 0;
     Nanoseconds latest = -maxTime;
     bool hasContent = false;
-    for (const Event &event : std::exchange(m_events, {})) {
-        const Nanoseconds time = event.time.time;
+    std::optional<Nanoseconds> previous;
+    for (const auto &[time, logged] : inTraceTime(target)) {
+        const Event &event = *logged;
+        if (std::exchange(previous, time) != time)
+            slices.settle(time);
         const Nanoseconds end = std::min(time + event.duration, maxTime);
         latest = std::max(latest, end);
         hasContent = hasContent || event.kind != Event::Kind::End;
         if (event.kind == Event::Kind::Sample) {
-            m_builder.addSample(m_tracks.resolveCounter(event.track), {time, event.value});
+            builder.addSample(tracks.resolveCounter(event.track), {time, event.value});
             continue;
         }
-        const std::optional<ThreadKey> thread = m_tracks.threadOf(event.track);
+        const std::optional<ThreadKey> thread = tracks.threadOf(event.track);
         std::vector<Slice> &open =
             stacks[event.asynchronousId ? StackKey(true, *event.asynchronousId)
-                                        : StackKey(false, raw(thread ? m_tracks.ofThread(*thread) : event.track))];
+                                        : StackKey(false, raw(thread ? tracks.ofThread(*thread) : event.track))];
         if (event.kind == Event::Kind::End) {
             if (open.empty()) {
                 slices.reportUnmatchedEnd(event.offset);
@@ -78,9 +98,9 @@ bool EventLog::replay(const Clocks &clocks, atrace::Tasks &tasks, atrace::SliceS
                     .serial = serial++,
                     .attributes = event.attributes};
         if (!event.asynchronousId)
-            slice.track = m_tracks.resolve(event.track);
+            slice.track = tracks.resolve(event.track);
         else if (open.empty())
-            slice.track = tasks.sharedTrack(m_tracks.processOf(event.track), m_builder.text(event.name));
+            slice.track = tasks.sharedTrack(tracks.processOf(event.track), builder.text(event.name));
         else
             slice.track = open.back().track;
         slices.expect(slice);

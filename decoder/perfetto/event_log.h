@@ -4,6 +4,7 @@
 #include "decoder/perfetto/clocks.h"
 #include "decoder/perfetto/tracks.h"
 
+#include <deque>
 #include <memory_resource>
 
 namespace layerline::perfetto {
@@ -28,24 +29,36 @@ struct Event {
 class EventLog
 {
 public:
-    EventLog(TraceBuilder &builder, Tracks &tracks) : m_builder(builder), m_tracks(tracks) {}
+    // What it is replayed into.
+    struct Target {
+        TraceBuilder &builder;
+        const Clocks &clocks;
+        Tracks &tracks;
+        atrace::Tasks &tasks;
+        atrace::SliceStore &slices;
+    };
 
+    explicit EventLog(TraceBuilder &builder) : m_builder(builder) {}
+
+    StringId intern(std::string_view text);
+    // Gives a new builder the events' texts, under the same ids.
+    void copyTextsTo(TraceBuilder &builder) const;
     // Copies that last as long as the log.
     std::string_view keep(std::string_view text);
     std::span<const SpanAttribute> keep(std::span<const SpanAttribute> first,
                                         std::span<const SpanAttribute> second = {});
 
     void add(const Event &event) { m_events.push_back(event); }
-    // Returns whether any event made a span or a sample.
-    bool replay(const Clocks &clocks, atrace::Tasks &tasks, atrace::SliceStore &slices);
+    // Leaves the events as they are. Returns whether any made a span or a sample.
+    bool replay(const Target &target);
 
 private:
-    void sortByTraceTime(const Clocks &clocks);
+    std::vector<std::pair<Nanoseconds, const Event *>> inTraceTime(const Target &target) const;
 
     TraceBuilder &m_builder;
-    Tracks &m_tracks;
+    StringId m_lastText{};
     std::pmr::monotonic_buffer_resource m_memory;
-    std::vector<Event> m_events;
+    std::deque<Event> m_events;
 };
 
 } // namespace layerline::perfetto

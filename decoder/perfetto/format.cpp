@@ -11,31 +11,44 @@
 namespace layerline::perfetto {
 namespace {
 
+constexpr std::string_view formatName = "perfetto";
+
+// Packets come in no order of time, and one may change the meaning of any before it. So this only collects, and the
+// trace is assembled at the end.
 class TraceReader final : public Reader
 {
 public:
-    explicit TraceReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat("perfetto"); }
+    explicit TraceReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat(formatName); }
 
     Status feed(Bytes bytes) override
     {
-        m_packets.feed(bytes);
+        keepingWhatWasRead([&] { m_packets.feed(bytes); });
         return {};
+    }
+
+    TracePtr preview() override
+    {
+        TraceBuilder builder;
+        builder.setFormat(formatName);
+        m_log.copyTextsTo(builder);
+        try {
+            assemble(builder);
+        } catch (const LimitExceeded &) {
+            return nullptr; // The end of the reading reports it.
+        }
+        if (builder.spanCount() == 0)
+            return nullptr;
+        // What is unfinished or unmatched here may not be so in the whole file.
+        auto trace = std::make_shared<Trace>(*builder.snapshot());
+        trace->problems = m_builder.problems().all();
+        trace->isPreview = true;
+        return trace;
     }
 
     Status finish() override
     {
-        m_packets.finish();
-        m_clocks.findRoutes();
-        bool hasEvents = false;
-        try {
-            hasEvents = m_log.replay(m_clocks, m_tasks, m_slices);
-            m_ftrace.replay(m_clocks, m_marks);
-        } catch (const LimitExceeded &) {
-            releaseSlices();
-            throw;
-        }
-        releaseSlices();
-        if (hasEvents || m_marks.hasContent())
+        keepingWhatWasRead([&] { m_packets.finish(); });
+        if (assemble(m_builder))
             return {};
         const std::vector<Problem> &problems = m_builder.problems().all();
         return refuse(fmt::format("This Perfetto trace has {}, but no slice or counter that Layerline reads. {}",
@@ -45,10 +58,39 @@ public:
     }
 
 private:
-    void releaseSlices()
+    void keepingWhatWasRead(const std::function<void()> &read)
     {
-        m_marks.finish();
-        m_slices.finish();
+        try {
+            read();
+        } catch (const LimitExceeded &) {
+            assemble(m_builder);
+            throw;
+        }
+    }
+
+    // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
+    bool assemble(TraceBuilder &builder)
+    {
+        Clocks clocks = m_clocks;
+        clocks.findRoutes();
+        atrace::Tasks tasks(builder, m_tasks);
+        Tracks tracks(builder, tasks, m_tracks);
+        atrace::SliceStore slices(builder, tasks);
+        atrace::MarkDecoder marks(builder, tasks, slices);
+        const auto release = [&] {
+            marks.finish();
+            slices.finish();
+        };
+        bool hasEvents = false;
+        try {
+            hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
+            m_ftrace.replay(clocks, marks);
+        } catch (const LimitExceeded &) {
+            release();
+            throw;
+        }
+        release();
+        return hasEvents || marks.hasContent();
     }
 
     void add(const pb::TracePacket &packet, ByteOffset offset)
@@ -63,14 +105,13 @@ private:
 
     TraceBuilder &m_builder;
     atrace::Tasks m_tasks{m_builder};
-    atrace::SliceStore m_slices{m_builder, m_tasks};
-    atrace::MarkDecoder m_marks{m_builder, m_tasks, m_slices};
+    atrace::ExpansionLimit m_expansion;
     Clocks m_clocks;
     Tracks m_tracks{m_builder, m_tasks};
-    EventLog m_log{m_builder, m_tracks};
-    Sequences m_sequences{m_builder, m_clocks, m_tracks, m_log};
+    EventLog m_log{m_builder};
+    Sequences m_sequences{m_builder, m_clocks, m_tracks, m_log, m_expansion};
     FtraceEvents m_ftrace{m_builder, m_tasks};
-    PacketStream m_packets{m_builder.problems(),
+    PacketStream m_packets{m_builder.problems(), m_expansion,
                            [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
     std::uint64_t m_packetCount = 0;
 };

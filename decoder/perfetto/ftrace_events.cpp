@@ -1,6 +1,7 @@
 #include "decoder/perfetto/ftrace_events.h"
 
 #include "decoder/perfetto/schema.h"
+#include "model/storage/sorting.h"
 
 namespace layerline::perfetto {
 namespace {
@@ -55,8 +56,9 @@ void FtraceEvents::add(const pb::ProcessTree &tree)
 
 void FtraceEvents::replay(const Clocks &clocks, atrace::MarkDecoder &decoder)
 {
-    std::ranges::stable_sort(m_marks, {}, &StoredMark::time);
-    for (const StoredMark &mark : std::exchange(m_marks, {})) {
+    sortUnlessStopped(m_marks, [](const StoredMark &left, const StoredMark &right) { return left.time < right.time; },
+                      {});
+    for (const StoredMark &mark : m_marks) {
         // Marks agree among themselves, so they are worth keeping even if no snapshot relates them to other events.
         const Nanoseconds bootTime = shifted(mark.time, m_toBootTime.value_or(0)).value_or(mark.time);
         decoder.add({.time = clocks.toTraceTime({Clock::Boot, bootTime}).value_or(bootTime),

@@ -19,6 +19,7 @@ public:
 
     void add(const pb::FtraceEventBundle &bundle, ByteOffset offset);
     void add(const pb::ProcessTree &tree);
+    // More marks may be added afterwards, and all replayed again.
     void replay(const Clocks &clocks, atrace::MarkDecoder &decoder);
 
 private:

@@ -50,14 +50,14 @@ bool isSurelyPacket(const pb::TracePacket &packet)
            (packet.ftrace_events().has_cpu() && packet.ftrace_events().event_size() > 0);
 }
 
-bool inflateInto(PacketStream &stream, Bytes compressed)
+bool decompressZlib(Bytes compressed, const std::function<void(Bytes)> &deliver)
 {
     atrace::Inflater inflater;
-    inflater.feed(compressed, [&](Bytes bytes) { stream.feed(bytes); });
+    inflater.feed(compressed, deliver);
     return inflater.state() == atrace::Inflater::State::Ended;
 }
 
-bool unzstdInto(PacketStream &stream, Bytes compressed)
+bool decompressZstd(Bytes compressed, const std::function<void(Bytes)> &deliver)
 {
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
     std::vector<std::uint8_t> buffer(ZSTD_DStreamOutSize());
@@ -67,7 +67,7 @@ bool unzstdInto(PacketStream &stream, Bytes compressed)
         const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
         if (ZSTD_isError(wanted))
             return false;
-        stream.feed(Bytes(buffer).first(output.pos));
+        deliver(Bytes(buffer).first(output.pos));
         if (input.pos == input.size && (wanted == 0 || output.pos < output.size))
             return wanted == 0;
     }
@@ -97,8 +97,11 @@ bool startsWithPackets(Bytes head)
     return true;
 }
 
-PacketStream::PacketStream(ProblemList &problems, Handler handle)
-    : m_problems(problems), m_handle(std::move(handle)), m_packet(std::make_unique<pb::TracePacket>())
+PacketStream::PacketStream(ProblemList &problems, atrace::ExpansionLimit &expansion, Handler handle)
+    : m_problems(problems),
+      m_expansion(expansion),
+      m_handle(std::move(handle)),
+      m_packet(std::make_unique<pb::TracePacket>())
 {
 }
 
@@ -137,6 +140,8 @@ std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
             if (m_gap)
                 m_problems.report(problem::damaged, m_gap->offset, skipped);
             m_gap.reset();
+            if (!m_containerOffset)
+                m_expansion.noteInput(frame.size);
             deliver();
             step = frame.size;
         } else if (!m_gap) {
@@ -169,22 +174,26 @@ bool PacketStream::parse(Bytes body)
 void PacketStream::deliver()
 {
     if (m_packet->has_compressed_packets())
-        unpack([&](PacketStream &inner) { return inflateInto(inner, asBytes(m_packet->compressed_packets())); });
+        unpack(asBytes(m_packet->compressed_packets()), decompressZlib);
     else if (m_packet->has_zstd_compressed_packets())
-        unpack([&](PacketStream &inner) { return unzstdInto(inner, asBytes(m_packet->zstd_compressed_packets())); });
+        unpack(asBytes(m_packet->zstd_compressed_packets()), decompressZstd);
     else
         m_handle(*m_packet, reportedOffset());
 }
 
-void PacketStream::unpack(const std::function<bool(PacketStream &)> &decompressInto)
+void PacketStream::unpack(Bytes compressed, bool (*decompress)(Bytes, const std::function<void(Bytes)> &))
 {
     if (m_containerOffset) {
         m_problems.report(problem::limit, m_containerOffset, "A compressed packet inside another was skipped.");
         return;
     }
-    PacketStream inner(m_problems, m_handle);
+    PacketStream inner(m_problems, m_expansion, m_handle);
     inner.m_containerOffset = m_offset;
-    if (!decompressInto(inner))
+    const auto feedInner = [&](Bytes bytes) {
+        m_expansion.noteOutput(bytes.size());
+        inner.feed(bytes);
+    };
+    if (!decompress(compressed, feedInner))
         m_problems.report(problem::damaged, m_offset,
                           "A compressed packet is damaged: its events may be wrong or lost.");
     inner.finish();

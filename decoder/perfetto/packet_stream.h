@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/reader.h"
+#include "decoder/atrace/expansion.h"
 
 #include <functional>
 
@@ -23,7 +23,7 @@ public:
     // The offset is that of the packet in the file, or of the compressed one that holds it.
     using Handler = std::function<void(const pb::TracePacket &, ByteOffset)>;
 
-    PacketStream(ProblemList &problems, Handler handle);
+    PacketStream(ProblemList &problems, atrace::ExpansionLimit &expansion, Handler handle);
     ~PacketStream();
 
     void feed(Bytes bytes);
@@ -34,10 +34,11 @@ private:
     std::size_t consume(Bytes bytes, bool isEnd);
     bool parse(Bytes body);
     void deliver();
-    void unpack(const std::function<bool(PacketStream &)> &decompressInto);
+    void unpack(Bytes compressed, bool (*decompress)(Bytes, const std::function<void(Bytes)> &));
     ByteOffset reportedOffset() const { return m_containerOffset.value_or(m_offset); }
 
     ProblemList &m_problems;
+    atrace::ExpansionLimit &m_expansion;
     Handler m_handle;
     std::unique_ptr<pb::TracePacket> m_packet;
     std::vector<std::uint8_t> m_pending;

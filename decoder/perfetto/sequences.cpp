@@ -107,7 +107,7 @@ void Sequences::updateState(const pb::TracePacket &packet, State &state)
     if (state.isValid && packet.has_interned_data()) {
         const auto learn = [&](Texts &texts, const auto &entries) {
             for (const pb::InternedText &entry : entries)
-                texts[entry.iid()] = m_builder.intern(entry.text());
+                texts[entry.iid()] = m_log.intern(entry.text());
         };
         learn(state.categories, packet.interned_data().event_categories());
         learn(state.names, packet.interned_data().event_names());
@@ -160,7 +160,7 @@ void Sequences::addEvent(const pb::TrackEvent &source, std::optional<Reading> pa
         return;
     }
     const std::uint64_t nameId = source.name_iid() != 0 ? source.name_iid() : source.legacy_event().name_iid();
-    event.name = nameId != 0 ? lookUp(state.names, nameId) : m_builder.intern(source.name());
+    event.name = nameId != 0 ? lookUp(state.names, nameId) : m_log.intern(source.name());
     event.category = categoryOf(source, state);
     event.attributes = attributesOf(source, state);
     if (!source.has_legacy_event() || applyLegacyFields(source, event))
@@ -193,6 +193,7 @@ bool Sequences::applyLegacyFields(const pb::TrackEvent &source, Event &event)
         const std::string key = fmt::format("{} {} {} {} {}", legacy.has_local_id() ? raw(thread.pid) : -1,
                                             legacy.unscoped_id() | legacy.local_id() | legacy.global_id(),
                                             raw(event.category), isNestable ? 0 : raw(event.name), legacy.id_scope());
+        m_expansion.noteOutput(m_builder.text(event.name).size());
         event.asynchronousId = m_asynchronousIds.try_emplace(key, m_asynchronousIds.size()).first->second;
     }
     return true;
@@ -202,12 +203,12 @@ void Sequences::addSample(Reading time, TrackRef track, double value, State &sta
 {
     const Tracks::CounterKind &kind = m_tracks.counterKind(track);
     value *= kind.multiplier;
+    if (kind.isIncremental && std::isfinite(value))
+        value = state.counterSums[track] += value;
     if (!std::isfinite(value)) {
         m_builder.problems().report(problem::damaged, m_offset, "A counter's value is not a number, and was skipped.");
         return;
     }
-    if (kind.isIncremental)
-        value = state.counterSums[track] += value;
     m_log.add({.time = time, .kind = Event::Kind::Sample, .track = track, .value = value, .offset = m_offset});
 }
 
@@ -225,7 +226,8 @@ StringId Sequences::categoryOf(const pb::TrackEvent &source, const State &state)
         append(m_builder.text(lookUp(state.categories, id)));
     for (const std::string &category : source.categories())
         append(category);
-    return m_builder.intern(all);
+    m_expansion.noteOutput(all.size());
+    return m_log.intern(all);
 }
 
 std::span<const SpanAttribute> Sequences::attributesOf(const pb::TrackEvent &source, const State &state)
@@ -236,7 +238,7 @@ std::span<const SpanAttribute> Sequences::attributesOf(const pb::TrackEvent &sou
     // Flows are not drawn, but their ids show which slices belong together.
     const auto addFlows = [&](std::string_view key, const auto &ids) {
         for (const std::uint64_t id : ids)
-            m_attributes.push_back({m_builder.intern(key), m_log.keep(fmt::format("{:#x}", id))});
+            m_attributes.push_back({m_log.intern(key), m_log.keep(fmt::format("{:#x}", id))});
     };
     addFlows("flow", source.flow_ids());
     addFlows("flow", source.flow_ids_old());
@@ -249,13 +251,17 @@ std::span<const SpanAttribute> Sequences::attributesOf(const pb::TrackEvent &sou
 void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, const std::string &key, const State &state)
 {
     constexpr std::size_t maxKeyBytes = 256;
+    m_expansion.noteOutput(key.size());
     const std::string_view prefix = std::string_view(key).substr(0, maxKeyBytes);
     for (const pb::DebugAnnotation &entry : annotation.dict_entries())
         addAnnotation(entry, fmt::format("{}.{}", prefix, nameOf(entry, state)), state);
     for (int at = 0; at < annotation.array_values_size(); ++at)
         addAnnotation(annotation.array_values(at), fmt::format("{}[{}]", prefix, at), state);
 
-    const auto add = [&](std::string_view value) { m_attributes.push_back({m_builder.intern(key), value}); };
+    const auto add = [&](std::string_view value) {
+        m_expansion.noteOutput(value.size());
+        m_attributes.push_back({m_log.intern(key), value});
+    };
     switch (annotation.value_case()) {
     case pb::DebugAnnotation::kBoolValue:
         return add(annotation.bool_value() ? "true" : "false");
@@ -291,7 +297,7 @@ StringId Sequences::lookUp(const Texts &texts, std::uint64_t id)
         return found->second;
     m_builder.problems().report(problem::lostData, m_offset,
                                 "An event refers to a text that the trace does not define.");
-    return m_builder.intern("(unknown)");
+    return m_log.intern("(unknown)");
 }
 
 } // namespace layerline::perfetto

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/atrace/expansion.h"
 #include "decoder/perfetto/event_log.h"
 
 namespace layerline::perfetto {
@@ -15,8 +16,8 @@ class TrackEvent;
 class Sequences
 {
 public:
-    Sequences(TraceBuilder &builder, Clocks &clocks, Tracks &tracks, EventLog &log)
-        : m_builder(builder), m_clocks(clocks), m_tracks(tracks), m_log(log)
+    Sequences(TraceBuilder &builder, Clocks &clocks, Tracks &tracks, EventLog &log, atrace::ExpansionLimit &expansion)
+        : m_builder(builder), m_clocks(clocks), m_tracks(tracks), m_log(log), m_expansion(expansion)
     {
     }
 
@@ -58,6 +59,7 @@ private:
     Clocks &m_clocks;
     Tracks &m_tracks;
     EventLog &m_log;
+    atrace::ExpansionLimit &m_expansion;
     ByteOffset m_offset = 0;
     absl::flat_hash_map<std::uint32_t, State> m_states;
     absl::flat_hash_map<std::string, std::uint32_t> m_asynchronousIds;

@@ -10,6 +10,13 @@ namespace {
 enum CounterType : std::int32_t { ThreadTime = 1, Instructions = 2 };
 enum CounterUnit : std::int32_t { UnitNanoseconds = 1, UnitBytes = 3 };
 
+// A name is repeated in the title of every track beneath it.
+std::string shortened(const std::string &name)
+{
+    constexpr std::size_t maxNameBytes = 1000;
+    return fmt::format("{}{}", std::string_view(name).substr(0, maxNameBytes), name.size() > maxNameBytes ? "…" : "");
+}
+
 std::string unitsOf(const pb::CounterDescriptor &counter)
 {
     if (counter.unit() == UnitNanoseconds || counter.type() == ThreadTime)
@@ -41,7 +48,7 @@ TrackRef Tracks::describe(const pb::ThreadDescriptor &thread)
 {
     const TrackRef track = ofThread({Pid{thread.pid()}, static_cast<Tid>(thread.tid())});
     if (!thread.thread_name().empty())
-        m_entries[raw(track)].name = thread.thread_name();
+        m_entries[raw(track)].name = shortened(thread.thread_name());
     return track;
 }
 
@@ -56,7 +63,7 @@ void Tracks::describe(const pb::TrackDescriptor &descriptor)
         entry.thread = thread;
     for (const std::string *name : {&descriptor.atrace_name(), &descriptor.static_name(), &descriptor.name()}) {
         if (!name->empty())
-            entry.name = *name;
+            entry.name = shortened(*name);
     }
     if (descriptor.has_process()) {
         const pb::ProcessDescriptor &process = descriptor.process();
@@ -97,6 +104,15 @@ TrackInfo Tracks::locate(TrackRef track)
         info.threadName = name.empty() ? fallback : name;
     }
     return info;
+}
+
+ProcessId Tracks::processOf(TrackRef track)
+{
+    if (!m_entries[raw(track)].owner) {
+        const ProcessId process = locate(track).process;
+        m_entries[raw(track)].owner = process;
+    }
+    return *m_entries[raw(track)].owner;
 }
 
 TrackId Tracks::resolve(TrackRef track)

@@ -29,6 +29,11 @@ public:
     };
 
     Tracks(TraceBuilder &builder, atrace::Tasks &tasks) : m_builder(builder), m_tasks(tasks) {}
+    // Starts with the descriptors that `described` has read, which must have resolved none.
+    Tracks(TraceBuilder &builder, atrace::Tasks &tasks, const Tracks &described)
+        : m_builder(builder), m_tasks(tasks), m_entries(described.m_entries), m_byThread(described.m_byThread)
+    {
+    }
 
     void describe(const pb::TrackDescriptor &descriptor);
     TrackRef describe(const pb::ThreadDescriptor &thread);
@@ -37,7 +42,7 @@ public:
     std::optional<ThreadKey> threadOf(TrackRef track) const { return m_entries[raw(track)].thread; }
     const CounterKind &counterKind(TrackRef track) const { return m_entries[raw(track)].counterKind; }
 
-    ProcessId processOf(TrackRef track) { return locate(track).process; }
+    ProcessId processOf(TrackRef track);
     TrackId resolve(TrackRef track);
     CounterId resolveCounter(TrackRef track);
 
@@ -48,6 +53,7 @@ private:
         std::optional<Pid> process;
         std::optional<ThreadKey> thread;
         CounterKind counterKind;
+        std::optional<ProcessId> owner;
         std::optional<TrackId> resolved;
         std::optional<CounterId> counter;
     };

@@ -143,6 +143,15 @@ bool isInColumn(const Node &node, Phase column)
 
 } // namespace
 
+std::optional<double> Table::shareOfExecution(Measure measure, StackLayer layer) const
+{
+    const PhaseTimes &column = (*this)[Execution];
+    const Cell cell = column.at(measure, layer);
+    if (!cell || column.allLayers == 0)
+        return std::nullopt;
+    return static_cast<double>(*cell) / static_cast<double>(column.allLayers);
+}
+
 std::vector<SpanId> Run::spansOf(std::optional<StackLayer> layer, Phase column, std::optional<Section> section) const
 {
     std::vector<SpanId> spans;
@@ -166,6 +175,12 @@ Accounts account(const Trace &trace, const Rules &rules, const std::stop_token &
             problems.report(problem::limit, std::nullopt,
                             fmt::format("Only the first {} runs have a table.", formatCount(maxRuns)));
             break;
+        }
+        if (calls.tooDeepCount > 0) {
+            problems.report(problem::limit, std::nullopt,
+                            fmt::format("Calls nested more than {} deep count as part of their callers.",
+                                        formatCount(maxCallDepth)),
+                            calls.tooDeepCount);
         }
         if (calls.hasOpenSpan) {
             problems.report("unfinished-run", std::nullopt,

@@ -33,6 +33,8 @@ struct Table {
 
     const PhaseTimes &operator[](Phase phase) const { return columns[raw(phase)]; }
     PhaseTimes &operator[](Phase phase) { return columns[raw(phase)]; }
+    // From 0 to 1, unless by AOSP's rules. Empty if the layer's time is not known or no layer has any.
+    std::optional<double> shareOfExecution(Measure measure, StackLayer layer) const;
     bool operator==(const Table &) const = default;
 };
 

@@ -134,8 +134,11 @@ private:
         }
 
         Open open{.end = span.end(), .enclosing = stack.empty() ? std::nullopt : stack.back().innermost()};
-        if (name.layer ? span.isFinished : name.call != Call::None) {
-            const Node *parent = open.enclosing ? &nodes[*open.enclosing] : nullptr;
+        const Node *parent = open.enclosing ? &nodes[*open.enclosing] : nullptr;
+        const bool isCall = name.layer ? span.isFinished : name.call != Call::None;
+        if (isCall && parent && parent->depth + 1 == maxCallDepth) {
+            ++m_runs.back().tooDeepCount;
+        } else if (isCall) {
             if (name.layer)
                 open.node = nodes.size();
             nodes.push_back({.time = span.time,

@@ -12,6 +12,9 @@ namespace layerline::nnapi {
 enum class Section : std::uint8_t { Other, WarmUp, Benchmark };
 constexpr std::size_t sectionCount = 3;
 
+// Real calls nest a few dozen deep.
+constexpr std::uint32_t maxCallDepth = 1000;
+
 struct Node {
     TimeRange time; // It ends early if a [SW] span took over.
     SpanId span{};
@@ -31,6 +34,7 @@ struct CallTree {
     TimeRange time;
     std::vector<Node> nodes; // In order of their begins.
     bool hasOpenSpan = false;
+    std::uint64_t tooDeepCount = 0; // Calls left out, beyond maxCallDepth.
 };
 
 // Costs only a look at each distinct name.

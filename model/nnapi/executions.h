@@ -7,9 +7,6 @@
 
 namespace layerline::nnapi {
 
-// The name of the span that a reader adds from a start to its wait, which no mark covers.
-constexpr std::string_view asynchronousExecutionName = "NNAPI execution";
-
 struct CallSpan {
     TimeRange time;
     ProcessId process{};

@@ -208,6 +208,11 @@ std::optional<StackLayer> Meaning::layerIn(bool isDriverProcess) const
     return layer;
 }
 
+std::optional<StackLayer> Meaning::shownLayer(bool isDriverProcess) const
+{
+    return layer || isTagged ? layerIn(isDriverProcess) : StackLayer::Ipc;
+}
+
 Meaning meaningOf(std::string_view name, const Rules &rules)
 {
     const std::optional<Tagged> tagged = splitTags(name);
@@ -215,6 +220,7 @@ Meaning meaningOf(std::string_view name, const Rules &rules)
     if (!rules.knowsEveryInterface)
         meaning.marksDriver = mentions(name, {"HIDL::IDevice"}) && mentions(name, {"::server"});
     meaning.admitsThread = meaning.admitsThread || meaning.marksDriver || mentions(name, {"[NN"});
+    meaning.isWholeExecution = name == wholeExecutionName;
     return meaning;
 }
 

@@ -66,6 +66,9 @@ enum class Call : std::uint8_t {
     DriverFinish,
 };
 
+// The name of the span that a reader adds from a start to its wait, which no mark covers.
+constexpr std::string_view wholeExecutionName = "NNAPI execution";
+
 struct Meaning {
     std::optional<StackLayer> layer; // Empty: the span has no place in the table.
     Phase phase = Phase::Unspecified;
@@ -76,10 +79,13 @@ struct Meaning {
     bool marksDriver = false;  // The process that writes it is a driver.
     bool switches = false;     // [SW]: it ends the span that it is opened in.
     bool subtracts = false;    // [SUB]: its time is not its caller's.
+    bool isWholeExecution = false;
 
     bool isApplication(Phase wanted) const { return layer == StackLayer::Application && phase == wanted; }
     // The CPU executor's code is also what drivers are made of, so only the process tells the two apart.
     std::optional<StackLayer> layerIn(bool isDriverProcess) const;
+    // The same, except that a callback, which is not in the table, is IPC all the same.
+    std::optional<StackLayer> shownLayer(bool isDriverProcess) const;
 };
 
 Meaning meaningOf(std::string_view name, const Rules &rules = defaultRules);

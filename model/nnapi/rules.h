@@ -3,7 +3,7 @@
 namespace layerline::nnapi {
 
 // Every way in which Layerline's accounting differs from that of AOSP's systrace parser (Android 13), whose rules
-// predate synchronous execution and AIDL. Nothing else tells the two apart. docs/android.md has an example of each.
+// predate synchronous execution and AIDL. Nothing else tells the two apart. docs/nnapi.md has an example of each.
 struct Rules {
     // AIDL services are drivers, and a thread takes part if it calls or serves an NNAPI interface.
     // AOSP: only a server of a HIDL `IDevice` is a driver, and only its threads and those with tags take part.

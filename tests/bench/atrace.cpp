@@ -1,68 +1,83 @@
-// Loads a million NNAPI spans from atrace text and makes their table, beside a plain read of the same file.
+// Loads a million NNAPI spans and makes their table, from atrace text and from both kinds of Perfetto trace, beside a
+// plain read of the same file.
 
+#include "decoder/export/perfetto_writer.h"
 #include "decoder/loader.h"
+#include "measure.h"
 #include "model/nnapi/accounting.h"
 #include "support/atrace_writer.h"
 
 #include <fmt/core.h>
 
-#include <ctime>
 #include <fstream>
 
 using namespace layerline;
+using namespace layerline::test;
 
 namespace {
 
-// The best of three, in CPU seconds.
-double secondsOf(const std::function<void()> &work)
-{
-    double best = std::numeric_limits<double>::max();
-    for (int round = 0; round < 3; ++round) {
-        const std::clock_t start = std::clock();
-        work();
-        best = std::min(best, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-    }
-    return best;
-}
+using Path = std::filesystem::path;
 
-std::size_t countLines(const std::filesystem::path &path)
+// With six spans each and those around them, a million.
+constexpr int allExecutions = 166'664;
+
+struct Case {
+    std::string_view title;
+    void (*write)(const AtraceWriter &, std::ostream &);
+    std::string_view target;
+};
+
+bool countLines(const Path &path)
 {
     std::ifstream file(path, std::ios::binary);
     std::string buffer(recognitionBytes, '\0');
-    std::size_t lines = 0;
-    while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0) {
-        const std::string_view text(buffer.data(), file.gcount());
-        for (std::size_t at = text.find('\n'); at != text.npos; at = text.find('\n', at + 1))
-            ++lines;
-    }
-    return lines;
+    std::ptrdiff_t lines = 0;
+    while (file.read(buffer.data(), std::ssize(buffer)).gcount() > 0)
+        lines += std::count(buffer.begin(), buffer.begin() + file.gcount(), '\n');
+    return lines > 0;
 }
 
-std::filesystem::path generate(const test::ScratchFolder &folder)
+Cost loadWithTable(const Case &each, const Path &path, int executions)
 {
-    constexpr int executions = 166'664;
-    test::AtraceWriter writer;
-    test::addNnapiBenchmark(writer, 1'000'000'000, executions);
-    return folder.write("million.txt", asBytes(writer.text()));
+    // In a process of its own, since the next ones start with this one's memory.
+    measure(1, [&] {
+        AtraceWriter writer;
+        addNnapiBenchmark(writer, 1'000'000'000, executions);
+        std::ofstream file(path, std::ios::binary);
+        each.write(writer, file);
+        return file.flush().good();
+    });
+    return measure(
+        3, [&] { return std::cmp_equal(nnapi::account(*load(path)).runs.at(0).benchmark->executions, executions); });
 }
 
 } // namespace
 
 int main()
 {
-    const test::ScratchFolder folder;
-    const std::filesystem::path path = generate(folder);
-    const double megabytes = static_cast<double>(std::filesystem::file_size(path)) / 1e6;
-
-    std::size_t lines = 0;
-    TracePtr trace;
-    std::uint64_t executions = 0;
-    const double limit = secondsOf([&] { lines = countLines(path); });
-    const double load = secondsOf([&] { trace = test::load(path); });
-    const double table = secondsOf([&] { executions = nnapi::account(*trace).runs.at(0).whole.executions; });
-
-    fmt::print("{:.0f} MB, {} lines, {} spans, {} executions\n", megabytes, lines, trace->spans.size(), executions);
-    fmt::print("read and find line ends: {:.3f} s, {:.0f} MB/s\n", limit, megabytes / limit);
-    fmt::print("load {:.3f} s + table {:.3f} s: {:.0f} MB/s, {:.1f} times the plain read\n", load, table,
-               megabytes / (load + table), (load + table) / limit);
+    const std::array cases{
+        Case{"atrace text", [](const AtraceWriter &writer, std::ostream &file) { file << writer.text(); },
+             " (target: 100 MB/s)"},
+        Case{"Perfetto ftrace events",
+             [](const AtraceWriter &writer, std::ostream &file) { file << writer.perfetto(); }},
+        Case{"Perfetto track events",
+             [](const AtraceWriter &writer, std::ostream &file) { exports::writePerfetto(*writer.load(), file); }},
+    };
+    const ScratchFolder folder;
+    const Path path = folder / "trace";
+    for (const Case &each : cases) {
+        const Cost tenth = loadWithTable(each, path, allExecutions / 10);
+        const Cost whole = loadWithTable(each, path, allExecutions);
+        const Cost limit = measure(3, [&] { return countLines(path); });
+        const double megabytes = static_cast<double>(std::filesystem::file_size(path)) / 1e6;
+        fmt::print("{}, a million spans, {:.0f} MB\n", each.title, megabytes);
+        fmt::print("  load and table: {:.2f} s of CPU, {:.0f} MiB, {:.0f} MB/s{}, {:.1f}x reading and counting lines\n",
+                   whole.seconds, whole.mebibytes, megabytes / whole.seconds, each.target,
+                   whole.seconds / limit.seconds);
+        printScaling(tenth, whole);
+        measure(1, [&] {
+            fmt::print("  first spans after {:.0f} ms (target: 300 ms)\n", millisecondsToFirstSpans(path));
+            return std::fflush(stdout) == 0;
+        });
+    }
 }

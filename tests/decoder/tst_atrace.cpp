@@ -1,4 +1,6 @@
+#include "decoder/atrace/format.h"
 #include "decoder/atrace/ftrace_line.h"
+#include "decoder/atrace/grouper.h"
 #include "decoder/loader.h"
 #include "model/statistics.h"
 #include "support/atrace_writer.h"
@@ -60,6 +62,14 @@ std::string refusalOf(std::string_view content)
 {
     const Result<TracePtr> trace = loadBytes(asBytes(content));
     return trace ? "" : trace.error().message;
+}
+
+// What the window would show just before the end of the file.
+TracePtr beforeTheEnd(const AtraceWriter &writer)
+{
+    TraceBuilder builder;
+    const std::unique_ptr<Reader> reader = atrace::traceFormat().makeReader(builder);
+    return reader->feed(asBytes(writer.text())) ? builder.snapshot() : nullptr;
 }
 
 const std::string start = "[NN_LR_PE]ANeuralNetworksExecution_startCompute";
@@ -252,6 +262,46 @@ private slots:
         QCOMPARE(latencies(*trace).size(), 2002U);
         for (const Inference &inference : trace->networks[0].inferences.values())
             QCOMPARE(inference.memberCount, 3U);
+    }
+
+    void executionsThatAlwaysOverlapShowWhileItLoads()
+    {
+        constexpr std::int64_t count = 3000;
+        AtraceWriter writer;
+        for (std::int64_t each = 0; each < count; ++each) {
+            const std::int64_t time = each * 10;
+            writer.on(100, 100 + static_cast<int>(each % 2)).span(time, time + 1, start);
+            writer.span(time + 2, time + 15, eventWait).span(time + 3, time + 14, fmt::format("[NN_LC_PE]{}", each));
+        }
+        QVERIFY(latencies(*beforeTheEnd(writer)).size() > count / 3);
+        const TracePtr trace = writer.load();
+        QCOMPARE(latencies(*trace), std::vector<Nanoseconds>(count, 15'000));
+        for (std::uint32_t each = 0; each < count; ++each)
+            QCOMPARE(membersOf(*trace, each), (Strings{start, eventWait, fmt::format("[NN_LC_PE]{}", each)}));
+    }
+
+    void neitherApplicationMarksNorAnEndlessExecutionHoldUpTheRest()
+    {
+        constexpr auto count = static_cast<std::int64_t>(atrace::maxHeldSlices) * 3 / 2;
+        AtraceWriter application;
+        AtraceWriter endless;
+        endless.span(0, 1, start);
+        for (std::int64_t each = 1; each <= count; ++each) {
+            application.span(each * 10, each * 10 + 5, "[NN_LA_PE]run");
+            endless.span(each * 10, each * 10 + 5, "[NN_LC_PE]work");
+        }
+        QVERIFY(latencies(*beforeTheEnd(application)).size() > count / 2);
+        QVERIFY(beforeTheEnd(endless)->spans.size() > count / 2);
+        QCOMPARE(problemKinds(*endless.span(count * 10 + 6, count * 10 + 7, eventWait).load()), "limit");
+    }
+
+    void aBombIsReadUpToTheLimit()
+    {
+        const std::string text = AtraceWriter().span(1, 2, "before").text() + std::string(50 << 20, ' ') + "\n" +
+                                 AtraceWriter().span(3, 4, "beyond").text();
+        const TracePtr trace = load(asBytes("TRACE:\n" + zlibStream(text, 6)));
+        QCOMPARE(sliceList(*trace), Strings{"before 1000+1000"});
+        QCOMPARE(problemKinds(*trace), "limit");
     }
 
     void samplesGiveTheirCounts()

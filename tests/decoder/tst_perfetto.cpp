@@ -1,7 +1,9 @@
 #include "decoder/export/chrome_writer.h"
 #include "decoder/export/perfetto_writer.h"
 #include "decoder/loader.h"
+#include "decoder/perfetto/format.h"
 #include "support/atrace_writer.h"
+#include "support/proto_writer.h"
 
 #include <QTest>
 #include <fmt/core.h>
@@ -12,33 +14,10 @@
 
 using namespace layerline;
 using namespace layerline::test;
+using namespace layerline::test::proto;
 using Strings = std::vector<std::string>;
 
 namespace {
-
-// Fields are spelled by number here, so that a mistake in the schema cannot hide behind itself.
-std::string varint(std::uint64_t value)
-{
-    std::string bytes;
-    for (; value >= 0x80; value >>= 7)
-        bytes += static_cast<char>(value | 0x80);
-    return bytes + static_cast<char>(value);
-}
-
-std::string number(std::uint64_t field, std::uint64_t value)
-{
-    return varint(field * 8) + varint(value);
-}
-
-std::string nested(std::uint64_t field, const std::string &content)
-{
-    return varint(field * 8 + 2) + varint(content.size()) + content;
-}
-
-std::string packet(const std::string &fields, int sequence = 1)
-{
-    return nested(1, fields + number(10, sequence));
-}
 
 std::string trackEvent(std::uint64_t time, int type, const std::string &fields, const std::string &packetFields = "",
                        int sequence = 1)
@@ -49,11 +28,6 @@ std::string trackEvent(std::uint64_t time, int type, const std::string &fields, 
 std::string instant(std::uint64_t time, const std::string &name)
 {
     return trackEvent(time, 3, nested(23, name));
-}
-
-std::string print(std::uint64_t time, int thread, const std::string &payload)
-{
-    return nested(2, number(1, time) + number(2, thread) + nested(3, nested(2, payload + "\n")));
 }
 
 std::string clock(int id, std::uint64_t time, const std::string &fields = "")
@@ -197,6 +171,59 @@ private slots:
             for (int change = 0; change < 10; ++change)
                 file[100 + random() % (file.size() - 100)] = static_cast<char>(random());
             QCOMPARE(fingerprint(*load(asBytes(file), 1 + random() % 50)), fingerprint(*load(asBytes(file))));
+        }
+    }
+
+    void aPreviewShowsTheStartAndChangesNothing()
+    {
+        AtraceWriter writer;
+        addNnapiBenchmark(writer, 0, 1500);
+        for (const std::string &file : {writer.perfetto(), exported(*writer.load())}) {
+            TraceBuilder builder;
+            const std::unique_ptr<Reader> reader = perfetto::traceFormat().makeReader(builder);
+            QVERIFY(!reader->preview());
+            QVERIFY(reader->feed(asBytes(file).first(file.size() / 2)));
+            const TracePtr preview = reader->preview();
+            QVERIFY(preview->isPreview && !preview->isComplete && preview->problems.empty());
+            const auto &inferences = preview->networks.at(0).inferences;
+            QVERIFY(600 < inferences.size() && inferences.size() < 900);
+            QCOMPARE(inferences[500].memberCount, 3U);
+            QCOMPARE(preview->nameOf(inferences[500].span), "[NN_LR_PE]ANeuralNetworksExecution_compute");
+
+            QVERIFY(reader->feed(asBytes(file).subspan(file.size() / 2)) && reader->finish());
+            const TracePtr trace = builder.finish();
+            QCOMPARE(fingerprint(*trace), fingerprint(*load(asBytes(file))));
+            QCOMPARE(sliceList(*trace), sliceList(*writer.load()));
+        }
+    }
+
+    void aFileThatStandsForFarMoreThanItsSizeIsReadUpToTheLimit()
+    {
+        const std::string padding = packet(nested(999, std::string(1 << 20, 'x')));
+        std::string compressed;
+        const std::string bomb = packet(nested(50, zlibStream(padding, 9)));
+        std::string references =
+            packet(number(13, 1) + nested(12, nested(29, number(1, 1) + nested(2, std::string(1 << 18, 'x')))));
+        for (int each = 0; each < 1000; ++each) {
+            compressed += bomb;
+            references += trackEvent(2, 3, nested(4, number(17, 1)));
+        }
+        for (const std::string &middle : {compressed, references}) {
+            const TracePtr trace = load(asBytes(instant(1, "before") + middle + instant(3, "beyond")));
+            QCOMPARE(problemKinds(*trace), "limit");
+            QCOMPARE(sliceList(*trace).back(), "before 1+instant");
+        }
+    }
+
+    void nestingAndLengthsBeyondReasonCostOnlyTheirPacket()
+    {
+        std::string deep;
+        for (int level = 0; level < 2000; ++level)
+            deep = nested(11, deep);
+        for (const std::string &hostile : {trackEvent(2, 3, nested(4, deep)), "\x0a" + varint(1ULL << 62)}) {
+            const TracePtr trace = load(asBytes(instant(1, "a") + hostile + instant(3, "b")));
+            QCOMPARE(sliceList(*trace), (Strings{"a 1+instant", "b 3+instant"}));
+            QCOMPARE(problemKinds(*trace), "damaged");
         }
     }
 

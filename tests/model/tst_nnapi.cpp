@@ -1,4 +1,4 @@
-#include "model/nnapi/accounting.h"
+#include "model/nnapi/tags.h"
 #include "support/atrace_writer.h"
 
 #include <QTest>
@@ -154,6 +154,37 @@ private slots:
         QCOMPARE(cells(account(*trace).runs.at(0).whole, Phase::Overall), "LR 2/2");
         QVERIFY(account(*trace, aospRules).runs.empty());
         QCOMPARE(account(*trace, aospRules).problems.at(0).kind, "unfinished-run");
+    }
+
+    void aSpanIsTaggedByItsNameItsProcessAndItsCaller()
+    {
+        AtraceWriter writer;
+        writer.span(0, 9, "[NN_LR_PC]a").span(1, 2, "HIDL::IAllocator::allocate::client").span(3, 4, "draw");
+        writer.on(200, 200).span(5, 8, "HIDL::IDevice::prepareModel::server").span(6, 7, "[NN_LC_PTR]b");
+        writer.on(300, 300)
+            .span(10, 11, "HIDL::IAllocator::allocate::client")
+            .begin(12, "HIDL::IPreparedModelCallback::notify::server");
+        const TracePtr trace = writer.load();
+        const Tags tags(*trace, account(*trace));
+        std::map<Nanoseconds, std::string> found;
+        for (const SpanId span : trace->spans.ids()) {
+            const Tag tag = tags.of(*trace, span);
+            found[trace->spans.time(span).begin] =
+                tag.isNnapi ? fmt::format("{}_{}", codeOf(*tag.layer), codeOf(tag.phase)) : "other";
+        }
+        QCOMPARE(toVector(found | std::views::values),
+                 (std::vector<std::string>{"LR_PC", "LI_PC", "other", "LD_PC", "LD_PTR", "other", "LI_PC"}));
+    }
+
+    void callsBeyondTheDepthLimitCountInTheirCallers()
+    {
+        AtraceWriter writer;
+        constexpr std::int64_t depth = maxCallDepth + 5;
+        for (std::int64_t level = 0; level < depth; ++level)
+            writer.span(level, 2 * depth - level, "[NN_LR_PP]f");
+        const Accounts accounts = account(*writer.load());
+        QCOMPARE(cells(accounts.runs.at(0).whole, Phase::Preparation), fmt::format("LR {0}/{0}", 2 * depth));
+        QCOMPARE(accounts.problems.at(0).count, 5U);
     }
 
     void noTimeIsNegativeAndSelfTimesFitInTheTotals()

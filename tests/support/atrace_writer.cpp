@@ -1,6 +1,9 @@
 #include "support/atrace_writer.h"
 
+#include "support/proto_writer.h"
+
 #include <fmt/core.h>
+#include <zlib.h>
 
 namespace layerline::test {
 
@@ -13,9 +16,7 @@ AtraceWriter &AtraceWriter::on(int pid, int tid)
 
 AtraceWriter &AtraceWriter::mark(std::int64_t time, std::string_view payload)
 {
-    m_lines.emplace_back(time, fmt::format("{:>16}-{:<5} ({:5}) [001] ...1 {:5}.{:06}: tracing_mark_write: {}\n",
-                                           m_pid == m_tid ? "main" : "worker", m_tid, m_pid, time / 1'000'000,
-                                           time % 1'000'000, payload));
+    m_marks.push_back({time, m_pid, m_tid, std::string(payload)});
     return *this;
 }
 
@@ -24,14 +25,37 @@ AtraceWriter &AtraceWriter::begin(std::int64_t time, std::string_view name)
     return mark(time, fmt::format("B|{}|{}", m_pid, name));
 }
 
+std::vector<AtraceWriter::Mark> AtraceWriter::inTimeOrder() const
+{
+    std::vector<Mark> marks = m_marks;
+    std::ranges::stable_sort(marks, {}, &Mark::time);
+    return marks;
+}
+
 std::string AtraceWriter::text() const
 {
-    auto lines = m_lines;
-    std::ranges::stable_sort(lines, {}, [](const auto &line) { return line.first; });
     std::string text = "# tracer: nop\n#\n";
-    for (const auto &[time, line] : lines)
-        text += line;
+    for (const auto &[time, pid, tid, payload] : inTimeOrder()) {
+        text += fmt::format("{:>16}-{:<5} ({:5}) [001] ...1 {:5}.{:06}: tracing_mark_write: {}\n",
+                            pid == tid ? "main" : "worker", tid, pid, time / 1'000'000, time % 1'000'000, payload);
+    }
     return text;
+}
+
+std::string AtraceWriter::perfetto() const
+{
+    using namespace proto;
+    constexpr std::size_t marksInRound = 500;
+    const std::vector<Mark> marks = inTimeOrder();
+    std::string file;
+    for (std::size_t first = 0; first < marks.size(); first += marksInRound) {
+        std::array<std::string, 4> cpus;
+        for (const Mark &mark : marks | std::views::drop(first) | std::views::take(marksInRound))
+            cpus.at(mark.time / 7 % 4) += print(mark.time * 1000, mark.tid, mark.payload);
+        for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu)
+            file += packet(nested(1, number(1, cpu) + cpus.at(cpu)));
+    }
+    return file;
 }
 
 TracePtr AtraceWriter::load() const
@@ -72,24 +96,13 @@ void addNnapiBenchmark(AtraceWriter &writer, std::int64_t start, int executions)
     writer.on(100, 100).end(now + 5'000);
 }
 
-std::string zlibStream(std::string_view content)
+std::string zlibStream(std::string_view content, int level)
 {
-    std::uint32_t low = 1;
-    std::uint32_t high = 0;
-    for (const std::uint8_t byte : asBytes(content)) {
-        low = (low + byte) % 65521;
-        high = (high + low) % 65521;
-    }
-    const auto byteOf = [](std::size_t number, int position) { return static_cast<char>(number >> (8 * position)); };
-    std::string stream = "\x78\x01";
-    do {
-        const std::string_view block = content.substr(0, 0xFFFF);
-        content.remove_prefix(block.size());
-        stream += {static_cast<char>(content.empty()), byteOf(block.size(), 0), byteOf(block.size(), 1),
-                   byteOf(~block.size(), 0), byteOf(~block.size(), 1)};
-        stream += block;
-    } while (!content.empty());
-    return stream += {byteOf(high, 1), byteOf(high, 0), byteOf(low, 1), byteOf(low, 0)};
+    Buffer stream(compressBound(content.size()));
+    uLongf size = stream.size();
+    if (compress2(stream.data(), &size, asBytes(content).data(), content.size(), level) != Z_OK)
+        throw std::bad_alloc();
+    return std::string(asText(Bytes(stream).first(size)));
 }
 
 std::vector<std::string> sliceList(const Trace &trace)

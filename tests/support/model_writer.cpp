@@ -1,6 +1,7 @@
 #include "support/model_writer.h"
 
 #include "support/files.h"
+#include "support/proto_writer.h"
 
 #include <flatbuffers/flatbuffers.h>
 
@@ -11,21 +12,14 @@ namespace {
 
 using Numbers = std::vector<int>;
 
-// Protobuf's wire format.
-std::string varint(std::uint64_t number)
-{
-    const auto low = static_cast<char>(number & 0x7F);
-    return number < 0x80 ? std::string(1, low) : static_cast<char>(low | 0x80) + varint(number >> 7);
-}
-
 std::string field(int number, std::int64_t value)
 {
-    return varint(number << 3) + varint(value);
+    return proto::number(number, value);
 }
 
 std::string field(int number, const std::string &bytes)
 {
-    return varint(number << 3 | 2) + varint(bytes.size()) + bytes;
+    return proto::nested(number, bytes);
 }
 
 template <typename T>
