@@ -187,6 +187,7 @@ private:
         addPath(command, "-o,--output", m_export.output,
                 "What to write, by its extension: .pftrace, .json, .csv, .svg, .html or .llcap")
             ->required();
+        addPath(command, "--model", m_export.model, modelHelp);
     }
 
     void addNnapi()

@@ -1,9 +1,12 @@
 #include "app/commands/export.h"
 
+#include "app/commands/summary.h"
 #include "decoder/export/chrome_writer.h"
 #include "decoder/export/perfetto_writer.h"
+#include "decoder/llcap/format.h"
 #include "decoder/loader.h"
 #include "decoder/output_file.h"
+#include "decoder/report/report.h"
 
 #include <fmt/format.h>
 
@@ -13,15 +16,60 @@ namespace layerline {
 namespace {
 
 template <void (*Write)(const Trace &, std::ostream &)>
-Status writeWholeTrace(const ExportSource &source, std::ostream &output)
+Status writeWholeTrace(const ExportSource &source, std::ostream &output, const std::stop_token &)
 {
-    Write(source.trace, output);
+    Write(*source.trace, output);
     return {};
+}
+
+template <void (*Write)(std::ostream &, const Report &)>
+Status writeReport(const ExportSource &source, std::ostream &output, const std::stop_token &stop)
+{
+    Report report = Report::of(source.trace, source.capture ? source.capture->filename() : "Live capture", stop);
+    report.comparison = source.comparison;
+    if (!stop.stop_requested())
+        Write(output, report);
+    return {};
+}
+
+Status writeRecording(const ExportSource &source, std::ostream &output, const std::stop_token &)
+{
+    std::error_code ignored;
+    if (!source.capture || !std::filesystem::is_regular_file(*source.capture, ignored))
+        return refuse("An .llcap file is made by reading the capture's file again. Save the capture as a file first.");
+    return llcap::writeRecording(*source.capture, output);
 }
 
 constexpr std::array formats{
     ExportFormat{".pftrace", "Perfetto trace", writeWholeTrace<exports::writePerfetto>},
-    ExportFormat{".json", "Chrome trace JSON", writeWholeTrace<exports::writeChromeJson>},
+    ExportFormat{".json", "Chrome trace", writeWholeTrace<exports::writeChromeJson>},
+    ExportFormat{".csv", "Layer table", writeReport<writeLayerCsv>},
+    ExportFormat{".svg", "Graph", writeReport<writeGraphSvg>},
+    ExportFormat{".html", "Report", writeReport<writeHtmlReport>},
+    ExportFormat{".llcap", "Layerline recording", writeRecording, true},
+};
+
+// Fails once a stop is requested, which every writer takes as its cue to give up.
+class StoppableBuffer : public std::streambuf
+{
+public:
+    StoppableBuffer(std::ostream &target, std::stop_token stop) : m_target(target), m_stop(std::move(stop)) {}
+
+protected:
+    std::streamsize xsputn(const char *text, std::streamsize size) override
+    {
+        return !m_stop.stop_requested() && m_target.write(text, size) ? size : 0;
+    }
+
+    int_type overflow(int_type byte) override
+    {
+        const char character = traits_type::to_char_type(byte);
+        return xsputn(&character, 1) == 1 ? byte : traits_type::eof();
+    }
+
+private:
+    std::ostream &m_target;
+    std::stop_token m_stop;
 };
 
 } // namespace
@@ -43,9 +91,22 @@ Result<const ExportFormat *> exportFormatOf(const std::filesystem::path &output)
         output, {fmt::format("The extension does not say what to write. Use one of {}.", fmt::join(choices, ", "))}));
 }
 
-Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source)
+Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source,
+                const std::stop_token &stop)
 {
-    return writeAtomically(output, source.files, [&](std::ostream &stream) { return format.write(source, stream); });
+    std::vector<std::filesystem::path> inputs = source.files;
+    if (source.capture)
+        inputs.push_back(*source.capture);
+    try {
+        return writeAtomically(output, inputs, [&](std::ostream &file) -> Status {
+            StoppableBuffer buffer(file, stop);
+            std::ostream stream(&buffer);
+            const Status status = format.write(source, stream, stop);
+            return stop.stop_requested() ? tl::unexpected(aboutFile(output, {"The export was cancelled."})) : status;
+        });
+    } catch (const std::bad_alloc &) {
+        return tl::unexpected(aboutFile(output, {"Memory ran out while it was written. Free some and try again."}));
+    }
 }
 
 ExitCode runExport(const ExportOptions &options)
@@ -53,10 +114,13 @@ ExitCode runExport(const ExportOptions &options)
     const Result<const ExportFormat *> format = exportFormatOf(options.output);
     if (!format)
         return fail(format.error());
-    const Result<TracePtr> trace = loadForCommand(options.file);
-    if (!trace)
-        return fail(trace.error());
-    const Status status = exportTo(options.output, **format, {**trace, {options.file}});
+    const Result<DescribedTrace> loaded = loadWithModel(options.file, options.model);
+    if (!loaded)
+        return fail(loaded.error());
+    ExportSource source{.trace = loaded->trace, .capture = options.file};
+    if (options.model)
+        source.files.push_back(*options.model);
+    const Status status = exportTo(options.output, **format, source);
     return status ? ExitCode::Done : fail(status.error());
 }
 

@@ -3,30 +3,38 @@
 #include "app/commands/console.h"
 
 #include <ostream>
+#include <stop_token>
 
 namespace layerline {
+
+struct Comparison;
 
 struct ExportOptions {
     std::filesystem::path file;
     std::filesystem::path output;
+    std::optional<std::filesystem::path> model;
 };
 
 struct ExportSource {
-    const Trace &trace;
-    std::vector<std::filesystem::path> files; // What it was read from, the capture first. They are never replaced.
+    TracePtr trace;
+    std::optional<std::filesystem::path> capture; // Empty for a live one.
+    std::vector<std::filesystem::path> files;     // Others in use, such as a model. Neither kind is ever replaced.
+    std::shared_ptr<const Comparison> comparison; // For the report.
 };
 
 struct ExportFormat {
     std::string_view extension;
     std::string_view title;
-    Status (*write)(const ExportSource &source, std::ostream &output);
+    Status (*write)(const ExportSource &source, std::ostream &output, const std::stop_token &stop);
+    bool copiesStream = false; // It is made from the capture's file, not from the trace.
 };
 
 std::span<const ExportFormat> exportFormats();
 // By its extension, in any case.
 Result<const ExportFormat *> exportFormatOf(const std::filesystem::path &output);
-// `output` then holds either what it did or the whole export.
-Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source);
+// `output` then holds either what it did or the whole export. Stopping is refused like any other failure.
+Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source,
+                const std::stop_token &stop = {});
 
 ExitCode runExport(const ExportOptions &options);
 

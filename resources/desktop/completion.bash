@@ -8,7 +8,7 @@ _layerline() {
     *:summary) words='--json --model --skip' ;;
     *:compare) words='--json --fail-over --skip' ;;
     *:record) words='--output --connect --duration --counters --counter-period' ;;
-    *:export) words='--output' ;;
+    *:export) words='--output --model' ;;
     *:nnapi) words='--json --aosp' ;;
     *:describe | *:dump) words='' ;;
     *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;

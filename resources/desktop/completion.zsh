@@ -27,7 +27,7 @@ record)
         '--counters[which counters to sample]:counters:(all none)' '--counter-period[time between samples]:milliseconds:' \
         '*:command:_files'
     ;;
-export) _arguments $always $output $capture ;;
+export) _arguments $always $output $model $capture ;;
 nnapi) _arguments $always $json "--aosp[count as AOSP's parser does]" $capture ;;
 describe | dump) _arguments $always $capture ;;
 *)

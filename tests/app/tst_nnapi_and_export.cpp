@@ -1,3 +1,4 @@
+#include "app/commands/export.h"
 #include "support/atrace_writer.h"
 
 #include <QStandardPaths>
@@ -43,6 +44,21 @@ fs::path benchmarkIn(const ScratchFolder &folder)
     AtraceWriter writer;
     addNnapiBenchmark(writer, 0, 3);
     return folder.write("trace.txt", asBytes(writer.text()));
+}
+
+fs::path exampleAs(const ScratchFolder &folder, std::string_view name)
+{
+    return folder.write(name, readFile(sourcePath("resources/example.bin.zst")));
+}
+
+std::string textOf(const fs::path &file)
+{
+    return std::string(asText(readFile(file)));
+}
+
+std::ptrdiff_t filesIn(const ScratchFolder &folder)
+{
+    return std::distance(fs::directory_iterator(folder / ""), {});
 }
 
 } // namespace
@@ -96,17 +112,81 @@ private slots:
         }
     }
 
+    void theExtensionChoosesWhatIsWritten()
+    {
+        const ScratchFolder folder;
+        const fs::path input = exampleAs(folder, "example");
+        for (const ExportFormat &format : exportFormats())
+            QCOMPARE(runLayerline({"export", input, "-o", folder / fmt::format("out{}", format.extension)}).exitCode,
+                     0);
+        const TracePtr trace = load(input);
+        for (const char *name : {"out.pftrace", "out.json", "out.llcap"})
+            QCOMPARE(sliceList(*load(folder / name)), sliceList(*trace));
+        QCOMPARE(load(folder / "out.pftrace")->format, "perfetto");
+        for (const auto &[name, sign] :
+             {std::pair("out.csv", "total_ns"), {"out.svg", "<svg"}, {"out.html", "<html"}}) {
+            QVERIFY(mentions(textOf(folder / name), sign));
+            QVERIFY(mentions(textOf(folder / name), trace->networks.at(0).graph->layers.at(1).name));
+        }
+    }
+
     void exportRefusesWhatWouldGoWrong()
     {
         const ScratchFolder folder;
-        const fs::path input = folder.write("trace.json", readFile(benchmarkIn(folder)));
-        for (const fs::path &output : {folder / "out.xyz", folder / "missing/out.json", input}) {
-            const ProgramResult result = runLayerline({"export", input, "-o", output});
+        const fs::path input = benchmarkIn(folder);
+        fs::create_directory(folder / "folder.csv");
+        for (const auto &[name, cause] : {std::pair("out.xyz", "extension"),
+                                          {"missing/out.json", "No such file"},
+                                          {"folder.csv", "not an ordinary file"},
+                                          {"out.llcap", "Arm NN"}}) {
+            const ProgramResult result = runLayerline({"export", input, "-o", folder / name});
             QCOMPARE(result.exitCode, 2);
-            QVERIFY(mentions(result.errors, output.string()));
+            QVERIFY2(mentions(result.errors, cause), result.errors.c_str());
         }
-        QVERIFY(!fs::exists(folder / "out.xyz"));
-        QCOMPARE(readFile(input), readFile(folder / "trace.txt"));
+        QCOMPARE(filesIn(folder), 2);
+    }
+
+    void noExportReplacesItsInputUnderAnyName()
+    {
+        for (const ExportFormat &format : exportFormats()) {
+            const ScratchFolder folder;
+            const auto named = [&](std::string_view stem) { return fmt::format("{}{}", stem, format.extension); };
+            const fs::path input = exampleAs(folder, named("input"));
+            const fs::path model = folder.write(named("model"), asBytes("weights"));
+            const Buffer before = readFile(input);
+            fs::create_symlink(input, folder / named("soft"));
+            fs::create_hard_link(input, folder / named("hard"));
+            fs::create_directory_symlink(".", folder / "here");
+            const TracePtr trace = load(input);
+            for (const fs::path &capture : {input, folder / named("soft")}) {
+                for (const char *stem : {"input", "soft", "hard", "here/input", "./input", "model"})
+                    QVERIFY(!exportTo(folder / named(stem), format, {trace, capture, {model}}));
+            }
+            QCOMPARE(runLayerline({"export", input, "-o", folder / named("soft")}).exitCode, 2);
+            QCOMPARE(readFile(input), before);
+            QCOMPARE(textOf(model), "weights");
+            QCOMPARE(filesIn(folder), 5);
+        }
+    }
+
+    void anExportThatFailsOrIsStoppedLeavesTheOldFile()
+    {
+        for (const ExportFormat &format : exportFormats()) {
+            const ScratchFolder folder;
+            const fs::path input = exampleAs(folder, "example");
+            const fs::path output = folder.write(fmt::format("out{}", format.extension), asBytes("old"));
+            // A limit of 512 bytes on the size of files stands in for a full disk.
+            const ProgramResult result = runProgram("sh", {"-c", R"(trap "" XFSZ; ulimit -f 1; exec "$@")", "sh",
+                                                           builtProgram("layerline"), "export", input, "-o", output});
+            QCOMPARE(result.exitCode, 2);
+            QVERIFY2(mentions(result.errors, "File too large"), result.errors.c_str());
+
+            std::stop_source stop;
+            stop.request_stop();
+            QVERIFY(!exportTo(output, format, {load(input), input}, stop.get_token()));
+            QCOMPARE(textOf(output), "old");
+            QCOMPARE(filesIn(folder), 2);
+        }
     }
 
     void perfettoReadsBackEverySlice()

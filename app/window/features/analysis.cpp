@@ -75,6 +75,7 @@ public:
     {
         if (!m_baselineFile.empty())
             source.files.push_back(m_baselineFile);
+        source.comparison = m_baseline.comparison();
     }
 
 private:
