@@ -280,8 +280,11 @@ void MainWindow::showPage(QWidget *page)
         tool->setVisible(!page);
     for (const MenuName menu : {MenuName::Go, MenuName::Analyse})
         m_menus[menu]->menuAction()->setEnabled(!page);
-    if (!page)
-        m_workspace->panel(tr("Timeline"))->setFocus();
+    for (QAction *action : m_menus[MenuName::View]->actions()) {
+        if (!action->isCheckable())
+            action->setEnabled(!page);
+    }
+    (page ? page : m_workspace->panel(tr("Timeline")))->setFocus();
 }
 
 void MainWindow::showBanner(const QString &key, const QString &text, const QString &button, std::function<void()> run)

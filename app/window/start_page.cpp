@@ -6,6 +6,7 @@
 #include <QAction>
 #include <QBoxLayout>
 #include <QFileInfo>
+#include <QGridLayout>
 #include <QLabel>
 #include <QPushButton>
 
@@ -79,10 +80,13 @@ StartPage::StartPage() : m_error(paragraph({}, "error")), m_buttons(new QHBoxLay
 
     auto *page = new QWidget;
     page->setObjectName("page");
-    auto *centred = new QVBoxLayout(page);
-    centred->addStretch(2);
-    centred->addWidget(column, 0, Qt::AlignHCenter);
-    centred->addStretch(3);
+    // By stretches: with an alignment, the column would be denied the height that its wrapped text needs.
+    auto *centred = new QGridLayout(page);
+    centred->addWidget(column, 1, 1);
+    centred->setRowStretch(0, 2);
+    centred->setRowStretch(2, 3);
+    centred->setColumnStretch(0, 1);
+    centred->setColumnStretch(2, 1);
     setWidget(page);
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
@@ -96,6 +100,8 @@ void StartPage::addButton(QAction *action)
     button->setAutoDefault(true);
     connect(button, &QPushButton::clicked, action, &QAction::trigger);
     m_buttons->insertWidget(m_buttons->count() - 1, button);
+    if (!focusProxy())
+        setFocusProxy(button);
 }
 
 void StartPage::setRecentFiles(const QStringList &paths)
