@@ -113,6 +113,10 @@ private:
     void statisticsRows(const QString &heading, const Distribution &times)
     {
         section(heading);
+        if (times.count == 1) {
+            row(tr("Its one run"), durationText(times.total));
+            return;
+        }
         row(tr("Median"), durationText(times.median));
         row(tr("p95, p99"), durationText(times.p95) + ", " + durationText(times.p99));
         row(tr("Min, max"), durationText(times.min) + ", " + durationText(times.max));
@@ -203,6 +207,8 @@ private:
             return;
         statisticsRows(statisticsHeading(), *statistics()->latency);
         m_details.distributionTitle = tr("Latency");
+        if (statistics()->latency->count == 1)
+            return;
         rawRow({}, link(tr("Go to the slowest"), [range = statistics()->range](Session &session) {
                    const auto &inferences = session.network()->inferences;
                    if (const auto rows = range.rowsIn(*session.network()); !rows.empty())
@@ -223,7 +229,8 @@ private:
         row(tr("Share of time"), percentText(statistics()->share(id)));
         if (const std::optional<double> rate = macRate(graph()[id], *found))
             row(tr("MACs a second"), quantityText(*rate));
-        rawRow({}, spanLink(tr("Go to the slowest"), *found->slowest));
+        if (found->durations->count > 1)
+            rawRow({}, spanLink(tr("Go to the slowest"), *found->slowest));
     }
 
     void layerRows(LayerId id)
@@ -236,8 +243,6 @@ private:
         if (const std::optional<Operation> &operation = layer.operation) {
             if (!operation->type.empty())
                 row(tr("Operator"), plain(operation->type));
-            if (!operation->modelName.empty())
-                row(tr("Name in model"), plain(operation->modelName));
             for (const auto &[name, tensors] :
                  {std::pair(tr("Input tensor"), &operation->inputs), {tr("Output tensor"), &operation->outputs}}) {
                 for (const TensorInfo &tensor : *tensors | std::views::take(mostListed))
@@ -247,6 +252,8 @@ private:
                 row(tr("Weights"), quantityText(static_cast<double>(*operation->weightBytes), "B"));
             if (operation->macs.value_or(0) > 0)
                 row(tr("MACs"), countText(*operation->macs));
+            if (!operation->modelName.empty())
+                row(tr("Name in model"), plain(operation->modelName));
         }
         attributeRows(layer.attributes);
         std::vector<LayerId> outputs;
@@ -280,20 +287,27 @@ private:
     {
         const Network &network = m_trace[id];
         const bool hasLayers = graph().kind != GraphKind::None;
-        title(plain(m_trace.title(id)), countText(graph().layers.size(), hasLayers ? "layer" : "span name") + " · " +
-                                            countText(network.inferences.size(), "inference"));
-        if (const NetworkStatistics *found = statistics(); found && found->layerTotal > 0) {
+        QString sizes = countText(graph().layers.size(), hasLayers ? "layer" : "span name");
+        if (hasLayers || !network.inferences.empty())
+            sizes += " · " + countText(network.inferences.size(), "inference");
+        title(plain(m_trace.title(id)), sizes);
+        // Span names are of the whole capture, and say nothing about its inferences.
+        const bool ranksLayers = hasLayers || network.inferences.empty();
+        if (const NetworkStatistics *found = statistics(); found && found->layerTotal > 0 && ranksLayers) {
             constexpr std::size_t heaviestCount = 5;
             std::vector<LayerId> layers = toVector(graph().ids());
             std::ranges::stable_sort(layers, std::greater(), [&](LayerId layer) { return (*found)[layer].total(); });
             section(tr("Where the time goes"));
             for (const LayerId layer : layers | std::views::take(heaviestCount))
-                rawRow(percentText(found->share(layer)).toHtmlEscaped(), layerLink(layer));
+                m_details.html += "<tr><td colspan='2'><table cellspacing='0'><tr><td width='48'>" +
+                                  percentText(found->share(layer)).toHtmlEscaped() + "</td><td>" + layerLink(layer) +
+                                  "</td></tr></table></td></tr>";
         }
         latencyRows();
         if (m_selection.inference)
             m_details.marked = network[*m_selection.inference].latency;
-        section(plain(m_trace.title(network.info.process)));
+        if (!m_trace[network.info.process].attributes.empty() || network.info.loadedAt || network.info.guid)
+            section(plain(m_trace.title(network.info.process)));
         attributeRows(m_trace[network.info.process].attributes);
         if (network.info.loadedAt)
             timeRows(tr("Loaded"), *network.info.loadedAt);

@@ -291,10 +291,10 @@ void LatencyPanel::refresh()
     setEmptyText(network && !network->inferences.empty() ? QString()
                  : session().trace().isComplete          ? tr("No inference ran to its end in this capture.")
                                                          : tr("Waiting for the first inference."));
-    setSubtitle(latency ? tr("%1, from %2 to %3. Click one, or drag over a range.")
-                              .arg(countText(latency->count, "inference"), durationText(latency->min),
-                                   durationText(latency->max))
-                        : QString());
+    setSubtitle(latency && latency->count > 1 ? tr("%1, from %2 to %3. Click one, or drag over a range.")
+                                                    .arg(countText(latency->count, "inference"),
+                                                         durationText(latency->min), durationText(latency->max))
+                                              : QString());
     m_chart->rebuild();
 }
 

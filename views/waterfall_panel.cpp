@@ -10,6 +10,67 @@
 #include <QToolTip>
 
 namespace layerline {
+namespace {
+
+using WaterfallRow = Waterfall::Row;
+
+bool hasWorkloads(const Session &session)
+{
+    return session.network() && session.network()->graph->kind != GraphKind::None;
+}
+
+bool isPlaced(const Trace &trace, const WaterfallRow &row)
+{
+    return trace.spans.state(row.span) != SpanState::Unplaced;
+}
+
+std::vector<WaterfallRow *> inTimeOrder(const Trace &trace, std::vector<WaterfallRow> &rows)
+{
+    std::vector<WaterfallRow *> sorted = toVector(rows | std::views::transform([](WaterfallRow &row) { return &row; }));
+    std::ranges::stable_sort(sorted, {}, [&](const WaterfallRow *row) {
+        return std::pair(trace.spans.time(row->span).begin, -trace.spans.time(row->span).end);
+    });
+    return sorted;
+}
+
+// Returns their sum, the one after the last row included. A span that only encloses the executions covers nothing.
+Nanoseconds findGaps(const Trace &trace, std::span<WaterfallRow *const> byTime, TimeRange whole)
+{
+    const auto isExecution = [&](const WaterfallRow *row) {
+        return trace.siteOf(row->span).role == SiteRole::Execution;
+    };
+    const bool hasExecutions = std::ranges::any_of(byTime, isExecution);
+    Nanoseconds covered = whole.begin;
+    Nanoseconds sum = 0;
+    for (WaterfallRow *row : byTime) {
+        if (hasExecutions && !isExecution(row))
+            continue;
+        const TimeRange time = trace.spans.time(row->span);
+        const Nanoseconds gap = std::max<Nanoseconds>(0, std::min(time.begin, whole.end) - covered);
+        row->gapBefore = isPlaced(trace, *row) ? gap : 0;
+        sum += gap;
+        covered = std::max(covered, time.end);
+    }
+    return sum + std::max<Nanoseconds>(0, whole.end - covered);
+}
+
+// What was measured nests across threads, as a call into a driver does; what was only placed, within its own track.
+void nest(const Trace &trace, std::span<WaterfallRow *const> byTime)
+{
+    const bool isAllPlaced =
+        std::ranges::all_of(byTime, [&](const WaterfallRow *row) { return isPlaced(trace, *row); });
+    std::map<TrackId, std::vector<Nanoseconds>> enclosingEnds;
+    for (WaterfallRow *row : byTime) {
+        const TimeRange time = trace.spans.time(row->span);
+        std::vector<Nanoseconds> &ends = enclosingEnds[isAllPlaced ? TrackId{} : trace.spans.track(row->span)];
+        while (!ends.empty() && (ends.back() < time.end || ends.back() <= time.begin))
+            ends.pop_back();
+        row->depth = static_cast<int>(ends.size());
+        ends.push_back(time.end);
+    }
+}
+
+} // namespace
 
 Waterfall::Waterfall(Session &session) : m_session(session)
 {
@@ -28,30 +89,24 @@ void Waterfall::rebuild()
     m_uncovered = 0;
     if (const std::optional<InferenceId> chosen = m_session.selection().inference) {
         const Inference &inference = (*m_session.network())[*chosen];
-        for (const SpanId span : inference.members())
+        m_time = trace.spans.time(inference.span);
+        for (const SpanId span : inference.members()) {
             m_rows.push_back({span});
-        std::ranges::stable_sort(m_rows, {}, [&](const Row &row) {
-            return std::pair(trace.spans.time(row.span).begin, -trace.spans.time(row.span).end);
-        });
-        const TimeRange whole = m_time = trace.spans.time(inference.span);
-        Nanoseconds covered = whole.begin;
-        std::vector<Nanoseconds> enclosingEnds;
-        for (Row &row : m_rows) {
-            const TimeRange time = trace.spans.time(row.span);
-            while (!enclosingEnds.empty() && (enclosingEnds.back() < time.end || enclosingEnds.back() <= time.begin))
-                enclosingEnds.pop_back();
-            row.depth = static_cast<int>(enclosingEnds.size());
-            enclosingEnds.push_back(time.end);
-            m_time = m_time.united(time);
-            if (trace.spans.state(row.span) == SpanState::Unplaced)
-                continue;
-            row.gapBefore = std::max<Nanoseconds>(0, std::min(time.begin, whole.end) - covered);
-            m_uncovered += row.gapBefore;
-            covered = std::max(covered, time.end);
+            m_time = m_time.united(trace.spans.time(span));
         }
-        m_uncovered += std::max<Nanoseconds>(0, whole.end - covered);
+        const std::vector<Row *> byTime = inTimeOrder(trace, m_rows);
+        m_uncovered = findGaps(trace, byTime, trace.spans.time(inference.span));
+        nest(trace, byTime);
+        // A start that was not measured says nothing about the order.
+        if (std::ranges::all_of(m_rows, [&](const Row &row) { return isPlaced(trace, row); }))
+            m_rows = toVector(byTime | std::views::transform([](const Row *row) { return *row; }));
         std::erase_if(m_rows, [&](const Row &row) { return isSpanHidden(m_session, row.span); });
     }
+    constexpr std::size_t mostMeasured = 100;
+    m_nameWidth = 240;
+    for (const Row &row : m_rows | std::views::take(mostMeasured))
+        m_nameWidth =
+            std::max(m_nameWidth, fontMetrics().horizontalAdvance(spanTitle(trace, row.span)) + 10 * row.depth + 2);
     updateScrollBar();
     viewport()->update();
 }
@@ -110,7 +165,7 @@ Waterfall::Columns Waterfall::columnsIn(const QRect &row) const
     columns.median = takeRight(number);
     columns.duration = takeRight(number);
     columns.gap = takeRight(row.width() > 9 * number ? number : 0);
-    columns.name = QRect(rest.topLeft(), QSize(std::min(rest.width() * 2 / 5, 240), rest.height()));
+    columns.name = QRect(rest.topLeft(), QSize(std::min(rest.width() * 2 / 5, m_nameWidth), rest.height()));
     columns.bars = rest.adjusted(columns.name.width() + 8, 0, -6, 0);
     return columns;
 }
@@ -123,7 +178,7 @@ void Waterfall::paintHeader(QPainter &painter) const
     painter.fillRect(0, header.bottom(), header.width(), 1, theme().line);
     painter.setFont(smallFont());
     painter.setPen(theme().mutedText);
-    painter.drawText(columns.name, Qt::AlignVCenter, tr("Workload"));
+    painter.drawText(columns.name, Qt::AlignVCenter, hasWorkloads(m_session) ? tr("Workload") : tr("Span"));
     for (const auto &[rect, text] : {std::pair(columns.gap, tr("Gap before")),
                                      {columns.duration, tr("Duration")},
                                      {columns.median, tr("Median")},
@@ -139,7 +194,8 @@ void Waterfall::paintHeader(QPainter &painter) const
         }
         x += width + 12;
     };
-    key(theme().heat(0.6), 8, tr("this run"));
+    if (hasWorkloads(m_session))
+        key(theme().heat(0.6), 8, tr("this run"));
     key(theme().text, 2, tr("median"));
     key(QBrush(theme().mutedText, Qt::Dense5Pattern), 8, tr("gap"));
 }
@@ -267,7 +323,8 @@ void WaterfallPanel::refresh()
     const Nanoseconds uncovered = m_waterfall->uncoveredTime();
     setEmptyText(m_waterfall->rows().empty() ? tr("Nothing was recorded inside this inference.") : QString());
     setSubtitle(
-        tr("Inference %1 took %2, with %3 (%4) between workloads")
+        (hasWorkloads(session()) ? tr("Inference %1 took %2, with %3 (%4) between workloads")
+                                 : tr("Inference %1 took %2, with %3 (%4) outside its spans"))
             .arg(raw(*chosen))
             .arg(durationText(latency), durationText(uncovered),
                  percentText(static_cast<double>(uncovered) / static_cast<double>(std::max<Nanoseconds>(latency, 1)))));

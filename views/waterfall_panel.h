@@ -22,7 +22,7 @@ public:
 
     void rebuild();
     const std::vector<Row> &rows() const { return m_rows; }
-    // The time in the inference that none of its spans covers.
+    // The time in the inference that no execution covers, or where it has none, no span.
     Nanoseconds uncoveredTime() const { return m_uncovered; }
     QRect rectOf(std::size_t row) const;
 
@@ -50,6 +50,7 @@ private:
 
     Session &m_session;
     std::vector<Row> m_rows;
+    int m_nameWidth = 0;
     TimeRange m_time;
     Nanoseconds m_uncovered = 0;
 };

@@ -112,7 +112,7 @@ private:
     void addWindow()
     {
         CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture to open in the window");
-        addPath(m_app, "--model", m_window.model, modelHelp)->needs(file);
+        addPath(m_app, "--model", m_window.model, modelHelp);
         addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with")->needs(file);
         m_app.add_option("--connect", m_window.connect, targetHelp)->type_name("TARGET")->excludes(file);
         addPath(m_app, "--screenshot", m_window.screenshot, "Save the window as a PNG once loaded, and exit");

@@ -194,15 +194,18 @@ void MainWindow::updateBars()
     const Trace &trace = m_session.trace();
     m_problems->setVisible(!trace.problems.empty());
     m_problems->setText(countText(trace.problems.size(), "problem"));
-    m_status->setText(trace.format.empty() ? QString()
-                                           : tr("%1 on %2 over %3  ·  %4")
-                                                 .arg(countText(trace.drawnSpanCount(), "span"),
-                                                      countText(trace.threadsWithEvents().size(), "thread"),
-                                                      durationText(trace.extent.duration()), plain(trace.format)));
-    // The first few; the summary has them all.
-    constexpr std::size_t mostNotes = 3;
-    for (; m_notesShown < std::min(trace.notes.size(), mostNotes); ++m_notesShown)
-        showBanner(QString("note %1").arg(m_notesShown), plain(trace.notes[m_notesShown]));
+    QString spans = countText(trace.drawnSpanCount(), "span");
+    if (const std::size_t threads = trace.threadsWithEvents().size(); threads > 0)
+        spans = tr("%1 on %2").arg(spans, countText(threads, "thread"));
+    m_status->setText(
+        trace.format.empty()
+            ? QString()
+            : tr("%1 over %2  ·  %3").arg(spans, durationText(trace.extent.duration()), plain(trace.format)));
+    // Only the first note takes room from the views; Problems lists them all.
+    if (const std::size_t notes = trace.notes.size(); std::exchange(m_notesShown, notes) < notes) {
+        showBanner("notes", plain(trace.notes.front()), notes > 1 ? tr("Show all %1 notes").arg(notes) : QString(),
+                   [this] { bringForward(m_workspace->panel(tr("Problems"))); });
+    }
     updateNetworks();
 }
 
@@ -216,7 +219,7 @@ void MainWindow::updateNetworks()
         QString text = plain(trace.title(id));
         if (network.graph->kind != GraphKind::None)
             text += " · " + countText(network.graph->layers.size(), "layer");
-        if (trace.processes.size() > 1)
+        if (trace.processes.size() > 1 && network.graph->kind != GraphKind::None)
             text += " · " + plain(trace.title(network.info.process));
         if (const auto index = static_cast<int>(id); index == m_networks->count())
             m_networks->addItem(text);
@@ -373,8 +376,13 @@ void MainWindow::finishLoading()
 {
     m_loading->hide();
     rememberFile(*m_file);
-    if (const std::vector<Problem> &problems = m_session.trace().problems; !problems.empty()) {
-        showBanner("problems", plain(problems.front().message),
+    // Any trace of a running system starts and ends inside some spans: for those, the tool bar's count is enough.
+    const std::vector<Problem> &problems = m_session.trace().problems;
+    const auto isSerious = [](const Problem &each) {
+        return each.kind != "unmatched-end" && each.kind != "unfinished";
+    };
+    if (const auto first = std::ranges::find_if(problems, isSerious); first != problems.end()) {
+        showBanner("problems", plain(first->message),
                    problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
                    [this] { m_problems->trigger(); });
     }

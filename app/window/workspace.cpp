@@ -108,9 +108,13 @@ void Workspace::showTab(int index)
 
 void Workspace::setTabShown(Panel *panel, bool isShown)
 {
+    if (m_tabs->isTabVisible(m_tabPages->indexOf(panel)) == isShown)
+        return;
     if (!isShown && m_tabPages->currentWidget() == panel)
         m_tabs->setCurrentIndex(0);
     m_tabs->setTabVisible(m_tabPages->indexOf(panel), isShown);
+    // Qt 6.4 lays the tabs out again only when something else about them is set.
+    m_tabs->setElideMode(m_tabs->elideMode());
     m_tabs->updateGeometry();
 }
 
@@ -165,7 +169,7 @@ void Workspace::applyDefaultSizes()
     if (!m_hasDefaultSizes)
         return;
     const auto part = [](int whole, double fraction) { return static_cast<int>(whole * fraction); };
-    const int top = m_docks[Inferences]->isHidden() ? 0 : std::clamp(part(height(), 0.15), 104, 180);
+    const int top = m_docks[Inferences]->isHidden() ? 1 : std::clamp(part(height(), 0.15), 104, 180);
     const int bottom = part(height(), 0.25);
     const int middle = height() - top - bottom;
     const int graph = m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), 0.25), 300, 560);
@@ -179,7 +183,7 @@ void Workspace::applyDefaultSizes()
     resizeDocks({m_docks[Timeline], m_docks[Executions]}, {timeline, middle - timeline}, Qt::Vertical);
     resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
     resizeDocks({m_docks[GraphDock], m_docks[Timeline], m_docks[DetailsDock]},
-                {graph, width() - graph - details, details}, Qt::Horizontal);
+                {std::max(graph, 1), std::max(width() - graph - details, 1), details}, Qt::Horizontal);
 }
 
 void Workspace::resizeEvent(QResizeEvent *event)
@@ -213,6 +217,7 @@ void Workspace::giveWay()
             dock->hide();
         }
     }
+    setTabShown(panel(tr("Entities")), !isKnown || trace.facts.size() > 0);
     // The sizes follow a capture when it first shows what it holds and when it is whole, not with every snapshot.
     const bool hasContent = trace.isComplete || (m_session.network() && !m_session.network()->inferences.empty());
     if (std::exchange(m_hasContent, hasContent) != hasContent || isKnown)

@@ -52,7 +52,8 @@ void GraphCanvas::setColouring(const std::optional<GraphColouring> &colouring)
 
 QRect GraphCanvas::graphArea() const
 {
-    return rect().adjusted(0, 0, -minimapWidth, -fontMetrics().height() - 8);
+    const int legendLines = m_picture && m_picture->graph->kind == GraphKind::ExecutionOrder ? 2 : 1;
+    return rect().adjusted(0, 0, -minimapWidth, -legendLines * fontMetrics().height() - 8);
 }
 
 QRect GraphCanvas::minimapRect() const

@@ -230,7 +230,8 @@ void GraphPainter::paintNodeText(QPainter &painter, std::size_t node) const
 
     if (!look.backend.empty()) {
         painter.setFont(badgeFont);
-        const QString name = painter.fontMetrics().elidedText(plain(look.backend), Qt::ElideRight, 80);
+        const QString name =
+            painter.fontMetrics().elidedText(plain(look.backend), Qt::ElideRight, laidOut.group ? 60 : 108);
         QRectF badge = lower.adjusted(0, 0.5, 0, -0.5);
         badge.setLeft(badge.right() - painter.fontMetrics().horizontalAdvance(name) - 10);
         const QColor colour = theme().backend(look.backend);
@@ -278,12 +279,16 @@ QPixmap GraphPainter::thumbnail(QSize size, double pixelRatio) const
     return pixmap;
 }
 
-void GraphPainter::paintLegend(QPainter &painter, const QRect &rect) const
+void GraphPainter::paintLegend(QPainter &painter, QRect rect) const
 {
     painter.fillRect(rect, theme().surface);
     painter.fillRect(rect.left(), rect.top(), rect.width(), 1, theme().line);
     painter.setFont(smallFont());
     painter.setPen(theme().mutedText);
+    if (m_picture.graph->kind == GraphKind::ExecutionOrder) {
+        painter.drawText(rect.adjusted(10, 4, 0, 0), QObject::tr("Execution order: this format has no edges"));
+        rect.setTop(rect.top() + painter.fontMetrics().height() + 2);
+    }
     int x = rect.left() + 10;
     const auto write = [&](const QString &text) {
         painter.drawText(QRect(x, rect.top(), rect.right() - x, rect.height()), Qt::AlignVCenter, text);

@@ -34,7 +34,7 @@ public:
 
     void paint(QPainter &painter, const QRectF &visible, double scale) const;
     QPixmap thumbnail(QSize size, double pixelRatio) const;
-    void paintLegend(QPainter &painter, const QRect &rect) const;
+    void paintLegend(QPainter &painter, QRect rect) const;
     QString tooltipOf(std::size_t node) const;
 
 private:

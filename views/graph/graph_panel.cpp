@@ -52,9 +52,7 @@ void GraphPanel::refresh()
                  : hasGraph                     ? tr("Laying out the graph…")
                  : session().trace().isComplete ? tr("This capture holds no network graph.")
                                                 : tr("Waiting for a network to be loaded."));
-    setSubtitle(!hasGraph                                           ? QString()
-                : network->graph->kind == GraphKind::ExecutionOrder ? tr("Execution order: this format has no edges")
-                                                                    : session().scopeText());
+    setSubtitle(hasGraph ? session().scopeText() : QString());
     recolour();
 }
 

@@ -34,8 +34,11 @@ public:
         }
         const QVariant colour = index.data(Qt::ForegroundRole);
         painter->setPen(colour.isValid() ? colour.value<QColor>() : theme().text);
+        // Names differ at their ends, and sentences at their starts.
+        const QString text = index.data().toString();
+        const Qt::TextElideMode mode = text.count(' ') > 6 ? Qt::ElideRight : Qt::ElideMiddle;
         painter->drawText(inner, index.data(Qt::TextAlignmentRole).toInt(),
-                          option.fontMetrics.elidedText(index.data().toString(), Qt::ElideRight, inner.width()));
+                          option.fontMetrics.elidedText(text, mode, inner.width()));
     }
 
     QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override

@@ -71,7 +71,9 @@ ProblemsPanel::ProblemsPanel(Session &session)
 
 void ProblemsPanel::refresh()
 {
-    const std::vector<Problem> &all = session().trace().problems;
+    std::vector<Problem> all = session().trace().problems;
+    for (const std::string &note : session().trace().notes)
+        all.push_back({.kind = "note", .count = 1, .message = note});
     std::vector<Problem> shown;
     std::ranges::copy_if(all, std::back_inserter(shown),
                          [filter = m_filter->text().toStdString()](const Problem &found) {

@@ -154,7 +154,7 @@ void LanePainter::paint(QPainter &painter, TrackId track, std::size_t lane, int 
         if (right - left < narrowestWideSpan) {
             line.fill(left, right, look.isLinked ? accent : look.colour,
                       look.isLinked ? maxTime : block.longestDuration);
-            if (state == SpanState::Instant && (instants.empty() || left - instants.back() > 7))
+            if (!hasDuration(state) && (instants.empty() || left - instants.back() > 7))
                 instants.push_back(left);
             continue;
         }
@@ -215,9 +215,11 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
         label = labelOf(painter, title, room / 12 * 12);
     const QColor ink = Theme::textOn(colour);
     const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
+    if (span.state == SpanState::Unplaced)
+        painter.fillRect(QRectF(at, label.size()), colour);
     painter.setPen(ink);
     painter.drawStaticText(at, label);
-    if (room > label.size().width() + 64) {
+    if (room > label.size().width() + 64 && span.state != SpanState::Unplaced) {
         painter.setPen(blend(ink, colour, 0.25));
         painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter,
                          spanDurationText(span, false));

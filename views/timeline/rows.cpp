@@ -1,6 +1,29 @@
 #include "views/timeline/rows.h"
 
 namespace layerline {
+namespace {
+
+// In a trace of a whole system, those that take part in inferences come first. A few inferences tell which they are.
+std::vector<ProcessId> processesInOrder(const Trace &trace)
+{
+    constexpr std::size_t mostAsked = 4;
+    std::vector<bool> takesPart(trace.processes.size());
+    for (const Network &network : trace.networks) {
+        if (network.graph->kind != GraphKind::None)
+            takesPart[raw(network.info.process)] = true;
+        for (const std::size_t row : network.inferences.rows() | std::views::take(mostAsked)) {
+            const Inference &inference = network.inferences[row];
+            for (const SpanId span :
+                 idsBetween<SpanId>(raw(inference.span), raw(inference.span) + inference.memberCount + 1))
+                takesPart[raw(trace[trace.spans.track(span)].info.process)] = true;
+        }
+    }
+    std::vector<ProcessId> processes = toVector(idsBetween<ProcessId>(0, trace.processes.size()));
+    std::ranges::stable_partition(processes, [&](ProcessId process) -> bool { return takesPart[raw(process)]; });
+    return processes;
+}
+
+} // namespace
 
 TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const std::set<ProcessId> &collapsed,
                               const std::function<bool(const Track &)> &isHidden)
@@ -33,7 +56,7 @@ TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const std::set
         result.height += row.height;
         result.rows.push_back(row);
     };
-    for (const ProcessId process : idsBetween<ProcessId>(0, byProcess.size())) {
+    for (const ProcessId process : processesInOrder(trace)) {
         if (byProcess[raw(process)].empty())
             continue;
         append({process, 0, laneHeight});

@@ -24,7 +24,7 @@ struct TimelineRows {
     int height = 0;
     std::vector<TimelineRow> rows;
 
-    // Processes in order, and in each its networks, its threads by id, and its counters. What is empty is left out, and
+    // In each process its networks, its threads by id, and its counters. What is empty is left out, and
     // so is a track for which `isHidden` holds.
     static TimelineRows of(const Trace &trace, int laneHeight, const std::set<ProcessId> &collapsed,
                            const std::function<bool(const Track &)> &isHidden);
