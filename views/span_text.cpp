@@ -70,7 +70,9 @@ QColor spanColour(const Session &session, SpanId span)
         const double level = heatLevel(session.heatOf({*site.network, *site.layer}).value_or(0));
         colour = theme().heat(0.15 + 0.85 * level);
     } else if (!colour) {
-        colour = theme().categoryOf(trace.nameOf(site));
+        // Beside layers, whose colour means time, other spans keep in the background.
+        const bool isBesideLayers = session.network() && session.network()->graph->kind != GraphKind::None;
+        colour = blend(theme().categoryOf(trace.nameOf(site)), theme().neutralSpan, isBesideLayers ? 0.65 : 0);
     }
 
     const std::vector<LayerRef> &matches = session.searchMatches();

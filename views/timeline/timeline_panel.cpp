@@ -189,11 +189,16 @@ void TimelineView::reveal()
             rebuild();
     }
     const TimelineRow *row = subject ? m_rows.find(*subject) : nullptr;
-    const QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
+    QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
     QScrollBar &bar = *verticalScrollBar();
+    // An inference is shown with the lanes beneath it.
+    if (span && !target.isEmpty() && !m_session.focusSpan()) {
+        const int bottom = rectOf(*m_rows.find(m_session.trace().spans.track(*span))).bottom();
+        target.setBottom(std::min(bottom, target.top() + bar.pageStep() * 3 / 4));
+    }
     if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height())) {
         const bool isOnFirstPage = target.bottom() - rowsOffset() < bar.pageStep();
-        bar.setValue(isOnFirstPage ? 0 : target.top() - rowsOffset() - bar.pageStep() / 3);
+        bar.setValue(isOnFirstPage ? 0 : target.top() - rowsOffset() - bar.pageStep() / 4);
         m_revealedAt = bar.value();
     }
 }
