@@ -16,7 +16,7 @@
 namespace layerline {
 namespace {
 
-enum Field : std::uint8_t { NameField, TypeField, GuidField, AttributesField };
+enum EntityColumn : std::uint8_t { NameColumn, TypeColumn, GuidColumn, AttributesColumn };
 
 constexpr std::size_t rowsPerFetch = 500;
 // Longer lists keep the stream's order, and are not searched for the selection.
@@ -27,12 +27,12 @@ using Branch = std::vector<EntityIndex::Related>;
 QString textOf(const EntityIndex &index, const EntityRef &entity, int column)
 {
     const std::vector<Attribute> attributes = index.attributesOf(entity);
-    if (column == GuidField)
+    if (column == GuidColumn)
         return QString::number(raw(entity.key.guid));
-    if (column == TypeField)
+    if (column == TypeColumn)
         return plain(findAttribute(attributes, "type"));
     const bool isSpan = entity.span && index.entityOf(*entity.span) == entity;
-    if (column == AttributesField) {
+    if (column == AttributesColumn) {
         QStringList parts;
         if (isSpan)
             parts << spanDurationText(index.trace().spans[*entity.span], true);
@@ -51,14 +51,14 @@ QString textOf(const EntityIndex &index, const EntityRef &entity, int column)
 
 Branch ordered(const EntityIndex &index, Branch entities, int column, bool isDescending)
 {
-    if (column >= 0 && column != GuidField && entities.size() <= longestWalkedList) {
+    if (column >= 0 && column != GuidColumn && entities.size() <= longestWalkedList) {
         std::vector<std::pair<QString, EntityIndex::Related>> keyed;
         keyed.reserve(entities.size());
         for (const EntityIndex::Related &related : entities)
             keyed.emplace_back(textOf(index, related.entity, column), related);
         std::ranges::stable_sort(keyed, {}, [](const auto &item) -> const QString & { return item.first; });
         std::ranges::copy(keyed | std::views::values, entities.begin());
-    } else if (column == GuidField) {
+    } else if (column == GuidColumn) {
         std::ranges::stable_sort(entities, {}, [](const EntityIndex::Related &related) { return related.entity.key; });
     }
     if (column >= 0 && isDescending)
@@ -248,8 +248,8 @@ EntitiesPanel::EntitiesPanel(Session &session)
     m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_view->header()->setSortIndicator(-1, Qt::AscendingOrder);
     m_view->setSortingEnabled(true);
-    m_view->setColumnWidth(NameField, 380);
-    m_view->setColumnWidth(TypeField, 160);
+    m_view->setColumnWidth(NameColumn, 380);
+    m_view->setColumnWidth(TypeColumn, 160);
 
     auto *copy = new QAction(tr("Copy rows"), m_view);
     copy->setShortcut(QKeySequence::Copy);
