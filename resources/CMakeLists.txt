@@ -60,7 +60,7 @@ set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXE
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "profile viewer that shows where a neural network's time goes")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "\
 Layerline reads Arm NN timelines, live or recorded, Android NNAPI traces, and
-the profiles of ONNX Runtime and TensorFlow Lite. It links the network's graph,
+ONNX Runtime, Chrome and Perfetto traces. It links the network's graph,
 the timeline and the statistics, explains slow inferences and compares runs,
 in a window or on the command line.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -109,30 +109,40 @@ private:
         return cost;
     }
 
+    bool hasLayers() const { return m_graph.kind != GraphKind::None; }
+
     std::string shareOf(Nanoseconds cost) const { return formatPercent(ratioOf(cost, m_usual.layerCost)); }
 
     std::string describeCost(Nanoseconds cost) const
     {
-        return fmt::format("{} of the {} that layers take{}", formatDuration(cost), formatDuration(m_usual.layerCost),
+        return fmt::format("{} of the {} that {} take{}", formatDuration(cost), formatDuration(m_usual.layerCost),
+                           hasLayers() ? "layers" : "spans",
                            m_usual.inferenceCount > 0 ? " in a typical inference"
                                                       : ", not counting nested spans twice");
     }
 
     void checkHotLayers()
     {
-        const std::size_t few = std::min<std::size_t>(10, m_byCost.size() / 4);
+        const std::size_t most = std::min(m_byCost.size() / 2, std::max<std::size_t>(10, m_byCost.size() / 20));
         std::vector<LayerId> hot;
-        while (hot.size() < few && costOf(hot) <= m_usual.layerCost / 2)
+        Nanoseconds cost = 0;
+        const auto takeNext = [&] {
             hot.push_back(m_byCost[hot.size()]);
-        if (costOf(hot) <= m_usual.layerCost / 2)
+            cost = boundedSum(cost, m_usual.cost(hot.back()));
+        };
+        while (hot.size() < most && cost <= m_usual.layerCost / 2)
+            takeNext();
+        if (cost <= m_usual.layerCost / 2)
             return;
         // The line is not drawn between layers that cost about the same.
         const Nanoseconds nearlyAsHot = scaledTime(m_usual.cost(hot.back()), 0.9);
-        while (hot.size() < few && m_usual.cost(m_byCost[hot.size()]) >= nearlyAsHot)
-            hot.push_back(m_byCost[hot.size()]);
-        const Nanoseconds cost = costOf(hot);
+        while (hot.size() < most && m_usual.cost(m_byCost[hot.size()]) >= nearlyAsHot)
+            takeNext();
+        if (ratioOf(cost, m_usual.layerCost) < 2 * ratioOf(std::ssize(hot), std::ssize(m_byCost)))
+            return;
         add({.kind = finding::hotLayers,
-             .headline = fmt::format("{} of {} {} {} of the time", hot.size(), formatCount(m_byCost.size(), "layer"),
+             .headline = fmt::format("{} of {} {} {} of the time", hot.size(),
+                                     formatCount(m_byCost.size(), hasLayers() ? "layer" : "span name"),
                                      verbFor(hot.size(), "takes", "take"), shareOf(cost)),
              .evidence = fmt::format("{}: {}.", mention(m_graph, hot), describeCost(cost)),
              .atStake = overAll(cost),
@@ -146,7 +156,7 @@ private:
             if (m_graph[id].backend && !m_isCopy[raw(id)])
                 byBackend[*m_graph[id].backend].push_back(id);
         }
-        if (byBackend.empty() || m_graph.kind == GraphKind::None)
+        if (byBackend.empty() || !hasLayers())
             return;
         const std::string_view main = std::ranges::max_element(byBackend, {}, [](const auto &entry) {
                                           return std::pair(preferenceFor(entry.first), entry.second.size());

@@ -161,7 +161,9 @@ std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRang
         progress(justAfter, atStart, atEnd) - progress(justBefore, atStart, atEnd) < 0.4)
         return SpeedChange{toId<InferenceId>(rowOf(foot)), atStart, atEnd, true};
     change.first = toId<InferenceId>(exactStep(network, rowOf(split.at - 4), rowOf(split.at + 4), change));
-    return change;
+    const std::size_t countBefore = raw(change.first) - rows.front();
+    return std::min<std::size_t>(countBefore, rows.size() - countBefore) < shortestSide ? std::nullopt
+                                                                                        : std::optional(change);
 }
 
 std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range,

@@ -12,7 +12,7 @@
     </p>
     <ul>
       <li>Reads Arm NN timelines, live from a device or recorded</li>
-      <li>Reads Android NNAPI traces, and the profiles of ONNX Runtime and TensorFlow Lite</li>
+      <li>Reads Android NNAPI traces, and ONNX Runtime, Chrome and Perfetto traces</li>
       <li>Finds costly layers, fallbacks and copies, and explains slow inferences</li>
       <li>Compares two runs, and tells a regression from a change of the device's speed</li>
     </ul>

@@ -154,6 +154,12 @@ private slots:
         QCOMPARE(ui.selection().inference, InferenceId{20});
         ui.press(Qt::Key_O, Qt::ShiftModifier);
         QCOMPARE(ui.selection().inference, InferenceId{35});
+
+        Simulation steady = Simulation::convolutional();
+        steady.factor = [](std::size_t at, std::size_t) { return at == 9 ? 1.1 : 1; };
+        ui.show(steady);
+        ui.press(Qt::Key_O);
+        QCOMPARE(ui.selection().inference, InferenceId{9});
     }
 
     void aKeyShowsTheCriticalPath()

@@ -68,6 +68,16 @@ private slots:
         QCOMPARE(found->headline, "3 of 20 layers take 52.7% of the time");
     }
 
+    void smallAndLargeNetworksHaveHotLayersToo()
+    {
+        QCOMPARE(find(Simulation::chain({5, 90, 5}).run(), finding::hotLayers)->layers, layers({1}));
+        QCOMPARE(find(Simulation::chain({2, 45, 2, 45, 2, 2}).run(), finding::hotLayers)->layers, layers({1, 3}));
+        QVERIFY(!find(Simulation::chain({55, 45}).run(), finding::hotLayers));
+        std::vector<Nanoseconds> times(15, 1000);
+        times.resize(400, 30);
+        QCOMPARE(find(Simulation::chain(times).run(), finding::hotLayers)->layers.size(), 15U);
+    }
+
     void aStallDoesNotMakeALayerHot()
     {
         Simulation simulation = even();
@@ -219,6 +229,16 @@ private slots:
         }
     }
 
+    void theLastFewInferencesAreNotALastingChange()
+    {
+        Simulation simulation = even(20);
+        simulation.noise = 0;
+        simulation.factor = [](std::size_t at, std::size_t) {
+            return (at < 15 ? 1 : 1.2) + 0.001 * static_cast<double>(at);
+        };
+        QVERIFY(!find(simulation.run(), finding::speedChange));
+    }
+
     void aLayerFarBelowTheRateOfItsKindIsNamed()
     {
         Simulation simulation = even();
@@ -254,7 +274,7 @@ private slots:
         }
         const auto found = find(builder.finish(), finding::hotLayers);
         QCOMPARE(found->layers, layers({2}));
-        QCOMPARE(found->headline, "1 of 4 layers takes 70.0% of the time");
+        QCOMPARE(found->headline, "1 of 4 span names takes 70.0% of the time");
     }
 
     void theCriticalPathBoundsTheGainOfParallelBranches()

@@ -14,6 +14,9 @@ std::shared_ptr<const Insights::Result> analyse(const Trace &trace, const Networ
     result->findings = computeFindings(trace, statistics, result->usual, stop);
     result->warmUp = findWarmUp(network);
     result->outliers = findOutliers(network, statistics.range);
+    if (const auto rows = statistics.range.rowsIn(network); !rows.empty())
+        result->slowest = toId<InferenceId>(
+            std::ranges::max(rows, {}, [&](std::size_t row) { return network.inferences[row].latency; }));
     if (auto path = findCriticalPath(*network.graph, result->usual.costs))
         result->criticalPath = std::move(path->layers);
     return result;
@@ -95,8 +98,11 @@ void Insights::stepThroughOutliers(bool isForward)
         return;
     std::vector<InferenceId> outliers = m_result->outliers;
     std::erase_if(outliers, [this](InferenceId id) { return !m_session.network()->contains(id); });
-    if (outliers.empty())
+    if (outliers.empty()) {
+        if (m_result->slowest)
+            m_session.selectInference(*m_result->slowest);
         return;
+    }
     if (!isForward)
         std::ranges::reverse(outliers);
     const std::optional<InferenceId> current = m_session.selection().inference;

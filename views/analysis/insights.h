@@ -17,6 +17,7 @@ public:
         std::vector<Finding> findings;
         std::optional<WarmUp> warmUp;
         std::vector<InferenceId> outliers;
+        std::optional<InferenceId> slowest;
         std::vector<LayerId> criticalPath;
     };
 
@@ -27,7 +28,8 @@ public:
 
     // Selects what it talks about.
     void select(const Finding &finding);
-    // The next outlier after the selected inference, or the one before, going round at the ends.
+    // The next outlier after the selected inference, or the one before, going round at the ends. With none, the
+    // slowest inference.
     void stepThroughOutliers(bool isForward);
     bool isWarmUpLeftOut() const { return m_session.skippedInferences() > 0; }
     // Whether the switch has anything to do.

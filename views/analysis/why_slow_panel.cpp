@@ -74,7 +74,7 @@ void WhySlowPanel::refresh()
     }
     const std::vector<InferenceId> &outliers = result->outliers;
     const auto place = std::ranges::lower_bound(outliers, *inference);
-    setSubtitle(outliers.empty() ? tr("No outliers")
+    setSubtitle(outliers.empty() ? tr("No outliers. O goes to the slowest inference.")
                 : place != outliers.end() && *place == *inference
                     ? tr("Outlier %1 of %2").arg(countText(place - outliers.begin() + 1), countText(outliers.size()))
                     : tr("%1. O steps through them.").arg(countText(outliers.size(), "outlier")));
