@@ -103,7 +103,7 @@ Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path
 }
 
 FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size)
-    : m_file(std::move(file)), m_size(size), m_input(inputBytes)
+    : m_file(std::move(file)), m_size(size)
 {
     refill();
     const std::string_view head = asText(m_unread);
@@ -131,7 +131,7 @@ std::span<std::uint8_t> FileSource::readFile(std::span<std::uint8_t> space)
 void FileSource::refill()
 {
     if (m_unread.empty())
-        m_unread = readFile(m_input);
+        m_unread = readFile(std::span(*m_input).first(inputBytes));
 }
 
 std::size_t FileSource::copyInto(std::span<std::uint8_t> space)
@@ -179,8 +179,9 @@ Bytes FileSource::readInto(std::span<std::uint8_t> space)
 
 Bytes FileSource::next()
 {
-    m_output.resize(recognitionBytes);
-    return readInto(m_output);
+    if (!m_output)
+        m_output = BlockBuffer::make();
+    return readInto(*m_output);
 }
 
 std::optional<double> FileSource::fractionRead() const

@@ -2,6 +2,7 @@
 
 #include "decoder/reader.h"
 
+#include <array>
 #include <cstdio>
 #include <filesystem>
 
@@ -10,6 +11,11 @@ namespace layerline {
 // Compressed content may be this large, plus this many times its compressed size. Captures shrink 5 to 50 times.
 constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
 constexpr std::uint64_t maxExpansion = 200;
+
+// Aligned to a page: on AMD processors the kernel copies several times slower to the address that malloc would give.
+struct alignas(4096) BlockBuffer : std::array<std::uint8_t, recognitionBytes> {
+    static std::unique_ptr<BlockBuffer> make() { return std::make_unique_for_overwrite<BlockBuffer>(); }
+};
 
 // A file's content in blocks, with gzip or zstd undone. It never seeks, so a pipe will do.
 class FileSource
@@ -43,9 +49,9 @@ private:
     std::optional<std::uint64_t> m_size;
     std::uint64_t m_bytesRead = 0;
     ByteOffset m_bytesDelivered = 0;
-    std::vector<std::uint8_t> m_input;
+    std::unique_ptr<BlockBuffer> m_input = BlockBuffer::make();
     Bytes m_unread;
-    std::vector<std::uint8_t> m_output;
+    std::unique_ptr<BlockBuffer> m_output;
     std::unique_ptr<Decompressor> m_decompressor;
     std::optional<Problem> m_failure;
 };

@@ -4,15 +4,13 @@ namespace layerline {
 
 void ReadAhead::fill(Slot &slot)
 {
-    slot.bytes = m_source.readInto(slot.storage);
+    slot.bytes = m_source.readInto(*slot.storage);
     slot.fractionRead = m_source.fractionRead();
     slot.failure = m_source.failure();
 }
 
 void ReadAhead::start()
 {
-    for (Slot &slot : m_slots)
-        slot.storage.resize(recognitionBytes);
     m_filled = m_taken;
     try {
         m_thread = std::jthread([this](const std::stop_token &stop) { run(stop); });
@@ -44,7 +42,6 @@ const ReadAhead::Block &ReadAhead::next()
         m_changed.notify_all();
         return slot;
     }
-    slot.storage.resize(recognitionBytes);
     fill(slot);
     // A pipe has no size. A read from it may block for ever, and then its thread could not be joined.
     if (++m_taken == 1 && slot.bytes.size() == recognitionBytes && slot.fractionRead)

@@ -25,7 +25,7 @@ public:
 
 private:
     struct Slot : Block {
-        std::vector<std::uint8_t> storage;
+        std::unique_ptr<BlockBuffer> storage = BlockBuffer::make();
     };
 
     void fill(Slot &slot);

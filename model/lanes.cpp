@@ -46,10 +46,12 @@ std::size_t LaneWriter::placeWaiting(const SpanTable &table)
         const TimeRange b = table.time(right);
         return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
     };
-    if (!m_rows.empty())
-        recallFrom(table, table.time(std::ranges::min(m_waiting, outerFirst)).begin);
     if (!std::ranges::is_sorted(m_waiting, outerFirst))
         std::ranges::stable_sort(m_waiting, outerFirst);
+    const auto newcomers = std::ssize(m_waiting);
+    recallFrom(table, table.time(m_waiting.front()).begin);
+    std::stable_sort(m_waiting.begin() + newcomers, m_waiting.end(), outerFirst);
+    std::ranges::inplace_merge(m_waiting, m_waiting.begin() + newcomers, outerFirst);
 
     std::vector<Nanoseconds> busyUntil;
     busyUntil.reserve(m_rows.size());

@@ -1,5 +1,6 @@
 #include "model/statistics.h"
 
+#include <bit>
 #include <cmath>
 
 namespace layerline {
@@ -8,6 +9,52 @@ namespace {
 std::size_t nearestRank(std::size_t percent, std::size_t count)
 {
     return (percent * count + 99) / 100 - 1;
+}
+
+using Ranks = std::array<std::size_t, 3>; // Ascending.
+
+// The values that would stand at those places if they were sorted. Reorders them.
+std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
+{
+    // Each selection leaves the larger values to its right, where the next one looks.
+    std::array<Nanoseconds, 3> found{};
+    auto from = values.begin();
+    for (std::size_t index = 0; index < ranks.size(); ++index) {
+        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(ranks[index]);
+        std::nth_element(from, nth, values.end());
+        found[index] = *(from = nth);
+    }
+    return found;
+}
+
+// The same, several times faster for many values: counts them into buckets, and selects only among those of the three
+// buckets that hold the ranks. Buckets widen with the distance from the minimum, so outliers do not crowd the rest.
+std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanoseconds min, Ranks ranks)
+{
+    constexpr int fineBits = 6;
+    const auto bucketOf = [min](Nanoseconds value) {
+        const auto distance = static_cast<std::uint64_t>(value - min);
+        const auto shift = std::bit_width(distance >> fineBits | 1) - 1;
+        return (std::size_t{1} << fineBits) * shift + (distance >> shift);
+    };
+    std::array<std::uint32_t, 64 << fineBits> counts{};
+    for (const Nanoseconds value : values)
+        ++counts[bucketOf(value)];
+
+    std::array<bool, counts.size()> isWanted{};
+    for (std::size_t bucket = 0, next = 0, passed = 0, leftOut = 0; next < ranks.size(); ++bucket) {
+        for (passed += counts[bucket]; next < ranks.size() && ranks[next] < passed; ++next) {
+            isWanted[bucket] = true;
+            ranks[next] -= leftOut;
+        }
+        leftOut += isWanted[bucket] ? 0 : counts[bucket];
+    }
+    std::size_t wanted = 0;
+    for (Nanoseconds &value : values) {
+        if (isWanted[bucketOf(value)])
+            std::swap(value, values[wanted++]);
+    }
+    return selectPlainly(values.first(wanted), ranks);
 }
 
 } // namespace
@@ -39,17 +86,11 @@ std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
     }
     result.mean = sum / static_cast<double>(values.size());
 
-    // Each selection leaves the larger values to its right, where the next one looks.
-    auto from = values.begin();
-    const auto select = [&](std::size_t percent) {
-        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(nearestRank(percent, values.size()));
-        std::nth_element(from, nth, values.end());
-        from = nth;
-        return *nth;
-    };
-    result.median = select(50);
-    result.p95 = select(95);
-    result.p99 = select(99);
+    constexpr std::size_t fewestForBuckets = 1000;
+    const Ranks ranks{nearestRank(50, values.size()), nearestRank(95, values.size()), nearestRank(99, values.size())};
+    const auto found =
+        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, result.min, ranks);
+    std::tie(result.median, result.p95, result.p99) = std::tuple_cat(found);
 
     const Nanoseconds bulk = result.p95 - result.min;
     const Nanoseconds shown = std::min(result.max - result.min, saturatingAdd(bulk, bulk / 2));
@@ -136,6 +177,7 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
     });
     for (std::size_t layer = 0; layer < layerCount && !stop.stop_requested(); ++layer) {
         result.layers[layer].durations = Distribution::of(durations[layer]);
+        durations[layer] = std::vector<Nanoseconds>();
         result.layerTotal = saturatingAdd(result.layerTotal, result.layers[layer].total());
     }
     return result;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <span>
 
@@ -19,6 +20,25 @@ std::string scaled(double value, std::span<const std::string_view> units)
     const double size = std::abs(value);
     const int decimals = size >= 99.95 || (unit == 0 && value == std::round(value)) ? 0 : size >= 9.995 ? 1 : 2;
     return fmt::format("{:.{}f} {}", value, decimals, units[unit]);
+}
+
+// Its code and its length in UTF-8. A byte that starts no character stands for itself.
+std::pair<std::uint32_t, std::size_t> firstCharacter(std::string_view text)
+{
+    constexpr std::array<std::uint32_t, 5> lowestOfLength{0, 0, 0x80, 0x800, 0x10000};
+    const auto lead = static_cast<unsigned char>(text[0]);
+    const std::size_t bytes = std::countl_one(lead);
+    if (bytes < 2 || bytes > std::min<std::size_t>(4, text.size()))
+        return {lead, 1};
+    std::uint32_t code = lead & (0x7FU >> bytes);
+    for (const char next : text.substr(1, bytes - 1)) {
+        if ((next & 0xC0) != 0x80)
+            return {lead, 1};
+        code = code << 6 | (next & 0x3F);
+    }
+    if (code < lowestOfLength[bytes] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
+        return {lead, 1};
+    return {code, bytes};
 }
 
 } // namespace
@@ -64,26 +84,19 @@ std::string formatQuantity(double quantity, std::string_view unit)
 
 std::string printable(std::string_view text)
 {
-    const auto byteAt = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0U; };
     std::string result;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const unsigned byte = byteAt(at);
-        const unsigned second = byteAt(at + 1);
-        const unsigned third = byteAt(at + 2);
-        if (byte == '\n' || byte == '\r' || byte == '\t') {
-            result += byte == '\n' ? "\\n" : byte == '\r' ? "\\r" : "\\t";
-        } else if (byte < 0x20 || byte == 0x7F) {
-            result += fmt::format("\\x{:02x}", byte);
-        } else if (byte == 0xC2 && second >= 0x80 && second <= 0x9F) {
-            result += fmt::format("\\u{:04x}", second);
-            ++at;
-        } else if (byte == 0xE2 && ((second == 0x80 && third >= 0xA8 && third <= 0xAE) ||
-                                    (second == 0x81 && third >= 0xA6 && third <= 0xA9))) {
-            result += fmt::format("\\u{:04x}", 0x2000 | (second & 0x3F) << 6 | (third & 0x3F));
-            at += 2;
-        } else {
-            result += text[at];
-        }
+    while (!text.empty()) {
+        const auto [code, bytes] = firstCharacter(text);
+        if (code == '\n' || code == '\r' || code == '\t')
+            result += code == '\n' ? "\\n" : code == '\r' ? "\\r" : "\\t";
+        else if (code < 0x20 || (bytes == 1 && code >= 0x7F))
+            result += fmt::format("\\x{:02x}", code);
+        else if ((code >= 0x80 && code <= 0x9F) || (code >= 0x2028 && code <= 0x202E) ||
+                 (code >= 0x2066 && code <= 0x2069))
+            result += fmt::format("\\u{:04x}", code);
+        else
+            result += text.substr(0, bytes);
+        text.remove_prefix(bytes);
     }
     return result;
 }

@@ -149,6 +149,15 @@ private:
 
 } // namespace
 
+std::vector<Problem> dump(Bytes stream, std::ostream &out)
+{
+    Dumper dumper(out);
+    Framer framer(dumper);
+    framer.feed(stream);
+    framer.finish();
+    return dumper.builder.problems().all();
+}
+
 Result<std::vector<Problem>> dump(const std::filesystem::path &path, std::ostream &out)
 {
     const auto source = FileSource::open(path);
@@ -164,6 +173,8 @@ Result<std::vector<Problem>> dump(const std::filesystem::path &path, std::ostrea
     Framer framer(dumper);
     for (; !block.empty() && out; block = (*source)->next())
         framer.feed(block);
+    if (!out)
+        return std::vector<Problem>();
     framer.finish();
     if (const std::optional<Problem> &failure = (*source)->failure())
         dumper.takeProblem(failure->kind, *failure->offset, failure->message);

@@ -20,61 +20,63 @@ struct ExecutionRun {
     Tid thread{};
     std::array<Guid, 5> links{};
 
-    static std::optional<ExecutionRun> match(Bytes bytes, std::size_t threadIdBytes,
-                                             const Vocabulary::ExecutionGuids &known)
+    // Returns whether the stream starts with such a run. If not, the members mean nothing.
+    bool read(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
     {
-        return threadIdBytes == 4 ? matchWith<std::uint32_t>(bytes, known) : matchWith<std::uint64_t>(bytes, known);
+        return threadIdBytes == 4 ? readWith<std::uint32_t>(stream, known) : readWith<std::uint64_t>(stream, known);
     }
 
 private:
     template <typename ThreadId>
-    static std::optional<ExecutionRun> matchWith(Bytes bytes, const Vocabulary::ExecutionGuids &known)
+    bool readWith(Bytes stream, const Vocabulary::ExecutionGuids &known)
     {
         constexpr std::size_t entityBytes = 12;
         constexpr std::size_t linkBytes = 40;
         constexpr std::size_t eventBytes = 20 + sizeof(ThreadId);
-        constexpr std::size_t runBytes = entityBytes + 5 * linkBytes + 2 * eventBytes;
-        if (bytes.size() < runBytes)
-            return std::nullopt;
+        bytes = entityBytes + 5 * linkBytes + 2 * eventBytes;
+        if (stream.size() < bytes)
+            return false;
 
-        const std::uint8_t *next = bytes.data();
-        const auto read = [&]<typename T>(T value) {
+        const std::uint8_t *next = stream.data();
+        const auto take = [&]<typename T>(T value) {
             std::memcpy(&value, next, sizeof(T));
             next += sizeof(T);
             return value;
         };
-        bool matches = true;
-        const auto expect = [&](auto value) { matches &= read(value) == value; };
-        ExecutionRun run{.bytes = runBytes};
-        Guid *nextLink = run.links.data();
-        const auto link = [&](RelationshipType type, std::optional<Guid> head, Guid tail, Guid attribute) {
+        // Gathering the bits that differ takes no branch.
+        std::uint64_t differences = 0;
+        const auto expect = [&](auto value) { differences |= raw(take(value)) ^ raw(value); };
+        const auto link = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
             expect(MessageKind::Relationship);
             expect(type);
-            *nextLink++ = read(Guid{});
-            const Guid actualHead = read(Guid{});
-            matches &= actualHead == head.value_or(actualHead);
+            guid = take(Guid{});
+            const Guid head = take(Guid{});
             expect(tail);
             expect(attribute);
-            return actualHead;
+            return head;
         };
-        const auto event = [&](Guid eventClass, Nanoseconds &time, Guid &guid) {
+        const auto ownLink = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
+            differences |= raw(link(type, guid, tail, attribute)) ^ raw(execution);
+        };
+        const auto event = [&](Nanoseconds &time, Guid &guid) {
             expect(MessageKind::Event);
-            time = read(Nanoseconds{});
-            matches &= time >= 0 && time <= maxTime;
-            const Tid thread{read(ThreadId{})};
-            guid = read(Guid{});
-            link(RelationshipType::Execution, run.execution, guid, eventClass);
-            return thread;
+            time = take(Nanoseconds{});
+            differences |= static_cast<std::uint64_t>(time & ~maxTime);
+            const Tid sender{take(ThreadId{})};
+            guid = take(Guid{});
+            return sender;
         };
 
         expect(MessageKind::Entity);
-        run.execution = read(Guid{});
-        link(RelationshipType::Label, run.execution, known.workloadExecution, known.type);
-        run.inference = link(RelationshipType::Retention, std::nullopt, run.execution, known.child);
-        run.workload = link(RelationshipType::Retention, std::nullopt, run.execution, known.executionOf);
-        run.thread = event(known.startOfLife, run.start, run.startEvent);
-        const Tid endThread = event(known.endOfLife, run.end, run.endEvent);
-        return matches && endThread == run.thread ? std::optional(run) : std::nullopt;
+        execution = take(Guid{});
+        ownLink(RelationshipType::Label, links[0], known.workloadExecution, known.type);
+        inference = link(RelationshipType::Retention, links[1], execution, known.child);
+        workload = link(RelationshipType::Retention, links[2], execution, known.executionOf);
+        thread = event(start, startEvent);
+        ownLink(RelationshipType::Execution, links[3], startEvent, known.startOfLife);
+        const Tid endThread = event(end, endEvent);
+        ownLink(RelationshipType::Execution, links[4], endEvent, known.endOfLife);
+        return differences == 0 && endThread == thread;
     }
 };
 

@@ -125,9 +125,8 @@ bool Framer::examine(const PacketHeader &header)
     const ParseEnd parsed = checkMessages(body, dialectFor(body));
 
     if (header.kind == PacketKind::TimelineMessages) {
-        // When bytes are missing or foreign, the message that spans the seam parses, and the one after it does not.
         const bool isNonsense = parsed.reason == ParseEnd::Reason::Nonsense;
-        const std::size_t sound = isNonsense ? parsed.lastMessage : parsed.soundBytes;
+        const std::size_t sound = parsed.soundBytes;
         if (start + header.headerBytes <= m_buffer.size())
             deliver(header, sound);
         if (isCut && !isNonsense) {
@@ -139,9 +138,11 @@ bool Framer::examine(const PacketHeader &header)
         }
         return true;
     }
-    // Arm NN's headers, known or not, leave their low half clear. Timeline messages under another one were damaged.
+    // Arm NN's headers, known or not, leave their low half clear. Messages or metadata under another were damaged.
     const bool looksLikeHeader = (raw(header.kind) & 0xFFFF) == 0 || isBoundary(end) == Verdict::Yes;
-    const bool isMislabelled = body.size() >= 100 && parsed.reason == ParseEnd::Reason::Done;
+    const bool isMislabelled =
+        (body.size() >= 100 && parsed.reason == ParseEnd::Reason::Done) ||
+        (header.kind != PacketKind::Metadata && Cursor(body, m_order).read<std::uint32_t>() == metadataMagic);
     if (isOverrun || !looksLikeHeader || isMislabelled)
         beginDamage(start, start + 1);
     else if (isCut)
@@ -223,7 +224,12 @@ Framer::Verdict Framer::isBoundary(std::size_t position) const
     const std::optional<PacketHeader> header = headerAt(position);
     if (!header)
         return lacksBytes();
-    return isPossible(*header) ? Verdict::Yes : Verdict::No;
+    if (header->kind != PacketKind::Metadata)
+        return isPossible(*header) ? Verdict::Yes : Verdict::No;
+    // Its header is zero, which is all too common inside messages.
+    Cursor body(m_buffer, m_order, position + packetHeaderBytes);
+    const bool hasMagic = body.read<std::uint32_t>() == metadataMagic;
+    return body.ranOut() ? lacksBytes() : hasMagic ? Verdict::Yes : Verdict::No;
 }
 
 Framer::Search Framer::tryCandidate(std::size_t position) const
@@ -250,7 +256,7 @@ Framer::Search Framer::tryCandidate(std::size_t position) const
         // A real packet can only start about where the messages stopped making sense. Not trying the bytes before that
         // keeps the search linear.
         constexpr std::size_t doubtfulBytes = 128;
-        return {Verdict::No, position + std::max(parsed.lastMessage, doubtfulBytes + 1) - doubtfulBytes};
+        return {Verdict::No, position + std::max(parsed.soundBytes, doubtfulBytes + 1) - doubtfulBytes};
     }
     case PacketKind::CounterDirectory:
     case PacketKind::CounterCapture:

@@ -4,48 +4,41 @@
 
 #include <fmt/core.h>
 
-#include <utility>
-
 namespace layerline::armnn {
 namespace {
 
 constexpr std::uint64_t firstStaticGuid = std::uint64_t{1} << 63;
 constexpr std::uint64_t guidsPerExecution = 8;
 constexpr std::size_t mostBuiltAtOnce = 256;
-constexpr std::uint64_t smallestJump = 16;
 constexpr std::uint64_t guidsInAFullPacket = 96; // A little under the 125 or so that 4 KB of executions hold.
 constexpr std::uint64_t largestJump = std::uint64_t{1} << 36; // Further than this is a garbled GUID.
 
 } // namespace
 
-void GuidCoverage::markRelationships(Guid first, std::uint64_t count)
+bool GuidCoverage::turnTo(Guid guid)
 {
-    if (raw(first) >= firstStaticGuid)
-        return;
-    for (std::uint64_t guid = raw(first); guid < raw(first) + count; ++guid) {
-        if (!m_page || guid / pageGuids != m_pageNumber) {
-            retireIfFull();
-            m_pageNumber = guid / pageGuids;
-            m_page = &m_partialPages[m_pageNumber];
-        }
-        (*m_page)[guid % pageGuids] = true;
-    }
-    // A late activation reports a network under GUIDs from long ago; only its links show where the counter stands.
-    if (m_isResuming && raw(first) < m_highest + largestJump) {
+    if (raw(guid) >= firstStaticGuid)
+        return false;
+    retireIfFull();
+    m_pageNumber = raw(guid) / pageGuids;
+    m_page = &m_partialPages[m_pageNumber];
+    return true;
+}
+
+// A late activation reports a network under GUIDs from long ago; only its links show where the counter stands.
+void GuidCoverage::resumeAt(Guid guid)
+{
+    if (raw(guid) < std::min(firstStaticGuid, m_highest + largestJump)) {
         m_isResuming = false;
-        m_highest = std::max(m_highest, raw(first));
+        m_highest = std::max(m_highest, raw(guid));
     }
 }
 
-void GuidCoverage::markWatched(Guid guid, ByteOffset offset)
+void GuidCoverage::jumpTo(Guid guid, ByteOffset offset)
 {
-    const bool wasResuming = std::exchange(m_isResuming, false);
-    markRelationships(guid);
-    m_isResuming = wasResuming;
-    if (raw(guid) <= m_highest || raw(guid) >= firstStaticGuid ||
-        (!m_isResuming && raw(guid) - m_highest > largestJump))
+    if (raw(guid) >= firstStaticGuid || (!m_isResuming && raw(guid) - m_highest > largestJump))
         return;
-    if (!m_isResuming && raw(guid) - m_highest > smallestJump)
+    if (!m_isResuming)
         m_jumps.push_back({m_highest + 1, raw(guid), offset});
     m_highest = raw(guid);
 }

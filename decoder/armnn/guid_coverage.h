@@ -12,9 +12,21 @@ namespace layerline::armnn {
 class GuidCoverage
 {
 public:
-    void markRelationships(Guid first, std::uint64_t count = 1);
+    void markRelationship(Guid guid)
+    {
+        mark(guid);
+        if (m_isResuming) [[unlikely]]
+            resumeAt(guid);
+    }
     // Only entities and events are watched for jumps: a converted 20.02 stream numbers its extra links apart.
-    void markWatched(Guid guid, ByteOffset offset);
+    void markWatched(Guid guid, ByteOffset offset)
+    {
+        mark(guid);
+        if (raw(guid) > m_highest + smallestJump) [[unlikely]]
+            jumpTo(guid, offset);
+        else
+            m_highest = std::max(m_highest, raw(guid));
+    }
     bool contains(Guid guid) const;
 
     // The timeline was just switched on: whatever the counter did until the next message is no loss.
@@ -30,6 +42,7 @@ public:
 
 private:
     static constexpr std::uint64_t pageGuids = 512;
+    static constexpr std::uint64_t smallestJump = 16;
     using Page = std::bitset<pageGuids>;
 
     struct Jump {
@@ -42,13 +55,22 @@ private:
         std::uint64_t allowance = 0;
     };
 
+    void mark(Guid guid)
+    {
+        if (raw(guid) / pageGuids == m_pageNumber || turnTo(guid)) [[likely]]
+            (*m_page)[raw(guid) % pageGuids] = true;
+    }
+    // Returns false for a GUID that is not from the counter.
+    bool turnTo(Guid guid);
+    void resumeAt(Guid guid);
+    void jumpTo(Guid guid, ByteOffset offset);
     void retireIfFull();
     std::uint64_t countMissing(std::uint64_t first, std::uint64_t end) const;
 
     std::map<std::uint64_t, Page> m_partialPages;
     std::map<std::uint64_t, std::uint64_t> m_fullPages; // From the first of a run to its end.
     Page *m_page = nullptr;
-    std::uint64_t m_pageNumber = 0;
+    std::uint64_t m_pageNumber = UINT64_MAX; // Of no GUID, while there is no page.
 
     bool m_isResuming = true;
     std::uint64_t m_highest = 0;

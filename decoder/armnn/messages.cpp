@@ -11,6 +11,12 @@ struct Arguments {
 
 bool readArguments(Cursor &cursor, const MessageLayout &layout, const Dialect &dialect, Arguments &arguments)
 {
+    // Most messages are these.
+    if (layout.kind == MessageKind::Relationship && dialect.isUsual) {
+        arguments.numbers = {cursor.read<std::uint32_t>(), cursor.read<std::uint64_t>(), cursor.read<std::uint64_t>(),
+                             cursor.read<std::uint64_t>(), cursor.read<std::uint64_t>()};
+        return !cursor.ranOut();
+    }
     std::size_t index = 0;
     for (const char type : layout.argumentTypes) {
         if (type == 's') {
@@ -26,6 +32,18 @@ bool readArguments(Cursor &cursor, const MessageLayout &layout, const Dialect &d
             arguments.numbers[index++] = number;
     }
     return !cursor.ranOut();
+}
+
+// Where damage begins, the message that spans the seam parses, with wrong values. Only what follows gives it away.
+bool mayStartMessage(Cursor cursor, const Dialect &dialect)
+{
+    const auto id = cursor.read<std::uint32_t>();
+    if (cursor.ranOut())
+        return true;
+    // Zeros would read as the start of a label.
+    const bool isZeros =
+        id == 0 && cursor.read<std::uint64_t>() == 0 && cursor.read<std::uint32_t>() == 0 && !cursor.ranOut();
+    return dialect.find(id) && !isZeros;
 }
 
 // Returns false for values that no sender produces.
@@ -74,19 +92,19 @@ ParseEnd parseMessages(Bytes body, const Dialect &dialect, MessageSink &sink)
         if (layout && layout->kind == MessageKind::Entity && dialect.isUsual) {
             if (const std::size_t taken = sink.takeRun(body.subspan(position), dialect.threadIdBytes)) {
                 cursor = cursor.at(position + taken);
-                end.soundBytes = end.lastMessage = cursor.position();
+                end.soundBytes = cursor.position();
                 continue;
             }
         }
         Arguments arguments;
         if (!layout || cursor.ranOut() || !readArguments(cursor, *layout, dialect, arguments) ||
+            !mayStartMessage(cursor, dialect) ||
             (layout->kind && !deliver(*layout->kind, arguments, dialect, sink, position))) {
             end.reason = cursor.ranOut() ? ParseEnd::Reason::CutShort : ParseEnd::Reason::Nonsense;
             break;
         }
         if (!layout->kind)
             sink.takeOther(*layout, position);
-        end.lastMessage = position;
         end.soundBytes = cursor.position();
     }
     return end;

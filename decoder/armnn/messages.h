@@ -52,7 +52,6 @@ struct ParseEnd {
 
     Reason reason = Reason::Done;
     std::size_t soundBytes = 0;
-    std::size_t lastMessage = 0; // Where the last sound message starts.
 };
 
 ParseEnd parseMessages(Bytes body, const Dialect &dialect, MessageSink &sink);

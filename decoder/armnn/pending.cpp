@@ -126,7 +126,7 @@ const Link *EntityStore::findLink(const PendingEntity &tail, LinkKind kind)
     return found == tail.links.end() ? nullptr : &*found;
 }
 
-TrackId EntityStore::threadTrack(Tid thread)
+TrackId EntityStore::findOrAddTrack(Tid thread)
 {
     if (const auto found = m_threadTracks.find(thread); found != m_threadTracks.end())
         return found->second;

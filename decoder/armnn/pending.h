@@ -24,11 +24,21 @@ struct Link {
     std::optional<LinkKind> kind; // 20.02 leaves it to the types of the two ends.
 };
 
+// The life of an inference or of a workload execution. Flat, since one is made for nearly every 260 bytes of a stream.
 struct Execution {
     Guid guid{};
-    std::optional<Guid> workload;
-    Event start;
-    std::optional<Event> end;
+    Guid workload{};
+    Guid startEvent{};
+    Guid endEvent{};
+    TimeRange time;
+    TrackId startTrack{};
+    TrackId endTrack{};
+    SiteId site{};
+    bool hasWorkload = false;
+    bool hasEnd = false;
+    bool hasSite = false; // Its workload was found, and is a lasting one.
+
+    bool isBackwards() const { return hasEnd && time.end < time.begin; }
 };
 
 template <typename Item, std::size_t Capacity, typename Predicate>
@@ -106,6 +116,7 @@ public:
     Vocabulary vocabulary;
     GuidCoverage coverage;
     Round round;
+    std::size_t usualMemberCount = 0; // Room is made for this many at once.
 
     PendingEntity &touch(Guid guid, ByteOffset offset);
     void declare(Guid guid, ByteOffset offset);
@@ -123,7 +134,12 @@ public:
     LinkKind kindOf(const Link &link, const PendingEntity &tail);
     const Link *findLink(const PendingEntity &tail, LinkKind kind);
 
-    TrackId threadTrack(Tid thread);
+    TrackId threadTrack(Tid thread)
+    {
+        if (!m_lastThread || m_lastThread->first != thread) [[unlikely]]
+            m_lastThread.emplace(thread, findOrAddTrack(thread));
+        return m_lastThread->second;
+    }
     // A track beside a thread's own, for a backend's entities of one type.
     TrackId sideTrack(TrackId threadTrack, StringId purpose);
 
@@ -133,11 +149,14 @@ public:
     void reportEndBeforeStart(ByteOffset offset);
 
 private:
+    TrackId findOrAddTrack(Tid thread);
+
     absl::node_hash_map<Guid, PendingEntity> m_pending;
     std::vector<PendingEntity *> m_queue;
     absl::flat_hash_map<Guid, KnownEntity> m_known;
     std::uint64_t m_declarations = 0;
     absl::flat_hash_map<Tid, TrackId> m_threadTracks;
+    std::optional<std::pair<Tid, TrackId>> m_lastThread;
     absl::flat_hash_map<std::pair<TrackId, StringId>, TrackId> m_sideTracks;
 };
 

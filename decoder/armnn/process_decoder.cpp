@@ -138,8 +138,9 @@ void ProcessDecoder::finish(ByteOffset end, bool isCut)
     if (m_runs.endsMidway()) {
         problems.report(problem::truncated, end,
                         "The capture ends in the middle of an inference, which is left out of the latencies.");
-    } else if (m_hasStrayEvent) {
-        problems.report(problem::lostData, end, "Some events belong to nothing, so packets are missing.");
+    } else if ((m_hasStrayEvent || m_runs.hasEventlessRun()) && !problems.has(problem::lostData)) {
+        problems.report(problem::lostData, end,
+                        "Some messages lack the ones that go with them, so packets are missing.");
     }
     if (!m_hasTimeline) {
         problems.report("timeline-off", std::nullopt,

@@ -22,7 +22,14 @@ std::optional<Execution> RunSettler::lifeOf(const PendingEntity &entity) const
     const Event *end = entity.findEvent(m_words.endOfLife);
     if (!start)
         return std::nullopt;
-    return Execution{.guid = entity.guid, .start = *start, .end = end ? std::optional(*end) : std::nullopt};
+    const Event &last = end ? *end : *start;
+    return Execution{.guid = entity.guid,
+                     .startEvent = start->guid,
+                     .endEvent = last.guid,
+                     .time = {start->time, last.time},
+                     .startTrack = start->track,
+                     .endTrack = last.track,
+                     .hasEnd = end != nullptr};
 }
 
 void RunSettler::settleExecution(PendingEntity &entity)
@@ -34,7 +41,7 @@ void RunSettler::settleExecution(PendingEntity &entity)
     if (parent && parent->type != EntityType::Inference)
         parent = nullptr;
     std::optional<Execution> execution = lifeOf(entity);
-    const bool hasEnded = execution && execution->end;
+    const bool hasEnded = execution && execution->hasEnd;
 
     const bool isReady = hasEnded && workloadLink && parent;
     // One that is still running may take long; one that has ended lacks only what another thread is about to send.
@@ -45,19 +52,21 @@ void RunSettler::settleExecution(PendingEntity &entity)
     }
     if (!execution) {
         if (entity.events.empty())
-            m_endsMidway = true;
+            m_hasEventlessRun = true;
         else
             m_store.reportDangling(entity.offset);
         m_store.settleAsFacts(entity);
         return;
     }
-    if (workloadLink)
+    if (workloadLink) {
         execution->workload = workloadLink->head;
+        execution->hasWorkload = true;
+    }
     if (parent) {
         parent->members.push_back(*execution);
         settleRest(entity, *execution, {parentLink, workloadLink});
     } else {
-        addExecution(*execution, execution->start.time, entity.offset);
+        addExecution(*execution, execution->time.begin, entity.offset);
         settleRest(entity, *execution, {workloadLink});
     }
 }
@@ -85,10 +94,17 @@ void RunSettler::settleInferences()
     }
 }
 
-bool RunSettler::isResolved(const PendingEntity &inference)
+bool RunSettler::isResolved(PendingEntity &inference)
 {
-    const auto hasWorkload = [&](const Execution &member) {
-        return !member.workload || m_store.findKnown(*member.workload);
+    const auto hasWorkload = [&](Execution &member) {
+        if (!member.hasWorkload || member.hasSite)
+            return true;
+        const KnownEntity *workload = m_store.findKnown(member.workload);
+        if (workload && workload->site && !workload->lastsOneInference) {
+            member.site = *workload->site;
+            member.hasSite = true;
+        }
+        return workload != nullptr;
     };
     return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) &&
            networkOf(inference) && std::ranges::all_of(inference.members, hasWorkload);
@@ -103,34 +119,38 @@ std::optional<NetworkId> RunSettler::networkOf(const PendingEntity &inference)
 
 void RunSettler::settleInference(PendingEntity &entity)
 {
-    const auto byStart = [](const Execution &member) { return std::pair(member.start.time, member.guid); };
-    std::ranges::stable_sort(entity.members, {}, byStart);
+    // Those that took the short cut are in order already, and the few others follow them.
+    const auto byStart = [](const Execution &member) { return std::pair(member.time.begin, member.guid); };
+    const auto others = std::ranges::is_sorted_until(entity.members, {}, byStart);
+    std::ranges::stable_sort(others, entity.members.end(), {}, byStart);
+    std::ranges::inplace_merge(entity.members, others, {}, byStart);
+    m_store.usualMemberCount = std::min<std::size_t>(entity.members.size(), 256);
+
     const std::optional<Execution> life = lifeOf(entity);
     const std::optional<NetworkId> network = networkOf(entity);
-    const bool isBackwards = life && life->end && life->end->time < life->start.time;
-    const bool isComplete = life && life->end && !isBackwards;
+    const bool isBackwards = life && life->isBackwards();
+    const bool isComplete = life && life->hasEnd && !isBackwards;
 
-    Nanoseconds lastSeen = isComplete ? life->end->time : life ? life->start.time : 0;
+    Nanoseconds lastSeen = isComplete ? life->time.end : life ? life->time.begin : 0;
     for (const Execution &member : isComplete ? std::span<Execution>() : entity.members)
-        lastSeen = std::max({lastSeen, member.start.time, member.end ? member.end->time : 0});
+        lastSeen = std::max({lastSeen, member.time.begin, member.time.end});
 
     std::optional<SpanId> span;
     if (isBackwards)
         m_store.reportEndBeforeStart(entity.offset);
     else if (life)
-        span = addSpan(*life, inferenceSite(network), lastSeen, std::nullopt);
+        span = addSpan(*life, inferenceSite(network), lastSeen);
     else if (entity.events.empty() && entity.members.empty())
-        m_endsMidway = true;
+        m_hasEventlessRun = true;
     else
         m_store.reportDangling(entity.offset);
-    if (life && !life->end)
-        reportUnfinished(life->start, entity.offset);
+    if (life && !life->hasEnd)
+        reportUnfinished(*life, entity.offset);
 
     for (const Execution &member : entity.members) {
         if (!addExecution(member, lastSeen, entity.offset))
             continue;
-        if (isComplete && member.end && member.start.track == life->start.track &&
-            !TimeRange{life->start.time, life->end->time}.contains({member.start.time, member.end->time})) {
+        if (isComplete && member.hasEnd && member.startTrack == life->startTrack && !life->time.contains(member.time)) {
             m_store.builder.problems().report("outside-inference", entity.offset,
                                               "A workload execution lies outside its own inference. It is counted, "
                                               "but one of their timestamps may be damaged.");
@@ -140,7 +160,7 @@ void RunSettler::settleInference(PendingEntity &entity)
             m_store.builder.addFact(LinkFact{{m_store.process, entity.guid}, member.guid, {}, LinkKind::Child});
     }
     if (isComplete && network) {
-        m_store.builder.closeInference(*network, *span, life->end->time - life->start.time);
+        m_store.builder.closeInference(*network, *span, life->time.duration());
         m_store.coverage.noteInferenceSize(entity.members.size());
     }
     if (span)
@@ -151,51 +171,57 @@ void RunSettler::settleInference(PendingEntity &entity)
 
 bool RunSettler::addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset)
 {
-    if (execution.end && execution.end->time < execution.start.time) {
+    if (execution.isBackwards()) {
         m_store.reportEndBeforeStart(offset);
         return false;
     }
-    if (!execution.end)
-        reportUnfinished(execution.start, offset);
-    const KnownEntity *workload = execution.workload ? m_store.findKnown(*execution.workload) : nullptr;
+    if (!execution.hasEnd)
+        reportUnfinished(execution, offset);
+    if (execution.hasSite) {
+        addSpan(execution, execution.site, limit);
+        return true;
+    }
+    const KnownEntity *workload = execution.hasWorkload ? m_store.findKnown(execution.workload) : nullptr;
     if (workload && workload->site) {
-        addSpan(execution, *workload->site, limit, workload->lastsOneInference ? execution.workload : std::nullopt);
+        addSpan(execution, *workload->site, limit, workload->lastsOneInference);
         if (workload->lastsOneInference)
-            m_structure.retire(*execution.workload);
+            m_structure.retire(execution.workload);
         return true;
     }
     if (!workload)
         m_store.reportDangling(offset);
-    if (execution.workload)
+    if (execution.hasWorkload)
         m_store.builder.addFact(
-            LinkFact{{m_store.process, *execution.workload}, execution.guid, {}, LinkKind::Execution});
+            LinkFact{{m_store.process, execution.workload}, execution.guid, {}, LinkKind::Execution});
     if (!m_unknownWorkloadSite) {
         m_unknownWorkloadSite =
             m_store.builder.addSite({.name = m_store.builder.intern("Unknown workload"), .role = SiteRole::Execution});
     }
-    addSpan(execution, *m_unknownWorkloadSite, limit, std::nullopt);
+    addSpan(execution, *m_unknownWorkloadSite, limit);
     return true;
 }
 
-SpanId RunSettler::addSpan(const Execution &run, SiteId site, Nanoseconds limit, std::optional<Guid> passingWorkload)
+SpanId RunSettler::addSpan(const Execution &run, SiteId site, Nanoseconds limit, bool hasOwnWorkload)
 {
-    Span span{{run.start.time, std::max(run.start.time, limit)}, site, run.start.track, SpanState::Unfinished};
-    SpanGuids guids{.entity = run.guid, .startEvent = run.start.guid, .workload = passingWorkload};
-    if (run.end) {
-        span.time.end = run.end->time;
-        span.state = SpanState::Complete;
-        guids.endEvent = run.end->guid;
-        if (run.end->track != run.start.track) {
-            guids.endTrack = run.end->track;
-            m_store.builder.noteEvent(run.end->track);
-        }
+    const Span span{{run.time.begin, run.hasEnd ? run.time.end : std::max(run.time.begin, limit)},
+                    site,
+                    run.startTrack,
+                    run.hasEnd ? SpanState::Complete : SpanState::Unfinished};
+    SpanGuids guids{.entity = run.guid, .startEvent = run.startEvent};
+    if (run.hasEnd)
+        guids.endEvent = run.endEvent;
+    if (hasOwnWorkload)
+        guids.workload = run.workload;
+    if (run.endTrack != run.startTrack) {
+        guids.endTrack = run.endTrack;
+        m_store.builder.noteEvent(run.endTrack);
     }
     return m_store.builder.addSpan(span, guids);
 }
 
-void RunSettler::reportUnfinished(const Event &start, ByteOffset offset)
+void RunSettler::reportUnfinished(const Execution &run, ByteOffset offset)
 {
-    if (m_latestStart[start.track] <= start.time) {
+    if (m_latestStart[run.startTrack] <= run.time.begin) {
         m_endsMidway = true;
         return;
     }
@@ -222,9 +248,8 @@ void RunSettler::settleRest(PendingEntity &entity, const Execution &run, std::in
             otherLinks.push_back(link);
     }
     entity.links = std::move(otherLinks);
-    eraseIf(entity.events, [&](const Event &event) {
-        return event.guid == run.start.guid || (run.end && event.guid == run.end->guid);
-    });
+    eraseIf(entity.events,
+            [&](const Event &event) { return event.guid == run.startEvent || event.guid == run.endEvent; });
     eraseIf(entity.attributes, [&](const auto &attribute) { return attribute.first == m_words.type; });
     if (!entity.isDeclared)
         m_store.reportDangling(entity.offset);

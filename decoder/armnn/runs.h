@@ -16,17 +16,19 @@ public:
     void settle();
     // Whether the last thing that some thread did was left unfinished, as when the capture is cut short.
     bool endsMidway() const { return m_endsMidway; }
+    // Whether an inference or execution was declared and never began, which a cut explains as well as a loss does.
+    bool hasEventlessRun() const { return m_hasEventlessRun; }
 
 private:
     void settleExecution(PendingEntity &entity);
     void settleInferences();
-    bool isResolved(const PendingEntity &inference);
+    bool isResolved(PendingEntity &inference);
     void settleInference(PendingEntity &entity);
 
     // `limit` is where an unfinished execution is drawn to. Returns false if it ends before it starts.
     bool addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset);
-    SpanId addSpan(const Execution &run, SiteId site, Nanoseconds limit, std::optional<Guid> passingWorkload);
-    void reportUnfinished(const Event &start, ByteOffset offset);
+    SpanId addSpan(const Execution &run, SiteId site, Nanoseconds limit, bool hasOwnWorkload = false);
+    void reportUnfinished(const Execution &run, ByteOffset offset);
     SiteId inferenceSite(std::optional<NetworkId> network);
     // Removes from the entity what its span now stands in for, and settles the rest.
     void settleRest(PendingEntity &entity, const Execution &run, std::initializer_list<const Link *> links);
@@ -41,6 +43,7 @@ private:
     std::optional<SiteId> m_unknownWorkloadSite;
     absl::flat_hash_map<TrackId, Nanoseconds> m_latestStart;
     bool m_endsMidway = false;
+    bool m_hasEventlessRun = false;
 };
 
 } // namespace layerline::armnn

@@ -35,7 +35,7 @@ void StatementCollector::take(const EventClassMessage &message, std::size_t)
 
 void StatementCollector::take(const RelationshipMessage &message, std::size_t)
 {
-    m_store.coverage.markRelationships(message.guid);
+    m_store.coverage.markRelationship(message.guid);
     apply(message);
 }
 
@@ -49,23 +49,33 @@ std::size_t StatementCollector::takeRun(Bytes rest, std::size_t threadIdBytes)
 {
     std::size_t taken = 0;
     PendingEntity *inference = nullptr;
-    while (const auto run =
-               ExecutionRun::match(rest.subspan(taken), threadIdBytes, m_store.vocabulary.executionGuids())) {
-        if (!inference || inference->guid != run->inference)
-            inference = m_store.findPending(run->inference);
-        if (!inference || inference->type != EntityType::Inference || m_store.findPending(run->execution))
+    for (ExecutionRun run; run.read(rest.subspan(taken), threadIdBytes, m_store.vocabulary.executionGuids());
+         taken += run.bytes) {
+        if (!inference || inference->guid != run.inference) {
+            inference = m_store.findPending(run.inference);
+            if (!inference || inference->type != EntityType::Inference)
+                break;
+            inference->lastTouched = m_store.round.number;
+            inference->members.reserve(m_store.usualMemberCount);
+        }
+        if (m_store.findPending(run.execution))
             break;
-        const TrackId track = m_store.threadTrack(run->thread);
-        inference->lastTouched = m_store.round.number;
-        inference->members.push_back({run->execution, run->workload,
-                                      Event{run->startEvent, run->start, track, m_words.startOfLife},
-                                      Event{run->endEvent, run->end, track, m_words.endOfLife}});
-        m_store.coverage.markWatched(run->execution, m_offset);
-        m_store.coverage.markWatched(run->startEvent, m_offset);
-        m_store.coverage.markWatched(run->endEvent, m_offset);
-        for (const Guid link : run->links)
-            m_store.coverage.markRelationships(link);
-        taken += run->bytes;
+        const TrackId track = m_store.threadTrack(run.thread);
+        inference->members.push_back({run.execution,
+                                      run.workload,
+                                      run.startEvent,
+                                      run.endEvent,
+                                      {run.start, run.end},
+                                      track,
+                                      track,
+                                      {},
+                                      true,
+                                      true});
+        m_store.coverage.markWatched(run.execution, m_offset);
+        m_store.coverage.markWatched(run.startEvent, m_offset);
+        m_store.coverage.markWatched(run.endEvent, m_offset);
+        for (const Guid link : run.links)
+            m_store.coverage.markRelationship(link);
     }
     return taken;
 }

@@ -2,6 +2,8 @@
 
 #include "decoder/armnn/process_decoder.h"
 
+#include <utility>
+
 namespace layerline::armnn {
 namespace {
 
@@ -87,6 +89,8 @@ private:
             break;
         default:
             m_sawCommand = m_sawCommand || isCommand(packet.header.kind);
+            if (!nameOf(packet.header.kind) && !std::exchange(m_sawUnknown, true))
+                m_builder.addNote("Packets of a kind that Layerline does not know were skipped.");
         }
     }
 
@@ -102,6 +106,7 @@ private:
     Framer m_framer{*this};
     std::unique_ptr<ProcessDecoder> m_process;
     bool m_sawCommand = false;
+    bool m_sawUnknown = false;
     bool m_isCut = false;
 };
 

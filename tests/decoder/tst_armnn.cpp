@@ -285,6 +285,7 @@ private slots:
         const TracePtr trace = load(writer.take());
         QCOMPARE(problemKinds(*trace) + layersOf(*trace), threeDiamondRuns);
         QCOMPARE(trace->processes.size(), 1U);
+        QVERIFY(trace->notes.at(0).ends_with("were skipped."));
     }
 
     void joinedCapturesAreProcessesOfTheirOwnOrAProblem()
@@ -297,7 +298,7 @@ private slots:
         const TracePtr trace = load(joined({capture({.pid = 1}), capture({.pid = 2, .is2002 = true})}));
         QCOMPARE(problemKinds(*trace) + layersOf(*trace, NetworkId{1}), threeDiamondRuns);
         QCOMPARE((*trace)[trace->networks[1].info.process].pid, Pid{2});
-        QCOMPARE(problemKinds(*load(joined({capture({}), capture({})}))), "joined-captures");
+        QVERIFY(problemKinds(*load(joined({capture({}), capture({})}))).starts_with("joined-captures"));
     }
 
     void layersAreKnownByGuidAndAnEdgeCanRepeat()

@@ -170,8 +170,9 @@ private slots:
                 std::generate_n(at, count, [&] { return static_cast<std::uint8_t>(random() >> 8); });
             const TracePtr trace = load(damaged);
             QVERIFY2(!trace->problems.empty() && inferencesOf(*trace) >= 28, std::to_string(seed).c_str());
+            QVERIFY2(!mentions(problemKinds(*trace), "truncated"), std::to_string(seed).c_str());
             QCOMPARE(findUnsoundness(*trace), "");
-            QVERIFY2(trace->extent.duration() < 1'000'000'000 && trace->tracks.size() == 2,
+            QVERIFY2(trace->extent.duration() < 1'000'000'000 && trace->threadsWithEvents().size() == 2,
                      std::to_string(seed).c_str());
         }
     }

@@ -1,7 +1,6 @@
 #include "targets.h"
 
 #include "decoder/armnn/describe.h"
-#include "decoder/armnn/stream_reader.h"
 #include "decoder/atrace/format.h"
 #include "decoder/chrome/format.h"
 #include "decoder/llcap/format.h"
@@ -29,7 +28,6 @@ void readCapture(Bytes input)
 }
 
 const bool isAdded = addFuzzTargets({
-    {"armnn", readCapture<armnn::streamFormat>},
     {"atrace", readCapture<atrace::traceFormat>},
     {"chrome", readCapture<chrome::traceFormat>},
     {"llcap", readCapture<llcap::recordingFormat>},

@@ -150,6 +150,7 @@ private slots:
     void printableTextCannotSteerATerminal()
     {
         QCOMPARE(printable(std::string("a\n\r\t\x1b[2J\x7f\0µ€", 15)), "a\\n\\r\\t\\x1b[2J\\x7f\\x00µ€");
+        QCOMPARE(printable("\x9b \xc0\x9b \xed\xa0\x80 𝄞 \xe2\x82"), "\\x9b \\xc0\\x9b \\xed\\xa0\\x80 𝄞 \\xe2\\x82");
         QCOMPARE(printable("\xc2\x9b \xe2\x80\xae \xe2\x81\xa6"),
                  "\\u009b \\u202e \\u2066"); // NOLINT(misc-misleading-bidirectional)
     }

@@ -130,7 +130,7 @@ private slots:
         QCOMPARE(findUnsoundness(*first) + checkContent(*first), "");
     }
 
-    // The loader has a thread that reads ahead, and statistics use two.
+    // The loader has a thread that reads ahead.
     void aFileIsShownWhileItLoads()
     {
         const ScratchFolder folder;

@@ -1,0 +1,54 @@
+#include "targets.h"
+
+#include "decoder/armnn/describe.h"
+#include "decoder/armnn/dump.h"
+#include "decoder/armnn/stream_reader.h"
+#include "decoder/loader.h"
+
+#include <sstream>
+
+namespace layerline::test {
+namespace {
+
+// As a live connection does: with pauses, snapshots and eviction.
+TracePtr receive(Bytes input, std::size_t pieceBytes)
+{
+    TraceBuilder builder;
+    const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
+    for (; !input.empty(); input = input.subspan(std::min(input.size(), pieceBytes))) {
+        reader->feed(input.first(std::min(input.size(), pieceBytes)));
+        reader->flush();
+        if (builder.spanCount() > 12)
+            builder.evictOldest(5);
+        builder.snapshot();
+    }
+    return reader->finish() ? builder.finish() : nullptr;
+}
+
+void readStream(Bytes input)
+{
+    if (input.empty() || !armnn::streamFormat().recognises(input))
+        return;
+    std::ostringstream output;
+    // The length also chooses the way in, and where the bytes are cut.
+    const std::size_t pieceBytes = input.size() % 251 + 1;
+    if (input.size() % 5 == 4) {
+        armnn::dump(input, output);
+        return;
+    }
+    const TracePtr trace = input.size() % 5 == 3 ? receive(input, pieceBytes) : loadBytes(input).value_or(nullptr);
+    if (!trace)
+        return;
+    if (input.size() % 5 == 2) {
+        const TracePtr inPieces = loadBytes(input, pieceBytes).value();
+        if (inPieces->problems != trace->problems || inPieces->spans.size() != trace->spans.size())
+            throw std::logic_error("The result depends on where the bytes are cut.");
+    }
+    exercise(trace);
+    armnn::describe(trace, output);
+}
+
+const bool isAdded = addFuzzTargets({{"armnn", readStream}});
+
+} // namespace
+} // namespace layerline::test
