@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <future>
 
 namespace layerline {
 namespace {
@@ -10,6 +11,21 @@ std::size_t nearestRank(std::size_t percent, std::size_t count)
 {
     return (percent * count + 99) / 100 - 1;
 }
+
+struct LayerDurations {
+    std::vector<Nanoseconds> all;
+    Nanoseconds longest = -1;
+    std::optional<SpanId> slowest;
+
+    void add(SpanId span, Nanoseconds duration)
+    {
+        all.push_back(duration);
+        if (duration > longest) {
+            longest = duration;
+            slowest = span;
+        }
+    }
+};
 
 using Ranks = std::array<std::size_t, 3>; // Ascending.
 
@@ -162,24 +178,32 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
         latencies.push_back(network.inferences[row].latency);
     result.latency = Distribution::of(latencies);
 
-    // Most layers run once in each inference, which sizes their lists without a pass to count.
-    const std::size_t expected = std::min(latencies.size(), spanRows(network, range).size() / (layerCount + 1)) + 2;
-    std::vector<std::vector<Nanoseconds>> durations(layerCount);
-    for (std::vector<Nanoseconds> &list : durations)
-        list.reserve(expected);
-    std::vector<Nanoseconds> longest(layerCount, -1);
-    forEachExecution(trace, networkId, range, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
-        durations[raw(layer)].push_back(duration);
-        if (duration > longest[raw(layer)]) {
-            longest[raw(layer)] = duration;
-            result.layers[raw(layer)].slowest = span;
+    std::size_t spanCount = 0;
+    for (const auto &[first, end] : spanStretches(network, range))
+        spanCount += end - first;
+    const auto takeLayers = [&](std::size_t firstLayer, std::size_t endLayer) {
+        // Most layers run once in each inference, which sizes their lists without a pass to count.
+        std::vector<LayerDurations> layers(endLayer - firstLayer);
+        for (LayerDurations &layer : layers)
+            layer.all.reserve(std::min(latencies.size(), spanCount / (layerCount + 1)) + 2);
+        forEachExecution(trace, networkId, range, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
+            if (const std::size_t index = raw(layer) - firstLayer; index < layers.size())
+                layers[index].add(span, duration);
+        });
+        for (std::size_t index = 0; index < layers.size() && !stop.stop_requested(); ++index) {
+            LayerDurations layer = std::move(layers[index]);
+            result.layers[firstLayer + index] = {Distribution::of(layer.all), layer.slowest};
         }
-    });
-    for (std::size_t layer = 0; layer < layerCount && !stop.stop_requested(); ++layer) {
-        result.layers[layer].durations = Distribution::of(durations[layer]);
-        durations[layer] = std::vector<Nanoseconds>();
-        result.layerTotal = saturatingAdd(result.layerTotal, result.layers[layer].total());
-    }
+    };
+    constexpr std::size_t fewestForTwoThreads = 50'000;
+    const std::size_t middle = spanCount < fewestForTwoThreads ? 0 : layerCount / 2;
+    // With the default policy, it runs here after all if no thread can be had.
+    std::future<void> firstHalf = middle > 0 ? std::async(takeLayers, 0, middle) : std::future<void>();
+    takeLayers(middle, layerCount);
+    if (firstHalf.valid())
+        firstHalf.get();
+    for (const LayerStatistics &layer : result.layers)
+        result.layerTotal = saturatingAdd(result.layerTotal, layer.total());
     return result;
 }
 

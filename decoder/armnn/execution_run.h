@@ -7,18 +7,23 @@
 namespace layerline::armnn {
 
 // The eight messages that Arm NN writes for each workload execution, which are nearly all of any stream. Matching them
-// as one saves the general path's look-ups; anything else, a run split between packets included, takes that path.
+// as one saves the general path's look-ups; anything else takes that path.
 struct ExecutionRun {
+    static constexpr std::size_t entityBytes = 12;
+    static constexpr std::size_t linkBytes = 40;
+    static constexpr std::size_t eventBytesButThread = 20;
+    static constexpr std::size_t mostBytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + 8);
+
     std::size_t bytes = 0;
-    Guid execution{};
+    std::array<Guid, 8> guids{}; // Of each message.
     Guid inference{};
     Guid workload{};
-    Guid startEvent{};
-    Guid endEvent{};
-    Nanoseconds start = 0;
-    Nanoseconds end = 0;
+    TimeRange time;
     Tid thread{};
-    std::array<Guid, 5> links{};
+
+    Guid execution() const { return guids[0]; }
+    Guid startEvent() const { return guids[4]; }
+    Guid endEvent() const { return guids[6]; }
 
     // Returns whether the stream starts with such a run. If not, the members mean nothing.
     bool read(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
@@ -26,14 +31,31 @@ struct ExecutionRun {
         return threadIdBytes == 4 ? readWith<std::uint32_t>(stream, known) : readWith<std::uint64_t>(stream, known);
     }
 
+    // Whether these are sound messages that begin a run: its declaration, its type, and maybe more, but not all.
+    static bool isBeginning(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
+    {
+        Cursor cursor(stream, std::endian::native);
+        if (cursor.at(entityBytes + 24).read<Guid>() != known.workloadExecution ||
+            cursor.read<MessageKind>() != MessageKind::Entity)
+            return false;
+        cursor.take(entityBytes - 4);
+        for (const bool isEvent : {false, false, false, true, false, true}) {
+            if (cursor.read<MessageKind>() != (isEvent ? MessageKind::Event : MessageKind::Relationship) ||
+                (isEvent ? cursor.read<std::uint64_t>() > maxTime
+                         : cursor.read<RelationshipType>() > RelationshipType::Label))
+                return false;
+            cursor.take(isEvent ? threadIdBytes + 8 : linkBytes - 8);
+            if (cursor.rest().empty())
+                return !cursor.ranOut();
+        }
+        return false;
+    }
+
 private:
     template <typename ThreadId>
     bool readWith(Bytes stream, const Vocabulary::ExecutionGuids &known)
     {
-        constexpr std::size_t entityBytes = 12;
-        constexpr std::size_t linkBytes = 40;
-        constexpr std::size_t eventBytes = 20 + sizeof(ThreadId);
-        bytes = entityBytes + 5 * linkBytes + 2 * eventBytes;
+        bytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + sizeof(ThreadId));
         if (stream.size() < bytes)
             return false;
 
@@ -56,26 +78,26 @@ private:
             return head;
         };
         const auto ownLink = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
-            differences |= raw(link(type, guid, tail, attribute)) ^ raw(execution);
+            differences |= raw(link(type, guid, tail, attribute)) ^ raw(execution());
         };
-        const auto event = [&](Nanoseconds &time, Guid &guid) {
+        const auto event = [&](Nanoseconds &moment, Guid &guid) {
             expect(MessageKind::Event);
-            time = take(Nanoseconds{});
-            differences |= static_cast<std::uint64_t>(time & ~maxTime);
+            moment = take(Nanoseconds{});
+            differences |= static_cast<std::uint64_t>(moment & ~maxTime);
             const Tid sender{take(ThreadId{})};
             guid = take(Guid{});
             return sender;
         };
 
         expect(MessageKind::Entity);
-        execution = take(Guid{});
-        ownLink(RelationshipType::Label, links[0], known.workloadExecution, known.type);
-        inference = link(RelationshipType::Retention, links[1], execution, known.child);
-        workload = link(RelationshipType::Retention, links[2], execution, known.executionOf);
-        thread = event(start, startEvent);
-        ownLink(RelationshipType::Execution, links[3], startEvent, known.startOfLife);
-        const Tid endThread = event(end, endEvent);
-        ownLink(RelationshipType::Execution, links[4], endEvent, known.endOfLife);
+        guids[0] = take(Guid{});
+        ownLink(RelationshipType::Label, guids[1], known.workloadExecution, known.type);
+        inference = link(RelationshipType::Retention, guids[2], execution(), known.child);
+        workload = link(RelationshipType::Retention, guids[3], execution(), known.executionOf);
+        thread = event(time.begin, guids[4]);
+        ownLink(RelationshipType::Execution, guids[5], startEvent(), known.startOfLife);
+        const Tid endThread = event(time.end, guids[6]);
+        ownLink(RelationshipType::Execution, guids[7], endEvent(), known.endOfLife);
         return differences == 0 && endThread == thread;
     }
 };

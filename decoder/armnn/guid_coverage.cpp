@@ -4,48 +4,86 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+#include <utility>
+
 namespace layerline::armnn {
 namespace {
 
 constexpr std::uint64_t firstStaticGuid = std::uint64_t{1} << 63;
 constexpr std::uint64_t guidsPerExecution = 8;
 constexpr std::size_t mostBuiltAtOnce = 256;
+constexpr std::uint64_t smallestJump = 16;
 constexpr std::uint64_t guidsInAFullPacket = 96; // A little under the 125 or so that 4 KB of executions hold.
 constexpr std::uint64_t largestJump = std::uint64_t{1} << 36; // Further than this is a garbled GUID.
 
-} // namespace
-
-bool GuidCoverage::turnTo(Guid guid)
+constexpr std::uint64_t bitOf(Guid guid)
 {
-    if (raw(guid) >= firstStaticGuid)
-        return false;
-    retireIfFull();
-    m_pageNumber = raw(guid) / pageGuids;
-    m_page = &m_partialPages[m_pageNumber];
-    return true;
+    return std::uint64_t{1} << raw(guid) % 64;
 }
 
-// A late activation reports a network under GUIDs from long ago; only its links show where the counter stands.
-void GuidCoverage::resumeAt(Guid guid)
+} // namespace
+
+inline void GuidCoverage::mark(std::uint64_t word, std::uint64_t bits)
 {
-    if (raw(guid) < std::min(firstStaticGuid, m_highest + largestJump)) {
+    constexpr std::uint64_t pageWords = Page().size();
+    if (word / pageWords != m_pageNumber) [[unlikely]] {
+        if (word >= firstStaticGuid / 64)
+            return;
+        retireIfFull();
+        m_pageNumber = word / pageWords;
+        m_page = &m_partialPages[m_pageNumber];
+    }
+    (*m_page)[word % pageWords] |= bits;
+}
+
+inline void GuidCoverage::watch(Guid guid, ByteOffset offset)
+{
+    if (raw(guid) > m_highest + smallestJump) [[unlikely]] {
+        if (raw(guid) >= firstStaticGuid || (!m_isResuming && raw(guid) - m_highest > largestJump))
+            return;
+        if (!m_isResuming)
+            m_jumps.push_back({m_highest + 1, raw(guid), offset});
+    }
+    m_highest = std::max(m_highest, raw(guid));
+}
+
+void GuidCoverage::markRelationship(Guid guid)
+{
+    mark(raw(guid) / 64, bitOf(guid));
+    // A late activation reports a network under GUIDs from long ago; only its links show where the counter stands.
+    if (m_isResuming && raw(guid) < std::min(firstStaticGuid, m_highest + largestJump)) {
         m_isResuming = false;
         m_highest = std::max(m_highest, raw(guid));
     }
 }
 
-void GuidCoverage::jumpTo(Guid guid, ByteOffset offset)
+void GuidCoverage::markWatched(Guid guid, ByteOffset offset)
 {
-    if (raw(guid) >= firstStaticGuid || (!m_isResuming && raw(guid) - m_highest > largestJump))
-        return;
-    if (!m_isResuming)
-        m_jumps.push_back({m_highest + 1, raw(guid), offset});
-    m_highest = raw(guid);
+    mark(raw(guid) / 64, bitOf(guid));
+    watch(guid, offset);
+}
+
+void GuidCoverage::markExecution(const std::array<Guid, 8> &guids, ByteOffset offset)
+{
+    watch(guids[0], offset);
+    if (m_isResuming)
+        markRelationship(guids[1]);
+    watch(guids[4], offset);
+    watch(guids[6], offset);
+    std::uint64_t word = raw(guids[0]) / 64;
+    std::uint64_t bits = 0;
+    for (const Guid guid : guids) {
+        if (raw(guid) / 64 != word)
+            mark(std::exchange(word, raw(guid) / 64), std::exchange(bits, 0));
+        bits |= bitOf(guid);
+    }
+    mark(word, bits);
 }
 
 void GuidCoverage::retireIfFull()
 {
-    if (!m_page || !m_page->all())
+    if (!m_page || std::ranges::any_of(*m_page, [](std::uint64_t bits) { return ~bits != 0; }))
         return;
     m_partialPages.erase(m_pageNumber);
     std::uint64_t end = m_pageNumber + 1;
@@ -79,7 +117,10 @@ std::uint64_t GuidCoverage::countMissing(std::uint64_t first, std::uint64_t end)
     for (auto page = m_partialPages.lower_bound(first / pageGuids);
          page != m_partialPages.end() && page->first * pageGuids < end; ++page) {
         const auto [from, to] = overlap(page->first, page->first + 1);
-        present += ((page->second >> (from % pageGuids)) << (pageGuids - (to - from))).count();
+        for (std::uint64_t guid = from, count = 0; guid < to; guid += count) {
+            count = std::min(64 - guid % 64, to - guid);
+            present += std::popcount(page->second[guid % pageGuids / 64] >> guid % 64 << (64 - count));
+        }
     }
     return end - first - std::min(present, end - first); // A full page may be opened again by a repeated GUID.
 }

@@ -2,7 +2,7 @@
 
 #include "model/problems.h"
 
-#include <bitset>
+#include <array>
 #include <map>
 
 namespace layerline::armnn {
@@ -12,21 +12,11 @@ namespace layerline::armnn {
 class GuidCoverage
 {
 public:
-    void markRelationship(Guid guid)
-    {
-        mark(guid);
-        if (m_isResuming) [[unlikely]]
-            resumeAt(guid);
-    }
+    void markRelationship(Guid guid);
     // Only entities and events are watched for jumps: a converted 20.02 stream numbers its extra links apart.
-    void markWatched(Guid guid, ByteOffset offset)
-    {
-        mark(guid);
-        if (raw(guid) > m_highest + smallestJump) [[unlikely]]
-            jumpTo(guid, offset);
-        else
-            m_highest = std::max(m_highest, raw(guid));
-    }
+    void markWatched(Guid guid, ByteOffset offset);
+    // The same for the eight GUIDs of one execution, in the order of the stream.
+    void markExecution(const std::array<Guid, 8> &guids, ByteOffset offset);
     bool contains(Guid guid) const;
 
     // The timeline was just switched on: whatever the counter did until the next message is no loss.
@@ -42,8 +32,7 @@ public:
 
 private:
     static constexpr std::uint64_t pageGuids = 512;
-    static constexpr std::uint64_t smallestJump = 16;
-    using Page = std::bitset<pageGuids>;
+    using Page = std::array<std::uint64_t, pageGuids / 64>;
 
     struct Jump {
         std::uint64_t first = 0;
@@ -55,15 +44,9 @@ private:
         std::uint64_t allowance = 0;
     };
 
-    void mark(Guid guid)
-    {
-        if (raw(guid) / pageGuids == m_pageNumber || turnTo(guid)) [[likely]]
-            (*m_page)[raw(guid) % pageGuids] = true;
-    }
-    // Returns false for a GUID that is not from the counter.
-    bool turnTo(Guid guid);
-    void resumeAt(Guid guid);
-    void jumpTo(Guid guid, ByteOffset offset);
+    // `bits` are those of the 64 GUIDs from `word` times 64 on.
+    void mark(std::uint64_t word, std::uint64_t bits);
+    void watch(Guid guid, ByteOffset offset);
     void retireIfFull();
     std::uint64_t countMissing(std::uint64_t first, std::uint64_t end) const;
 

@@ -89,8 +89,8 @@ ParseEnd parseMessages(Bytes body, const Dialect &dialect, MessageSink &sink)
     while (!cursor.rest().empty()) {
         const std::size_t position = cursor.position();
         const MessageLayout *layout = dialect.find(cursor.read<std::uint32_t>());
-        if (layout && layout->kind == MessageKind::Entity && dialect.isUsual) {
-            if (const std::size_t taken = sink.takeRun(body.subspan(position), dialect.threadIdBytes)) {
+        if (dialect.isUsual && layout && (position == 0 || layout->kind == MessageKind::Entity)) {
+            if (const std::size_t taken = sink.takeRuns(body.subspan(position), dialect)) {
                 cursor = cursor.at(position + taken);
                 end.soundBytes = cursor.position();
                 continue;

@@ -43,8 +43,9 @@ public:
     virtual void take(const RelationshipMessage &, std::size_t /*position*/) {}
     virtual void take(const EventMessage &, std::size_t /*position*/) {}
     virtual void takeOther(const MessageLayout &, std::size_t /*position*/) {}
-    // A short cut, offered before each entity in the usual dialect: returns how many bytes of whole messages it took.
-    virtual std::size_t takeRun(Bytes /*rest*/, std::size_t /*threadIdBytes*/) { return 0; }
+    // A short cut, offered in the usual dialect at a packet's start and before each entity. It is given the rest of the
+    // packet, and returns how many bytes of whole messages it took.
+    virtual std::size_t takeRuns(Bytes /*rest*/, const Dialect &) { return 0; }
 };
 
 struct ParseEnd {

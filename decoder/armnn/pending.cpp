@@ -32,6 +32,7 @@ PendingEntity &EntityStore::touch(Guid guid, ByteOffset offset)
             entity.name = known->name;
         }
         m_queue.push_back(&entity);
+        ++m_undeclared;
     }
     entity.lastTouched = round.number;
     return entity;
@@ -45,8 +46,10 @@ void EntityStore::declare(Guid guid, ByteOffset offset)
         return;
     }
     PendingEntity &entity = touch(guid, offset);
-    if (!std::exchange(entity.isDeclared, true))
+    if (!std::exchange(entity.isDeclared, true)) {
         entity.order = ++m_declarations;
+        --m_undeclared;
+    }
 }
 
 void EntityStore::setAttribute(PendingEntity &entity, StringId key, StringId value)
@@ -76,6 +79,7 @@ void EntityStore::sweepSettled()
 {
     std::erase_if(m_queue,
                   [&](PendingEntity *entity) { return entity->isSettled && m_pending.erase(Guid{entity->guid}); });
+    m_undeclared = std::ranges::count(m_queue, false, &PendingEntity::isDeclared);
 }
 
 KnownEntity *EntityStore::findKnown(Guid guid)

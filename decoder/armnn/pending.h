@@ -122,6 +122,8 @@ public:
     void declare(Guid guid, ByteOffset offset);
     void setAttribute(PendingEntity &entity, StringId key, StringId value);
     PendingEntity *findPending(Guid guid);
+    // False only if nothing pending was named before it was declared.
+    bool hasUndeclared() const { return m_undeclared > 0; }
     // In the order they were first named.
     const std::vector<PendingEntity *> &pending() const { return m_queue; }
     void sweepSettled();
@@ -155,6 +157,7 @@ private:
     std::vector<PendingEntity *> m_queue;
     absl::flat_hash_map<Guid, KnownEntity> m_known;
     std::uint64_t m_declarations = 0;
+    std::size_t m_undeclared = 0;
     absl::flat_hash_map<Tid, TrackId> m_threadTracks;
     std::optional<std::pair<Tid, TrackId>> m_lastThread;
     absl::flat_hash_map<std::pair<TrackId, StringId>, TrackId> m_sideTracks;

@@ -93,6 +93,7 @@ bool ProcessDecoder::canAffordRound() const
 
 void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
 {
+    m_statements.releaseBeginnings();
     Round &round = m_store.round;
     round.kind = kind;
     if (m_store.pending().size() > maxPending) {

@@ -99,12 +99,16 @@ bool RunSettler::isResolved(PendingEntity &inference)
     const auto hasWorkload = [&](Execution &member) {
         if (!member.hasWorkload || member.hasSite)
             return true;
-        const KnownEntity *workload = m_store.findKnown(member.workload);
-        if (workload && workload->site && !workload->lastsOneInference) {
-            member.site = *workload->site;
-            member.hasSite = true;
+        const SiteId *site = m_lastingSites.find(member.workload);
+        if (!site) {
+            const KnownEntity *workload = m_store.findKnown(member.workload);
+            if (!workload || !workload->site || workload->lastsOneInference)
+                return workload != nullptr;
+            site = &*workload->site;
+            m_lastingSites.put(member.workload, *site);
         }
-        return workload != nullptr;
+        member.site = *site;
+        return member.hasSite = true;
     };
     return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) &&
            networkOf(inference) && std::ranges::all_of(inference.members, hasWorkload);

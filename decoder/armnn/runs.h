@@ -40,6 +40,7 @@ private:
     GenericSettler &m_generic;
     const Words &m_words;
     absl::flat_hash_map<std::optional<NetworkId>, SiteId> m_inferenceSites;
+    GuidCache<SiteId> m_lastingSites; // By workload.
     std::optional<SiteId> m_unknownWorkloadSite;
     absl::flat_hash_map<TrackId, Nanoseconds> m_latestStart;
     bool m_endsMidway = false;

@@ -1,7 +1,5 @@
 #include "decoder/armnn/statements.h"
 
-#include "decoder/armnn/execution_run.h"
-
 namespace layerline::armnn {
 namespace {
 
@@ -45,39 +43,81 @@ void StatementCollector::take(const EventMessage &message, std::size_t)
     addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
 }
 
-std::size_t StatementCollector::takeRun(Bytes rest, std::size_t threadIdBytes)
+bool StatementCollector::addMember(const ExecutionRun &run)
 {
-    std::size_t taken = 0;
-    PendingEntity *inference = nullptr;
-    for (ExecutionRun run; run.read(rest.subspan(taken), threadIdBytes, m_store.vocabulary.executionGuids());
-         taken += run.bytes) {
-        if (!inference || inference->guid != run.inference) {
-            inference = m_store.findPending(run.inference);
-            if (!inference || inference->type != EntityType::Inference)
-                break;
-            inference->lastTouched = m_store.round.number;
-            inference->members.reserve(m_store.usualMemberCount);
-        }
-        if (m_store.findPending(run.execution))
-            break;
-        const TrackId track = m_store.threadTrack(run.thread);
-        inference->members.push_back({run.execution,
-                                      run.workload,
-                                      run.startEvent,
-                                      run.endEvent,
-                                      {run.start, run.end},
-                                      track,
-                                      track,
-                                      {},
-                                      true,
-                                      true});
-        m_store.coverage.markWatched(run.execution, m_offset);
-        m_store.coverage.markWatched(run.startEvent, m_offset);
-        m_store.coverage.markWatched(run.endEvent, m_offset);
-        for (const Guid link : run.links)
-            m_store.coverage.markRelationship(link);
+    if (!m_lastInference || m_lastInference->guid != run.inference) {
+        PendingEntity *inference = m_store.findPending(run.inference);
+        if (!inference || inference->type != EntityType::Inference)
+            return false;
+        inference->lastTouched = m_store.round.number;
+        inference->members.reserve(m_store.usualMemberCount);
+        m_lastInference = inference;
     }
-    return taken;
+    if (m_store.hasUndeclared() && m_store.findPending(run.execution()))
+        return false;
+    Execution &member = m_lastInference->members.emplace_back();
+    member.guid = run.execution();
+    member.workload = run.workload;
+    member.startEvent = run.startEvent();
+    member.endEvent = run.endEvent();
+    member.time = {run.time.begin, run.time.end};
+    member.startTrack = member.endTrack = m_store.threadTrack(run.thread);
+    member.hasWorkload = member.hasEnd = true;
+    m_store.coverage.markExecution(run.guids, m_offset);
+    return true;
+}
+
+std::size_t StatementCollector::completeBeginning(Bytes packet)
+{
+    ExecutionRun run;
+    for (auto beginning = m_beginnings.begin(); beginning != m_beginnings.end(); ++beginning) {
+        const std::size_t added = std::min(packet.size(), beginning->bytes.size() - beginning->size);
+        std::copy_n(packet.begin(), added, &beginning->bytes[beginning->size]);
+        if (run.read(Bytes(beginning->bytes).first(beginning->size + added), m_threadIdBytes,
+                     m_store.vocabulary.executionGuids()) &&
+            addMember(run)) {
+            const std::size_t taken = run.bytes - beginning->size;
+            m_beginnings.erase(beginning);
+            return taken;
+        }
+    }
+    return 0;
+}
+
+std::size_t StatementCollector::takeRuns(Bytes rest, const Dialect &dialect)
+{
+    constexpr std::size_t mostBeginnings = 16;
+    if (m_isReleasing)
+        return 0;
+    if (m_threadIdBytes != dialect.threadIdBytes || m_beginnings.size() == mostBeginnings) {
+        releaseBeginnings();
+        m_threadIdBytes = dialect.threadIdBytes;
+    }
+    const Vocabulary::ExecutionGuids &known = m_store.vocabulary.executionGuids();
+    std::size_t taken = rest[0] == raw(MessageKind::Entity) ? 0 : completeBeginning(rest);
+    for (ExecutionRun run; run.read(rest.subspan(taken), m_threadIdBytes, known) && addMember(run);)
+        taken += run.bytes;
+    if (!ExecutionRun::isBeginning(rest.subspan(taken), m_threadIdBytes, known))
+        return taken;
+    Beginning &beginning = m_beginnings.emplace_back(Beginning{m_offset, rest.size() - taken});
+    std::ranges::copy(rest.subspan(taken), beginning.bytes.begin());
+    return rest.size();
+}
+
+void StatementCollector::releaseBeginnings()
+{
+    static const std::vector<Dialect> dialects = Dialect::released(std::endian::native);
+    const ByteOffset offset = m_offset;
+    m_isReleasing = true;
+    for (const Beginning &beginning : m_beginnings) {
+        m_offset = beginning.offset;
+        parseMessages(Bytes(beginning.bytes).first(beginning.size),
+                      *std::ranges::find(dialects, m_threadIdBytes, &Dialect::threadIdBytes), *this);
+    }
+    m_isReleasing = false;
+    m_beginnings.clear();
+    m_offset = offset;
+    m_lastInference = nullptr;
 }
 
 void StatementCollector::apply(const EventClassMessage &message)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/armnn/execution_run.h"
 #include "decoder/armnn/messages.h"
 #include "decoder/armnn/pending.h"
 
@@ -27,7 +28,9 @@ public:
     void take(const EventClassMessage &message, std::size_t position) override;
     void take(const RelationshipMessage &message, std::size_t position) override;
     void take(const EventMessage &message, std::size_t position) override;
-    std::size_t takeRun(Bytes rest, std::size_t threadIdBytes) override;
+    std::size_t takeRuns(Bytes rest, const Dialect &dialect) override;
+    // Takes the beginnings of runs that it has held back the general way. Call it before looking at what is pending.
+    void releaseBeginnings();
 
 private:
     using Waiter = std::variant<EventClassMessage, RelationshipMessage>;
@@ -46,6 +49,15 @@ private:
         StringId text{};
     };
 
+    // Every packet but an inference's last ends in the middle of a run, which its thread's next packet completes.
+    struct Beginning {
+        ByteOffset offset = 0;
+        std::size_t size = 0;
+        std::array<std::uint8_t, ExecutionRun::mostBytes> bytes{};
+    };
+
+    bool addMember(const ExecutionRun &run);
+    std::size_t completeBeginning(Bytes packet);
     void apply(const EventClassMessage &message);
     void apply(const RelationshipMessage &message);
     void applyUnmarked(const RelationshipMessage &message);
@@ -64,6 +76,10 @@ private:
     EntityStore &m_store;
     const Words &m_words;
     ByteOffset m_offset = 0;
+    PendingEntity *m_lastInference = nullptr; // Until the next round.
+    std::vector<Beginning> m_beginnings;
+    std::size_t m_threadIdBytes = 0; // Of those.
+    bool m_isReleasing = false;
     absl::flat_hash_map<Guid, Waiting> m_waiting;
     std::size_t m_waitingCount = 0;
     std::vector<Guid> m_woken;

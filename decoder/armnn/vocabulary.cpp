@@ -65,6 +65,7 @@ bool Vocabulary::define(Guid guid, StringId text, bool isClass)
         m_executionGuids.child = guid;
     else if (text == words.executionOf)
         m_executionGuids.executionOf = guid;
+    m_recent.put(guid, text);
     return m_texts.insert_or_assign(guid, text).second;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/armnn/guid_cache.h"
 #include "model/trace_builder.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -34,6 +35,8 @@ public:
     // The text of a label, or the name of an event class.
     std::optional<StringId> find(Guid guid) const
     {
+        if (const StringId *text = m_recent.find(guid))
+            return *text;
         const auto found = m_texts.find(guid);
         return found == m_texts.end() ? std::nullopt : std::optional(found->second);
     }
@@ -49,6 +52,7 @@ private:
 
     TraceBuilder &m_builder;
     absl::flat_hash_map<Guid, StringId> m_texts;
+    GuidCache<StringId> m_recent;
     std::vector<Guid> m_unnamedClasses;
     ExecutionGuids m_executionGuids{};
 };

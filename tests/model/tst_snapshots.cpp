@@ -130,7 +130,7 @@ private slots:
         QCOMPARE(findUnsoundness(*first) + checkContent(*first), "");
     }
 
-    // The loader has a thread that reads ahead.
+    // The loader has a thread that reads ahead, and statistics use two.
     void aFileIsShownWhileItLoads()
     {
         const ScratchFolder folder;
