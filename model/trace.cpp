@@ -60,8 +60,10 @@ std::string Trace::title(TrackId track) const
     const TrackInfo &info = (*this)[track].info;
     if (!info.thread)
         return info.purpose.empty() ? "Thread" : info.purpose;
-    const std::string thread =
-        fmt::format("{} {}", info.threadName.empty() ? "Thread" : info.threadName, raw(*info.thread));
+    // Some writers put the number in the name.
+    const std::string number = fmt::format(" {}", raw(*info.thread));
+    const bool hasNumber = (info.threadName + ' ').find(number + ' ') != std::string::npos;
+    const std::string thread = (info.threadName.empty() ? "Thread" : info.threadName) + (hasNumber ? "" : number);
     return info.purpose.empty() ? thread : fmt::format("{} ({})", info.purpose, thread);
 }
 

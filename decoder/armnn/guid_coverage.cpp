@@ -24,15 +24,20 @@ constexpr std::uint64_t bitOf(Guid guid)
 
 } // namespace
 
+void GuidCoverage::turnTo(std::uint64_t page)
+{
+    retireIfFull();
+    m_page = &m_partialPages[page];
+    m_pageNumber = page;
+}
+
 inline void GuidCoverage::mark(std::uint64_t word, std::uint64_t bits)
 {
     constexpr std::uint64_t pageWords = Page().size();
     if (word / pageWords != m_pageNumber) [[unlikely]] {
         if (word >= firstStaticGuid / 64)
             return;
-        retireIfFull();
-        m_pageNumber = word / pageWords;
-        m_page = &m_partialPages[m_pageNumber];
+        turnTo(word / pageWords);
     }
     (*m_page)[word % pageWords] |= bits;
 }
@@ -71,14 +76,17 @@ void GuidCoverage::markExecution(const std::array<Guid, 8> &guids, ByteOffset of
         markRelationship(guids[1]);
     watch(guids[4], offset);
     watch(guids[6], offset);
-    std::uint64_t word = raw(guids[0]) / 64;
-    std::uint64_t bits = 0;
-    for (const Guid guid : guids) {
-        if (raw(guid) / 64 != word)
-            mark(std::exchange(word, raw(guid) / 64), std::exchange(bits, 0));
-        bits |= bitOf(guid);
+    // They follow one another, but for where another thread drew from the counter.
+    std::size_t first = 0;
+    for (std::size_t end = 1; end <= guids.size(); ++end) {
+        if (end < guids.size() && raw(guids[end]) == raw(guids[end - 1]) + 1)
+            continue;
+        const std::uint64_t bits = (std::uint64_t{1} << (end - first)) - 1;
+        const std::uint64_t guid = raw(guids[std::exchange(first, end)]);
+        mark(guid / 64, bits << guid % 64);
+        if (const std::uint64_t rest = bits >> 1 >> (63 - guid % 64))
+            mark(guid / 64 + 1, rest);
     }
-    mark(word, bits);
 }
 
 void GuidCoverage::retireIfFull()

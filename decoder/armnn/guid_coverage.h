@@ -47,6 +47,7 @@ private:
     // `bits` are those of the 64 GUIDs from `word` times 64 on.
     void mark(std::uint64_t word, std::uint64_t bits);
     void watch(Guid guid, ByteOffset offset);
+    [[gnu::noinline]] void turnTo(std::uint64_t page);
     void retireIfFull();
     std::uint64_t countMissing(std::uint64_t first, std::uint64_t end) const;
 

@@ -3,6 +3,7 @@
 #include "decoder/armnn/guid_coverage.h"
 #include "decoder/armnn/vocabulary.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/inlined_vector.h>
 #include <absl/container/node_hash_map.h>
 

@@ -5,11 +5,10 @@ namespace {
 
 // Hash order differs from run to run, and results must not.
 template <typename Map>
-auto drainInOrder(Map &map)
+auto inOrder(const Map &map)
 {
     std::vector<std::pair<Guid, typename Map::mapped_type>> items(map.begin(), map.end());
     std::ranges::sort(items, {}, [](const auto &item) { return item.first; });
-    map.clear();
     return items;
 }
 
@@ -282,8 +281,7 @@ void StatementCollector::wake(Guid label)
 bool StatementCollector::giveUp()
 {
     while (!m_waiting.empty()) {
-        auto copy = m_waiting;
-        for (const auto &[label, waiting] : drainInOrder(copy)) {
+        for (const auto &[label, waiting] : inOrder(m_waiting)) {
             if (!m_store.vocabulary.find(label)) {
                 m_store.reportDangling(waiting.offset);
                 m_store.vocabulary.inventLabel(label);
@@ -291,13 +289,14 @@ bool StatementCollector::giveUp()
             wake(label);
         }
     }
-    for (const auto &[guid, half] : drainInOrder(m_halves))
+    for (const auto &[guid, half] : inOrder(m_halves))
         addAttribute(half.head, StringId::Empty, half.text);
+    m_halves.clear();
     m_halvesByHead.clear();
     m_unmarkedLinks.clear();
 
     bool hasStrayEvent = false;
-    for (const auto &[guid, event] : drainInOrder(m_events)) {
+    for (const auto &[guid, event] : inOrder(m_events)) {
         if (event.moment)
             hasStrayEvent = true;
         else if (event.entity && m_store.wasDeclared(guid))
@@ -305,6 +304,7 @@ bool StatementCollector::giveUp()
         else
             m_store.reportDangling(event.offset);
     }
+    m_events.clear();
     return hasStrayEvent;
 }
 

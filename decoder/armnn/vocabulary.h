@@ -3,7 +3,9 @@
 #include "decoder/armnn/guid_cache.h"
 #include "model/trace_builder.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/hash/hash.h>
+
+#include <unordered_map>
 
 namespace layerline::armnn {
 
@@ -51,7 +53,8 @@ private:
     bool define(Guid guid, StringId text, bool isClass);
 
     TraceBuilder &m_builder;
-    absl::flat_hash_map<Guid, StringId> m_texts;
+    // Filled by the constructor, where Abseil's table would not survive a failure to grow.
+    std::unordered_map<Guid, StringId, absl::Hash<Guid>> m_texts;
     GuidCache<StringId> m_recent;
     std::vector<Guid> m_unnamedClasses;
     ExecutionGuids m_executionGuids{};

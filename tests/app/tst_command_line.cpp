@@ -1,6 +1,5 @@
 // The program as scripts and terminals see it, on written streams and on one recorded afresh from Arm NN.
 
-#include "support/device.h"
 #include "support/printing.h"
 #include "support/stream_writer.h"
 
@@ -12,6 +11,8 @@
 using namespace layerline;
 using namespace layerline::test;
 using nlohmann::json;
+
+#define COMPARE_JSON(found, expected) QCOMPARE((found).dump(), json(expected).dump())
 
 namespace {
 
@@ -128,10 +129,10 @@ private slots:
     void summaryJsonKeepsItsContract()
     {
         json summary = summaryOf(m_file);
-        QCOMPARE(summary["networks"][0]["layers"][1],
-                 R"({"name": "conv", "backend": "CpuRef", "inputs": [0], "count": 20,
+        COMPARE_JSON(summary["networks"][0]["layers"][1],
+                     R"({"name": "conv", "backend": "CpuRef", "inputs": [0], "count": 20,
             "total_ns": 210000, "min_ns": 1000, "median_ns": 10000, "p95_ns": 19000, "max_ns": 20000})"_json);
-        QCOMPARE(summary["networks"][0]["layers"][4]["inputs"], json({2, 3}));
+        COMPARE_JSON(summary["networks"][0]["layers"][4]["inputs"], json({2, 3}));
         QVERIFY(summary["findings"].is_array());
         summary["networks"][0].erase("layers");
         const json expected = R"({"schema": 1, "format": "armnn-timeline", "spans": 141, "threads": [4242],
@@ -140,7 +141,7 @@ private slots:
             "counters": [{"name": "Inferences run", "units": "inferences", "samples": 20, "sum": 20}],
             "problems": []})"_json;
         for (const auto &[key, value] : expected.items())
-            QCOMPARE(summary[key].dump(), value.dump());
+            COMPARE_JSON(summary[key], value);
     }
 
     void skipLeavesOutTheFirstInferences()
@@ -149,13 +150,13 @@ private slots:
             return json::parse(runLayerline({"summary", m_file, "--json", "--skip", count}).output)["networks"][0];
         };
         const json rest = network("010");
-        QCOMPARE(rest["inferences"]["count"], 10);
-        QCOMPARE(rest["layers"][1]["min_ns"], 11'000);
+        COMPARE_JSON(rest["inferences"]["count"], 10);
+        COMPARE_JSON(rest["layers"][1]["min_ns"], 11'000);
         const json none = network("99");
         QCOMPARE(
             none["inferences"],
             R"({"count": 0, "total_ns": 0, "min_ns": null, "median_ns": null, "p95_ns": null, "max_ns": null})"_json);
-        QCOMPARE(none["layers"][1]["count"], 0);
+        COMPARE_JSON(none["layers"][1]["count"], 0);
     }
 
     void problemsGoToStandardErrorAndTheCommandSucceeds()
@@ -170,7 +171,7 @@ private slots:
                      result.errors.c_str());
         }
         const json problem = summaryOf(file)["problems"].at(0);
-        QCOMPARE(json({problem["kind"], problem["count"], problem["offset"]}), json({"truncated", 1, lastPacket}));
+        COMPARE_JSON(json({problem["kind"], problem["count"], problem["offset"]}), json({"truncated", 1, lastPacket}));
     }
 
     void dumpGivesEachPacketAndMessageItsOffset()
@@ -219,16 +220,16 @@ private slots:
                       "--inferences", "15", "--pause-ms", "20"});
         const json summary = summaryOf(m_folder / "outgoing");
         QCOMPARE(summary["problems"].dump(), "[]");
-        QCOMPARE(summary["spans"], 2 * (15 * 13 + 1));
+        COMPARE_JSON(summary["spans"], 2 * (15 * 13 + 1));
         QCOMPARE(summary["threads"].size(), 3U);
         QCOMPARE(summary["networks"].size(), 2U);
         for (const json &network : summary["networks"]) {
-            QCOMPARE(network["inferences"]["count"], 15);
+            COMPARE_JSON(network["inferences"]["count"], 15);
             QCOMPARE(network["layers"].size(), 12U);
             Nanoseconds total = 0;
             std::size_t edges = 0;
             for (const json &layer : network["layers"]) {
-                QCOMPARE(json({layer["count"], layer["backend"]}), json({15, "CpuRef"}));
+                COMPARE_JSON(json({layer["count"], layer["backend"]}), json({15, "CpuRef"}));
                 total += layer["total_ns"].get<Nanoseconds>();
                 edges += layer["inputs"].size();
             }
@@ -242,7 +243,7 @@ private slots:
     void aFreshRecordingWithTheTimelineOffSaysSo()
     {
         recordAfresh({"--output", m_folder / "off", "--timeline", "off", "--inferences", "2"});
-        QCOMPARE(summaryOf(m_folder / "off")["problems"].at(0)["kind"], "timeline-off");
+        COMPARE_JSON(summaryOf(m_folder / "off")["problems"].at(0)["kind"], "timeline-off");
     }
 
     void theBundledExampleIsAWholeCapture()

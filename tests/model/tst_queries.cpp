@@ -147,6 +147,17 @@ private slots:
             QCOMPARE(found, expected);
     }
 
+    void aThreadsTitleHasItsNumberOnce()
+    {
+        TraceBuilder builder;
+        for (const char *name : {"", "thread 24 (python)", "worker 245"})
+            builder.addTrack({.thread = Tid{24}, .threadName = name});
+        const TracePtr trace = builder.finish();
+        QCOMPARE(trace->title(TrackId{0}), "Thread 24");
+        QCOMPARE(trace->title(TrackId{1}), "thread 24 (python)");
+        QCOMPARE(trace->title(TrackId{2}), "worker 245 24");
+    }
+
     void printableTextCannotSteerATerminal()
     {
         QCOMPARE(printable(std::string("a\n\r\t\x1b[2J\x7f\0µ€", 15)), "a\\n\\r\\t\\x1b[2J\\x7f\\x00µ€");
