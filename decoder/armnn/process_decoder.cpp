@@ -88,7 +88,7 @@ ParseEnd ProcessDecoder::takeMessages(const Packet &packet)
 // A stream can ask for rounds too, by pausing or by repeating its directory. That must not make the cost quadratic.
 bool ProcessDecoder::canAffordRound() const
 {
-    return m_leftPending <= 1024 + 8 * m_bytesSinceRound;
+    return m_leftPending <= 1024 + m_bytesSinceRound;
 }
 
 void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)

@@ -1,11 +1,8 @@
 #pragma once
 
 #include "decoder/armnn/guid_cache.h"
+#include "decoder/local_map.h"
 #include "model/trace_builder.h"
-
-#include <absl/hash/hash.h>
-
-#include <unordered_map>
 
 namespace layerline::armnn {
 
@@ -53,8 +50,7 @@ private:
     bool define(Guid guid, StringId text, bool isClass);
 
     TraceBuilder &m_builder;
-    // Filled by the constructor, where Abseil's table would not survive a failure to grow.
-    std::unordered_map<Guid, StringId, absl::Hash<Guid>> m_texts;
+    LocalMap<Guid, StringId> m_texts;
     GuidCache<StringId> m_recent;
     std::vector<Guid> m_unnamedClasses;
     ExecutionGuids m_executionGuids{};

@@ -153,7 +153,7 @@ private slots:
         COMPARE_JSON(rest["inferences"]["count"], 10);
         COMPARE_JSON(rest["layers"][1]["min_ns"], 11'000);
         const json none = network("99");
-        QCOMPARE(
+        COMPARE_JSON(
             none["inferences"],
             R"({"count": 0, "total_ns": 0, "min_ns": null, "median_ns": null, "p95_ns": null, "max_ns": null})"_json);
         COMPARE_JSON(none["layers"][1]["count"], 0);
@@ -250,7 +250,7 @@ private slots:
     {
         const json summary = summaryOf(sourcePath("resources/example.bin.zst"));
         QCOMPARE(summary["problems"].dump(), "[]");
-        QCOMPARE(summary["networks"].at(0)["inferences"]["count"], 200);
+        COMPARE_JSON(summary["networks"].at(0)["inferences"]["count"], 200);
         QCOMPARE(summary["networks"][0]["layers"].size(), 48U);
     }
 };
