@@ -28,7 +28,7 @@ public:
     {
         m_splitter.feed(asText(bytes));
         // Skipping costs more than reading, so a file that is all damage must not be followed to its end.
-        std::uint64_t skipped = 0;
+        std::uint64_t skipped = m_emptyEvents;
         for (const Problem &found : m_builder.problems().all())
             skipped += found.kind == problem::damaged ? found.count : 0;
         if (skipped > maxDamagedEvents && skipped / 100 > m_soundEvents)
@@ -70,7 +70,9 @@ private:
                                         "An event that is not JSON, or whose time is out of range, was skipped.");
         } else if (event->phase == 0 || (!event->time && event->phase != 'M')) {
             // Some writers close the list with an empty object, to be rid of the last comma.
-            if (skipSpace(text, 1) + 1 != text.size())
+            if (skipSpace(text, 1) + 1 == text.size())
+                ++m_emptyEvents;
+            else
                 m_builder.problems().report(problem::damaged, offset, "An event without ph or ts was skipped.");
         } else if (event->phase == 'X' && event->duration.value_or(0) < 0) {
             m_builder.problems().report(problem::endBeforeStart, offset,
@@ -115,6 +117,7 @@ private:
     Splitter m_splitter;
     bool m_hasSlices = false;
     std::uint64_t m_soundEvents = 0;
+    std::uint64_t m_emptyEvents = 0;
 };
 
 bool recognises(Bytes head)

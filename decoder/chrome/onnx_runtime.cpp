@@ -129,6 +129,7 @@ void OnnxRuntimeProfile::add(const Event &event)
     if (isNode(event)) {
         readNode(event, slice);
     } else {
+        slice.isFence = event.category == "Node";
         slice.site = isRun ? m_runSite : detailSite(event);
         for (const auto &[key, value] : event.arguments)
             slice.attributes.add({m_builder.intern(key), value});
@@ -275,9 +276,14 @@ void OnnxRuntimeProfile::settle(Nanoseconds horizon)
         if (m_runs[run].time.end >= horizon)
             continue;
         const SpanId span = addSpan(m_runs[run]);
-        for (const Slice *member : members[run])
+        // Fences take no time, and as members they would be two rows in three of the waterfall.
+        const auto fences =
+            std::ranges::stable_partition(members[run], [](const Slice *each) { return !each->isFence; });
+        for (const Slice *member : std::span(members[run].begin(), fences.begin()))
             addSpan(*member);
         m_builder.closeInference(m_network, span, m_runs[run].time.duration());
+        for (const Slice *fence : fences)
+            addSpan(*fence);
         ++m_runNumber;
     }
     std::erase_if(m_runs, [&](const Slice &run) { return run.time.end < horizon; });

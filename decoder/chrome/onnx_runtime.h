@@ -37,6 +37,7 @@ private:
         TrackId track{};
         std::optional<std::uint32_t> node;
         SiteId site{}; // Of a slice that is no node's.
+        bool isFence = false;
         HeldAttributes attributes;
     };
 

@@ -69,8 +69,9 @@ void Threads::describe(const ProcessEntry &entry, std::string_view pid)
         return;
     Process &process = m_builder.edit(*entry.id);
     process.name = entry.name.empty() && !process.pid ? pid : entry.name;
+    // PyTorch gives each GPU the name of the program, and only a label says which it is.
     if (!entry.labels.empty())
-        process.attributes = {{"labels", entry.labels}};
+        process.name += process.name.empty() ? entry.labels : " (" + entry.labels + ")";
 }
 
 void Threads::describe(const ThreadEntry &entry, std::string_view tid)

@@ -3,13 +3,13 @@
 #include "decoder/models/onnx_shapes.h"
 #include "model/operators/macs.h"
 
+#include <absl/container/node_hash_map.h>
 #include <fmt/core.h>
 #include <google/protobuf/stubs/logging.h>
 #include <onnx/onnx_pb.h>
 
 #include <array>
 #include <cstring>
-#include <unordered_map>
 
 namespace layerline::models {
 namespace {
@@ -188,6 +188,9 @@ private:
             else
                 question.attributes[attribute.name()].assign(attribute.ints().begin(), attribute.ints().end());
         }
+        // ONNX Runtime saves optimised models with operators of the usual names that have their channels last.
+        if (proto.domain().ends_with("nhwc") || question.attributes["channels_last"] == Shape{1})
+            return;
         output.shape = inferShape(question);
         const std::string &type = proto.op_type();
         const bool changesType = type == "Cast" || type.ends_with("uantizeLinear") || type.ends_with("Integer");
@@ -196,7 +199,8 @@ private:
     }
 
     NodeList m_nodes;
-    std::unordered_map<std::string, Value> m_values; // References to its values survive insertion.
+    // Its keys are views of the model, and references to its values survive insertion.
+    absl::node_hash_map<std::string_view, Value> m_values;
 };
 
 // Protobuf's allocator takes no context.

@@ -17,6 +17,7 @@ namespace layerline::profiler {
 namespace {
 
 constexpr std::size_t maxLineBytes = std::size_t{256} << 20;
+constexpr std::size_t maxOtherLines = 50'000'000; // Than those with one value of a list.
 constexpr std::size_t maxFallbackNotes = 20;
 constexpr std::size_t previewRuns = 500;
 constexpr std::string_view documentKey = "\"ArmNN\"";
@@ -82,6 +83,10 @@ public:
             if (end < text.size())
                 endLine(isWholeLine ? text.substr(0, end) : m_line);
             text.remove_prefix(std::min(end + 1, text.size()));
+            if (m_otherLines > maxOtherLines) [[unlikely]] {
+                std::ignore = finish(); // Keeps what was read.
+                throw LimitExceeded(maxOtherLines, "lines");
+            }
         }
         return {};
     }
@@ -164,6 +169,7 @@ private:
     // Any number of them may start in one line.
     void readDocuments(std::string_view line)
     {
+        ++m_otherLines;
         const bool isBlank = line.empty();
         while (const auto start = findDocument(line)) {
             std::string_view before = trimmed(line.substr(0, *start));
@@ -300,6 +306,7 @@ private:
     TraceBuilder &m_builder;
     std::string m_line;
     std::size_t m_lineBytes = 0;
+    std::size_t m_otherLines = 0;
     ByteOffset m_offset = 0;
 
     LogPrefix m_prefix;

@@ -68,6 +68,9 @@ public:
 
     void write()
     {
+        // Above the start-up, which is mostly out of view.
+        if (std::ranges::count(m_profile.runs, Phase::Inference, &Run::phase) > 0)
+            trackFor(m_inferenceTrack, "Inferences");
         for (const Run &run : m_profile.runs)
             writeRun(run);
         if (m_layers.empty()) {

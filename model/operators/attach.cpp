@@ -127,7 +127,8 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
     for (std::size_t at = 0; at < model.nodes.size(); ++at)
         leftOver += model.nodes[at].kind == NodeKind::Operator && !hasLayer[at] ? 1 : 0;
     if (leftOver > 0)
-        report += fmt::format(" No layer was found for {} of the model.", formatCount(leftOver, "operator"));
+        report += fmt::format(" It has {} without a layer: fused, folded away or not recorded.",
+                              formatCount(leftOver, "operator"));
     if (refusedCount > 0) {
         report += fmt::format(" It was not applied to {}: {}.", formatCount(refusedCount, "other network"),
                               printable(firstReason));

@@ -1,8 +1,11 @@
 #include "model/operators/family.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ranges>
 
 namespace layerline {
 namespace {
@@ -63,11 +66,18 @@ Family::Family(std::string_view type)
         if (std::isalnum(letter))
             m_name += static_cast<char>(std::tolower(letter));
     }
-    const std::string word = ' ' + m_name + ' ';
-    for (const Entry &entry : entries) {
-        if (entry.spellings.find(word) != std::string_view::npos)
-            m_name = entry.name;
-    }
+    static const auto bySpelling = [] {
+        absl::flat_hash_map<std::string_view, std::string_view> names;
+        for (const Entry &entry : entries) {
+            for (const auto spelling : entry.spellings | std::views::split(' ')) {
+                if (!spelling.empty())
+                    names.emplace(std::string_view(spelling.begin(), spelling.end()), entry.name);
+            }
+        }
+        return names;
+    }();
+    if (const auto known = bySpelling.find(m_name); known != bySpelling.end())
+        m_name = known->second;
 }
 
 bool Family::isKnown() const

@@ -46,6 +46,14 @@ bool areSurelyDifferent(std::span<const TensorInfo> left, std::span<const Tensor
     return leftCount && rightCount && leftCount != rightCount;
 }
 
+// ONNX Runtime's blocked layout rounds the channels up. Both shapes have them, and the same number of axes.
+bool isPadded(std::span<const std::int64_t> seen, std::span<const std::int64_t> known)
+{
+    constexpr std::int64_t largestBlock = 16;
+    return seen[1] >= known[1] && seen[1] - known[1] < largestBlock &&
+           std::ranges::equal(seen.subspan(2), known.subspan(2));
+}
+
 // A name such as "Conv2D:0:4:RELU" from Arm NN's TFLite parser, or "Convolution2d:4" from its delegate.
 struct IndexedName {
     std::string_view type;
@@ -359,9 +367,11 @@ std::optional<Refusal> findContradiction(const Graph &graph, const ModelFile &mo
             continue;
         const Layer &layer = graph[id];
         const ModelNode &node = model.nodes[*nodes[raw(id)]];
-        // Blocked layouts pad the channels, and a quantiser's helpers borrow names.
-        if (layer.operation && originalName(layer.name) == layer.name &&
-            areSurelyDifferent(layer.operation->outputs, node.operation.outputs)) {
+        // A quantiser's helpers borrow the names of the operators that they serve.
+        const bool isHelper = originalName(layer.name) != layer.name && !familyOf(layer).isWeighted();
+        if (layer.operation && !isHelper && areSurelyDifferent(layer.operation->outputs, node.operation.outputs) &&
+            !(layer.name.ends_with("_nchwc") &&
+              isPadded(layer.operation->outputs[0].shape, node.operation.outputs[0].shape))) {
             return contradiction("{} gives {} in the capture, but {} in the model", layer.name,
                                  formatShape(layer.operation->outputs[0].shape),
                                  formatShape(node.operation.outputs[0].shape))

@@ -229,6 +229,7 @@ void ChromeTest::limitsAreNamed()
         threads += fmt::format("{{'ph':'i','ts':1,'tid':{}}},", tid);
     for (const auto &[rest, limit] : {std::pair{"{'args':" + repeated("[", 1'000'000), "more than 1000 deep"},
                                       {repeated("{", 1'100'000), "1,000,000 damaged events"},
+                                      {repeated("{},", 1'100'000), "1,000,000 damaged events"},
                                       {threads, "100,000 threads"}}) {
         const TracePtr trace = read(first + rest);
         QCOMPARE(trace->nameOf(SpanId{0}), "a");
@@ -329,6 +330,8 @@ void ChromeTest::samplesAgreeWithTheirFiles()
             QVERIFY(!isOrt || (graph[id].backend == "CPUExecutionProvider" && !graph[id].operation->outputs.empty()));
         }
         QCOMPARE(totals, expected);
+        if (isOrt) // The nodes and the executor, without the fences.
+            QCOMPARE(trace->networks[0].inferences[0].memberCount, graph.layers.size() + 1);
         QCOMPARE(trace->spans.size(), spans);
     }
     QCOMPARE(spansOf(*load(samplePath("other/chrome/unclosed-trailing-comma.json"))),

@@ -21,6 +21,7 @@ private slots:
     void tfliteMatchesParserAndDelegateNames();
     void branchesInAnUnknownOrderAreLeftUnmatched();
     void contradictionsAreRefused();
+    void blockedLayoutMayOnlyPadItsChannels();
     void damagedFilesAreRefusedOrRead();
     void offersTheNearestNameFirst();
     void sampleMacTotalsComeOut();
@@ -99,7 +100,8 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
                                     batched});
     QCOMPARE(outline(trace, onnxModel()), "Conv 13824 <; Conv 4096 <0; Add 0 <1,0; - 0 <; MaxPool 0 <2; Gemm 1600 <4");
     const Attachment attachment = attach(trace, onnxModel()).value();
-    QCOMPARE(attachment.report(), " matches 5 of 6 layers. No layer was found for 2 operators of the model.");
+    QCOMPARE(attachment.report(),
+             " matches 5 of 6 layers. It has 2 operators without a layer: fused, folded away or not recorded.");
     QCOMPARE(attachment.applyTo(*trace)->networks[0].graph->kind, GraphKind::DataFlow);
     const TracePtr changed = traceOf({batched});
     QCOMPARE(attachment.applyTo(*changed)->networks[0].graph, changed->networks[0].graph);
@@ -153,6 +155,16 @@ void ModelFileTest::contradictionsAreRefused()
         QVERIFY2(!attachment, reason.c_str());
         QVERIFY2(attachment.error().message.find(reason) != std::string::npos, attachment.error().message.c_str());
     }
+}
+
+void ModelFileTest::blockedLayoutMayOnlyPadItsChannels()
+{
+    const auto fits = [](const std::vector<std::int64_t> &shape) {
+        const Operation seen{.type = "Conv", .outputs = {{shape, "float32"}}};
+        return attach(traceOf({{.name = "relu_out_nchwc", .operation = seen}}), onnxModel()).has_value();
+    };
+    QVERIFY(fits({1, 8, 8, 8}) && fits({1, 16, 8, 8}));
+    QVERIFY(!fits({1, 32, 8, 8}) && !fits({1, 8, 4, 4}));
 }
 
 void ModelFileTest::damagedFilesAreRefusedOrRead()

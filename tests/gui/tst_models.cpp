@@ -133,7 +133,7 @@ void ModelsTest::attachesFromTheMenuAndDetaches()
     connect(&answer, &QTimer::timeout, [&] {
         if (auto *dialog = qobject_cast<QFileDialog *>(QApplication::activeModalWidget())) {
             auto *name = dialog->findChild<QLineEdit *>();
-            name->setText(QString::fromStdString(model));
+            name->setText(QString::fromStdString(model.filename())); // It opens beside the capture.
             QTest::keyClick(name, Qt::Key_Return);
         }
     });
@@ -224,6 +224,12 @@ void ModelsTest::tableGroupsByOperatorAndBackend()
     grouping->setCurrentText("By backend");
     QCOMPARE(app.cells("Backend"), "CpuAcc|CpuRef");
     QCOMPARE(app.cells("Share"), "85.000%|15.000%");
+
+    app.open(sourcePath("resources/example.bin.zst"));
+    grouping->setCurrentText("By operator");
+    QVERIFY(app.panel("Layers").emptyText().contains("Attach a model"));
+    app.open(asBytes(everyChromeEvent()));
+    QVERIFY(!grouping->isVisible());
 }
 
 void ModelsTest::commandLineAttachesOrFails()

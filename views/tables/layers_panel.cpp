@@ -54,18 +54,6 @@ std::vector<LayerTable::ColumnSpec> LayerTable::chooseColumns() const
                        tr("Of the time spent in all layers")});
     columns.push_back(
         {tr("Total"), Unit::Time, [](const Row &row) { return row.runs > 0 ? Value(row.total) : Value(); }});
-    columns.push_back({tr("Count"), Unit::Count, [](const Row &row) { return static_cast<double>(row.runs); },
-                       tr("Completed executions")});
-    if (!isGrouped) {
-        columns.insert(columns.end(),
-                       {{tr("Min"), Unit::Time, time(&Distribution::min)},
-                        {tr("Median"), Unit::Time, time(&Distribution::median)},
-                        {tr("Mean"), Unit::Time, time(&Distribution::mean)},
-                        {tr("p95"), Unit::Time, time(&Distribution::p95), tr("95% took this long or less")},
-                        {tr("p99"), Unit::Time, time(&Distribution::p99), tr("99% took this long or less")},
-                        {tr("Max"), Unit::Time, time(&Distribution::max)},
-                        {tr("Deviation"), Unit::Time, time(&Distribution::deviation), tr("The standard deviation")}});
-    }
     if (anyOperation([](const Operation &operation) { return operation.macs.has_value(); })) {
         columns.push_back({tr("MACs"), Unit::Quantity, [=](const Row &row) { return unlessZero(row.macs); },
                            tr("Multiply-accumulates in one run")});
@@ -75,6 +63,24 @@ std::vector<LayerTable::ColumnSpec> LayerTable::chooseColumns() const
                                    row.secondsWithMacs > 0 ? static_cast<double>(row.macs) / row.secondsWithMacs : 0);
                            },
                            tr("Multiply-accumulates a second, in the median run")});
+    }
+    columns.push_back({tr("Count"), Unit::Count, [](const Row &row) { return static_cast<double>(row.runs); },
+                       tr("Completed executions")});
+    // Many profiles hold a single inference, and then these would all repeat the total.
+    const bool ranOnce = m_session.trace().isComplete && m_session.network() &&
+                         m_session.network()->inferences.size() == 1 && m_statistics &&
+                         std::ranges::all_of(m_statistics->layers, [](const LayerStatistics &layer) {
+                             return !layer.durations || layer.durations->count == 1;
+                         });
+    if (!isGrouped && !ranOnce) {
+        columns.insert(columns.end(),
+                       {{tr("Min"), Unit::Time, time(&Distribution::min)},
+                        {tr("Median"), Unit::Time, time(&Distribution::median)},
+                        {tr("Mean"), Unit::Time, time(&Distribution::mean)},
+                        {tr("p95"), Unit::Time, time(&Distribution::p95), tr("95% took this long or less")},
+                        {tr("p99"), Unit::Time, time(&Distribution::p99), tr("99% took this long or less")},
+                        {tr("Max"), Unit::Time, time(&Distribution::max)},
+                        {tr("Deviation"), Unit::Time, time(&Distribution::deviation), tr("The standard deviation")}});
     }
     if (anyOperation([](const Operation &operation) { return operation.weightBytes.has_value(); }))
         columns.push_back({tr("Weights"), Unit::Bytes, [=](const Row &row) { return unlessZero(row.weightBytes); }});
@@ -276,14 +282,24 @@ LayersPanel::LayersPanel(Session &session)
 
 void LayersPanel::refresh()
 {
-    m_model->rebuild(m_filter->text(), toId<LayerTable::Grouping>(m_grouping->currentIndex()));
+    const Network *network = session().network();
+    // The names of spans have neither backends nor operators.
+    const bool mayGroup = !network || network->graph->kind != GraphKind::None;
+    m_grouping->setVisible(mayGroup);
+    const auto grouping = toId<LayerTable::Grouping>(mayGroup ? m_grouping->currentIndex() : 0);
+    m_model->rebuild(m_filter->text(), grouping);
     if (std::exchange(m_needsCostOrder, false))
         m_view->sortByColumn(m_model->totalColumn(), Qt::DescendingOrder);
-    const bool hasLayers = session().network() && !session().network()->graph->layers.empty();
-    setEmptyText(m_model->rowCount() > 0      ? QString()
-                 : !hasLayers                 ? tr("There are no layers in this capture.")
-                 : m_filter->text().isEmpty() ? tr("Counting…")
-                                              : tr("No layer matches the filter."));
+    const bool hasLayers = network && !network->graph->layers.empty();
+    const auto hasType = [](const Layer &layer) { return layer.operation && !layer.operation->type.empty(); };
+    if (!hasLayers)
+        setEmptyText(tr("There are no layers in this capture."));
+    else if (grouping == LayerTable::Grouping::Operator && std::ranges::none_of(network->graph->layers, hasType))
+        setEmptyText(tr("This capture does not name its operators. File > Attach a model adds them."));
+    else if (m_model->rowCount() == 0)
+        setEmptyText(m_filter->text().isEmpty() ? tr("Counting…") : tr("No layer matches the filter."));
+    else
+        setEmptyText({});
     setSubtitle(hasLayers ? tr("%1 over %2").arg(countText(m_model->rowCount(), "row"), session().scopeText())
                           : QString());
     showSelection(false);
