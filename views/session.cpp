@@ -127,7 +127,7 @@ void Session::chooseFirstScreen()
     if (isLive() && first.inference) {
         constexpr Nanoseconds inferencesInView = 8;
         const Nanoseconds latency = std::min((*network())[*first.inference].latency, maxTime / inferencesInView);
-        m_visible = {0, std::max<Nanoseconds>(inferencesInView * latency, 50'000'000)};
+        m_visible = {0, std::max<Nanoseconds>(inferencesInView * latency, 1'000'000'000)};
     } else {
         bringIntoView(selectedTime().value_or(trace().extent), true);
     }

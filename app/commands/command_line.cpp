@@ -43,7 +43,7 @@ CLI::Option *addCount(CLI::App &command, const std::string &name, Count &count, 
         const auto number = parseNumber<std::uint32_t>(text);
         if (!number)
             throw CLI::ValidationError(name, "give a whole number, 0 or more");
-        count = *number;
+        count = std::uint32_t{*number};
     };
     return command.add_option_function<std::string>(name, parse, help)->type_name("N");
 }

@@ -336,15 +336,15 @@ bool MainWindow::closeCapture()
 
 void MainWindow::openFile(const std::filesystem::path &path)
 {
-    const std::filesystem::path chosen = path; // It may be the one that closing forgets.
+    std::filesystem::path chosen = path; // It may be the one that closing forgets.
     if (!closeCapture())
         return;
-    m_file = chosen;
-    setWindowTitle(plain(chosen.filename().string()) + " – Layerline");
+    m_file = std::move(chosen);
+    setWindowTitle(plain(m_file->filename().string()) + " – Layerline");
     showPage(nullptr);
     m_progress->setMaximum(0);
     m_loading->show();
-    m_loader.load(chosen);
+    m_loader.load(*m_file);
 }
 
 bool MainWindow::beginLive(const QString &title)

@@ -1,27 +1,16 @@
 #include "app/window/start_page.h"
 
-#include "views/kit/panel.h"
+#include "views/kit/page.h"
 #include "views/kit/strings.h"
 
 #include <QAction>
 #include <QBoxLayout>
 #include <QFileInfo>
-#include <QGridLayout>
 #include <QLabel>
 #include <QPushButton>
 
 namespace layerline {
 namespace {
-
-constexpr int pageWidth = 640;
-
-QLabel *paragraph(const QString &text, const char *role)
-{
-    QLabel *label = makeLabel(text, role);
-    label->setWordWrap(true);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    return label;
-}
 
 QLayout *makeMasthead()
 {
@@ -45,10 +34,9 @@ QLayout *makeMasthead()
 
 } // namespace
 
-StartPage::StartPage() : m_error(paragraph({}, "error")), m_buttons(new QHBoxLayout), m_recent(new QWidget)
+StartPage::StartPage() : m_error(makeParagraph({}, "error")), m_buttons(new QHBoxLayout), m_recent(new QWidget)
 {
     auto *column = new QWidget;
-    column->setFixedWidth(pageWidth);
     auto *layout = new QVBoxLayout(column);
     layout->setSpacing(9);
     layout->addLayout(makeMasthead());
@@ -57,39 +45,28 @@ StartPage::StartPage() : m_error(paragraph({}, "error")), m_buttons(new QHBoxLay
     m_buttons->addStretch();
     layout->addLayout(m_buttons);
     layout->addWidget(
-        paragraph(tr("Or drop a file here: an Arm NN capture or profiler output, a Layerline recording, an atrace, "
-                     "systrace or Perfetto trace, an ONNX Runtime profile, or Chrome trace JSON."),
-                  "muted"));
+        makeParagraph(tr("Or drop a file here: an Arm NN capture or profiler output, a Layerline recording, an atrace, "
+                         "systrace or Perfetto trace, an ONNX Runtime profile, or Chrome trace JSON."),
+                      "muted"));
     layout->addWidget(m_recent);
     layout->addSpacing(8);
     layout->addWidget(makeLabel(tr("Record a capture"), "heading"));
-    layout->addWidget(paragraph(
+    layout->addWidget(makeParagraph(
         tr("Set these before your application creates its Arm NN runtime, run it, and open the file."), "muted"));
-    layout->addWidget(paragraph("armnn::IRuntime::CreationOptions options;\n"
-                                "options.m_ProfilingOptions.m_EnableProfiling = true;\n"
-                                "options.m_ProfilingOptions.m_TimelineEnabled = true;\n"
-                                "options.m_ProfilingOptions.m_FileOnly = true;\n"
-                                "options.m_ProfilingOptions.m_OutgoingCaptureFile = \"capture.bin\";",
-                                "code"));
-    layout->addWidget(paragraph(
+    layout->addWidget(makeParagraph("armnn::IRuntime::CreationOptions options;\n"
+                                    "options.m_ProfilingOptions.m_EnableProfiling = true;\n"
+                                    "options.m_ProfilingOptions.m_TimelineEnabled = true;\n"
+                                    "options.m_ProfilingOptions.m_FileOnly = true;\n"
+                                    "options.m_ProfilingOptions.m_OutgoingCaptureFile = \"capture.bin\";",
+                                    "code"));
+    layout->addWidget(makeParagraph(
         tr("To watch it live instead, leave out the last two lines, and connect before it starts."), "muted"));
     auto *recent = new QVBoxLayout(m_recent);
     recent->setContentsMargins(0, 8, 0, 0);
     recent->setSpacing(0);
     m_error->hide();
 
-    auto *page = new QWidget;
-    page->setObjectName("page");
-    // By stretches: with an alignment, the column would be denied the height that its wrapped text needs.
-    auto *centred = new QGridLayout(page);
-    centred->addWidget(column, 1, 1);
-    centred->setRowStretch(0, 2);
-    centred->setRowStretch(2, 3);
-    centred->setColumnStretch(0, 1);
-    centred->setColumnStretch(2, 1);
-    setWidget(page);
-    setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
+    showCentred(*this, column);
     setAccessibleName(tr("Start page"));
 }
 

@@ -21,7 +21,7 @@ std::string_view takeLastWord(std::string_view &text)
     return word;
 }
 
-Phase phaseOf(std::string_view label)
+Phase phaseOfEvent(std::string_view label)
 {
     if (label == "EnqueueWorkload")
         return Phase::Inference;
@@ -130,7 +130,7 @@ bool SequenceTable::addRow(std::string_view line)
         return range.begin <= range.end ? range.begin <= begin && begin < range.end
                                         : range.begin <= begin || begin < range.end;
     };
-    const Phase phase = phaseOf(line);
+    const Phase phase = phaseOfEvent(line);
     if (phase != Phase::Other)
         m_open.clear();
     while (!m_open.empty() && !holdsStart(m_open.back()))

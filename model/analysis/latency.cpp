@@ -32,9 +32,9 @@ public:
     }
 
     Nanoseconds median() const { return m_median; }
-    Nanoseconds fence(double deviations, double leastRatio) const
+    Nanoseconds fence(double deviations, double floorRatio) const
     {
-        return scaledTime(m_median, std::max(leastRatio, std::exp(deviations * m_deviation)));
+        return scaledTime(m_median, std::max(floorRatio, std::exp(deviations * m_deviation)));
     }
 
 private:

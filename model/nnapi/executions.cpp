@@ -12,10 +12,10 @@ std::optional<CallSpan> oldestOf(const std::map<std::pair<Owner, std::size_t>, C
 
 } // namespace
 
-std::optional<Execution> ExecutionFinder::add(Call call, const CallSpan &span)
+std::optional<CallPair> ExecutionFinder::add(Call call, const CallSpan &span)
 {
     if (call == Call::Compute)
-        return Execution{span, span};
+        return CallPair{span, span};
     if (call == Call::Start) {
         m_byProcess[{span.process, span.position}] = span;
         m_byThread[{span.thread, span.position}] = span;
@@ -30,7 +30,7 @@ std::optional<Execution> ExecutionFinder::add(Call call, const CallSpan &span)
         return std::nullopt;
     m_byProcess.erase({start->process, start->position});
     m_byThread.erase({start->thread, start->position});
-    return Execution{*start, span};
+    return CallPair{*start, span};
 }
 
 } // namespace layerline::nnapi

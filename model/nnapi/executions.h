@@ -15,7 +15,7 @@ struct CallSpan {
 };
 
 // One call to compute, which is then both `first` and `last`, or a start and its wait.
-struct Execution {
+struct CallPair {
     CallSpan first;
     CallSpan last;
 
@@ -28,7 +28,7 @@ class ExecutionFinder
 {
 public:
     // Takes calls in time order, and returns the execution that this one completes.
-    std::optional<Execution> add(Call call, const CallSpan &span);
+    std::optional<CallPair> add(Call call, const CallSpan &span);
     std::size_t unfinishedCount() const { return m_byProcess.size(); }
 
 private:

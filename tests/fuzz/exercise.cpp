@@ -5,6 +5,7 @@
 #include "decoder/report/report.h"
 #include "model/analysis/explanation.h"
 #include "model/analysis/findings.h"
+#include "model/analysis/heat_map.h"
 #include "model/entity_index.h"
 #include "model/event_list.h"
 #include "model/graph_layout.h"
@@ -43,6 +44,7 @@ void exercise(const TracePtr &trace)
         const Graph &graph = *(*trace)[id].graph;
         layOutGraph(graph, Folding::of(graph));
         const ComparedSide side = ComparedSide::of(trace, id);
+        computeHeatMap(*trace, side.usual, {});
         if (side.typical) {
             const Explanation explanation = explainInference(*trace, side.usual, *side.typical);
             describeCause(*trace, explanation);

@@ -43,7 +43,7 @@ std::optional<GraphColouring> colouring(const QString &title, std::span<const La
 
 std::vector<GraphColouring> availableColourings(const Session &session, std::span<const LayoutNode> nodes)
 {
-    const StatisticsPtr statistics = session.scopedStatistics();
+    const StatisticsPtr &statistics = session.scopedStatistics();
     if (!statistics || !session.network())
         return {};
     const std::shared_ptr<const Graph> graph = session.network()->graph;

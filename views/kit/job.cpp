@@ -3,6 +3,8 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <sys/resource.h>
+#include <unistd.h>
 #include <utility>
 
 namespace layerline {
@@ -60,6 +62,9 @@ void Job::launch(const std::shared_ptr<State> &state)
     ++runningJobs;
     pool.start([state, task = std::exchange(state->next, {}), stop = state->stop.get_token(),
                 application = QCoreApplication::instance()] {
+        // Jobs yield to painting, to the relay, and to an application that is being profiled on this machine.
+        constexpr int niceness = 10;
+        ::setpriority(PRIO_PROCESS, ::gettid(), niceness);
         Delivery deliver;
         try {
             deliver = task(stop);

@@ -1,6 +1,6 @@
 #include "views/live/dialogs.h"
 
-#include "views/kit/panel.h"
+#include "views/kit/page.h"
 #include "views/kit/strings.h"
 
 #include <QBoxLayout>
@@ -18,13 +18,6 @@
 
 namespace layerline {
 namespace {
-
-QLabel *makeNote(const QString &text, const char *role = "muted")
-{
-    QLabel *label = makeLabel(text, role);
-    label->setWordWrap(true);
-    return label;
-}
 
 QFormLayout *makeForm(QDialog &dialog, const QString &title)
 {
@@ -100,15 +93,16 @@ ConnectDialog::ConnectDialog(QWidget *parent, const QStringList &recentTargets, 
     if (!recentTargets.contains("local"))
         m_target->addItem("local");
     m_target->lineEdit()->selectAll();
-    QLabel *error = makeNote({}, "error");
+    QLabel *error = makeParagraph({}, "error");
     error->hide();
 
     QFormLayout *form = makeForm(*this, tr("Connect"));
-    form->addRow(makeNote(tr("Connect first, and then start the application with profiling enabled."), nullptr));
+    form->addRow(makeParagraph(tr("Connect first, and then start the application with profiling enabled."), nullptr));
     form->addRow(tr("&Target"), m_target);
     form->addRow(QString(), makeTargetForms(*m_target));
     form->addRow(tr("&Memory limit"), m_memory);
-    form->addRow(QString(), makeNote(tr("Past it the oldest inferences leave the view, but stay in the recording.")));
+    form->addRow(QString(),
+                 makeParagraph(tr("Past it the oldest inferences leave the view, but stay in the recording.")));
     form->addRow(error);
     connect(addButtons(*this, *form, tr("Connect")), &QDialogButtonBox::accepted, this,
             [this, error, check = std::move(check)] {
@@ -166,7 +160,7 @@ CountersDialog::CountersDialog(QWidget *parent, std::span<const Counter> counter
     form->addRow(m_list);
     if (newest.empty()) {
         m_list->hide();
-        form->addRow(makeNote(tr("Counters are listed here once an application has connected.")));
+        form->addRow(makeParagraph(tr("Counters are listed here once an application has connected.")));
     }
     form->addRow(tr("Sample &every"), m_period);
     connect(addButtons(*this, *form, tr("Apply")), &QDialogButtonBox::accepted, this, &QDialog::accept);

@@ -1,6 +1,6 @@
 #include "views/live/link_state.h"
 
-#include "views/kit/panel.h"
+#include "views/kit/page.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
@@ -14,14 +14,6 @@ namespace {
 
 using Phase = LinkState::Phase;
 
-QLabel *paragraph(const QString &text, const char *role)
-{
-    QLabel *label = makeLabel(text, role);
-    label->setWordWrap(true);
-    label->setTextInteractionFlags(Qt::TextSelectableByMouse);
-    return label;
-}
-
 QWidget *makeInstructions()
 {
     auto *instructions = new QWidget;
@@ -29,17 +21,18 @@ QWidget *makeInstructions()
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(9);
     layout->addWidget(makeLabel(QWidget::tr("1. Enable profiling in the application"), "heading"));
-    layout->addWidget(paragraph("armnn::IRuntime::CreationOptions options;\n"
-                                "options.m_ProfilingOptions.m_EnableProfiling = true;\n"
-                                "options.m_ProfilingOptions.m_TimelineEnabled = true;",
-                                "code"));
-    layout->addWidget(paragraph(QWidget::tr("Leave m_FileOnly false. For ExecuteNetwork, add these flags:"), "muted"));
-    layout->addWidget(paragraph("--enable-external-profiling --timeline-profiling", "code"));
+    layout->addWidget(makeParagraph("armnn::IRuntime::CreationOptions options;\n"
+                                    "options.m_ProfilingOptions.m_EnableProfiling = true;\n"
+                                    "options.m_ProfilingOptions.m_TimelineEnabled = true;",
+                                    "code"));
+    layout->addWidget(
+        makeParagraph(QWidget::tr("Leave m_FileOnly false. For ExecuteNetwork, add these flags:"), "muted"));
+    layout->addWidget(makeParagraph("--enable-external-profiling --timeline-profiling", "code"));
     layout->addSpacing(8);
     layout->addWidget(makeLabel(QWidget::tr("2. Start it after connecting"), "heading"));
-    layout->addWidget(paragraph(QWidget::tr("Arm NN looks for a profiler once, when its runtime is created. An "
-                                            "application that is already running must be started again."),
-                                "muted"));
+    layout->addWidget(makeParagraph(QWidget::tr("Arm NN looks for a profiler once, when its runtime is created. An "
+                                                "application that is already running must be started again."),
+                                    "muted"));
     return instructions;
 }
 
@@ -83,7 +76,7 @@ QString activityText(const LinkState &state)
 } // namespace
 
 WaitingPage::WaitingPage(QAction &retry, QAction &chooseTarget, QAction &cancel)
-    : m_title(paragraph({}, nullptr)), m_error(paragraph({}, "error")), m_instructions(makeInstructions())
+    : m_title(makeParagraph({}, nullptr)), m_error(makeParagraph({}, "error")), m_instructions(makeInstructions())
 {
     QFont font = m_title->font();
     font.setPointSizeF(font.pointSizeF() * 1.6);
@@ -96,21 +89,12 @@ WaitingPage::WaitingPage(QAction &retry, QAction &chooseTarget, QAction &cancel)
     buttons->addStretch();
 
     auto *column = new QWidget;
-    column->setFixedWidth(600);
     auto *layout = new QVBoxLayout(column);
     layout->setSpacing(18);
     for (QWidget *part : std::initializer_list<QWidget *>{m_title, m_error, m_instructions})
         layout->addWidget(part);
     layout->addLayout(buttons);
-    auto *page = new QWidget;
-    page->setObjectName("page");
-    auto *centred = new QVBoxLayout(page);
-    centred->addStretch(2);
-    centred->addWidget(column, 0, Qt::AlignHCenter);
-    centred->addStretch(3);
-    setWidget(page);
-    setWidgetResizable(true);
-    setFrameShape(QFrame::NoFrame);
+    showCentred(*this, column);
     setObjectName("waiting");
     setAccessibleName(tr("Waiting for the application"));
 }

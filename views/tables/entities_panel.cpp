@@ -168,7 +168,7 @@ bool EntityTree::hasChildren(const QModelIndex &parent) const
         return !node.children.empty();
     // A view asks this of every row, and a network has thousands of inferences.
     const std::optional<SpanId> span = node.related.entity.span;
-    if (!isSlowToRead(node) && !(span && m_index->trace().siteOf(*span).role == SiteRole::Inference))
+    if (!isSlowToRead(node) && (!span || m_index->trace().siteOf(*span).role != SiteRole::Inference))
         read(node);
     return !node.below || !node.below->empty();
 }
