@@ -215,6 +215,7 @@ private slots:
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");
         QCOMPARE(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}})->level, 0.0);
         QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{4}})->level > 0.9);
+        QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}, LayerId{4}})->label.startsWith("+1"));
         QWidget &histograms = *ui.panel("Compare").findChild<QWidget *>("histograms");
         const QImage ofLatency = histograms.grab().toImage();
 

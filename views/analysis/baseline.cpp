@@ -1,6 +1,7 @@
 #include "views/analysis/baseline.h"
 
 #include "model/analysis/latency.h"
+#include "model/analysis/robust.h"
 #include "model/analysis/wording.h"
 #include "views/kit/strings.h"
 
@@ -15,17 +16,23 @@ GraphColouring colouringOf(const std::shared_ptr<const Comparison> &comparison)
             (*rows)[raw(*row.layer.changed)] = &row;
     }
     const auto valueOf = [comparison, rows](std::span<const LayerId> layers) -> std::optional<GraphColouring::Value> {
-        // A folded node shows the costliest change within it.
+        // A folded node has the colour of the costliest change within it, and the cost of them all.
         const LayerChange *shown = nullptr;
+        double cost = 0;
         const auto weight = [](const LayerChange *row) {
             return std::pair(row->change != Change::Same, std::abs(row->cost));
         };
         for (const LayerId id : layers) {
-            if (raw(id) < rows->size() && (!shown || weight((*rows)[raw(id)]) > weight(shown)))
-                shown = (*rows)[raw(id)];
+            const LayerChange *row = raw(id) < rows->size() ? (*rows)[raw(id)] : nullptr;
+            if (row && (!shown || weight(row) > weight(shown)))
+                shown = row;
+            cost += row && row->change != Change::Same ? static_cast<double>(row->cost) : 0;
         }
+        const auto label = [&](const QString &ofOne) {
+            return layers.size() > 1 ? plain(formatChange(scaledTime(1, cost))) : ofOne;
+        };
         if (shown && shown->change == Change::Added)
-            return GraphColouring::Value{0.3, Baseline::tr("added")};
+            return GraphColouring::Value{0.3, label(Baseline::tr("added"))};
         if (!shown || !shown->ownRatio)
             return std::nullopt;
         if (shown->change == Change::Same)
@@ -33,7 +40,7 @@ GraphColouring colouringOf(const std::shared_ptr<const Comparison> &comparison)
                                                           : plain(formatRatio(*shown->ownRatio)) + "?"};
         const double doublings = std::log2(*shown->ownRatio);
         return GraphColouring::Value{std::copysign(std::clamp(std::abs(doublings), 0.45, 1.0), doublings),
-                                     plain(formatRatio(*shown->ownRatio))};
+                                     label(plain(formatRatio(*shown->ownRatio)))};
     };
     return {Baseline::tr("Change"), Baseline::tr("faster"), Baseline::tr("slower"), true, valueOf};
 }

@@ -151,8 +151,9 @@ void HeatMapView::paintLabels(QPainter &painter) const
     const auto hoveredRow =
         rowOf(hovered && hovered->network == m_map.network ? std::optional(hovered->layer) : std::nullopt);
     const auto selectedRow = rowOf(m_session.selection().layer);
-    const auto step =
-        static_cast<std::size_t>(std::ceil(lineHeight * static_cast<double>(m_map.layers.size()) / area().height()));
+    // Lines are set tight only if that names every row.
+    const double pitch = area().height() / static_cast<double>(m_map.layers.size());
+    const auto step = pitch >= lineHeight - 3 ? 1 : static_cast<std::size_t>(std::ceil(lineHeight / pitch));
     for (std::size_t row = step / 2; row < m_map.layers.size(); row += step) {
         const auto isNear = [&](std::optional<std::size_t> other) {
             return other && row + step > *other && *other + step > row;

@@ -3,6 +3,7 @@
 #include "views/kit/strings.h"
 
 #include <QPainter>
+#include <QResizeEvent>
 #include <QStyledItemDelegate>
 
 #include <numeric>
@@ -112,7 +113,10 @@ ResultTable::ResultTable(Session &session, std::vector<TableModel::Heading> head
 
 void ResultTable::setRows(std::vector<Row> rows)
 {
+    const bool wasEmpty = m_model->rowCount() == 0;
     m_model->setRows(std::move(rows));
+    if (wasEmpty)
+        followSelection(true);
 }
 
 void ResultTable::setPainter(int column, Painter painter)
@@ -131,6 +135,19 @@ void ResultTable::followSelection(bool scrollsToIt)
     if (hasFocus() && current.isValid() && !m_model->layerAt(current.row()))
         return;
     showRow(layer ? m_model->shownRowOf(*layer) : std::nullopt, scrollsToIt);
+}
+
+// Long names leave room for the painted column.
+int ResultTable::sizeHintForColumn(int column) const
+{
+    return std::min(TableView::sizeHintForColumn(column), width() / 4);
+}
+
+void ResultTable::resizeEvent(QResizeEvent *event)
+{
+    TableView::resizeEvent(event);
+    if (event->size().width() != event->oldSize().width())
+        fitColumns();
 }
 
 void ResultTable::leaveEvent(QEvent *)

@@ -28,6 +28,8 @@ public:
     void setPainter(int column, Painter painter);
 
 protected:
+    int sizeHintForColumn(int column) const override;
+    void resizeEvent(QResizeEvent *event) override;
     void leaveEvent(QEvent *event) override;
 
 private:

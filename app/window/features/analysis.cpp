@@ -63,6 +63,7 @@ public:
     {
         if (options.baseline)
             openBaseline(*options.baseline);
+        m_leavesTabAlone = options.panel.has_value();
     }
 
     void fileLoaded() override
@@ -70,6 +71,8 @@ public:
         if (m_baseline.isSet())
             showComparison();
     }
+
+    void captureClosing() override { m_leavesTabAlone = false; }
 
     void addToExport(ExportSource &source) const override
     {
@@ -168,7 +171,8 @@ private:
                                ? QString()
                                : tr("The baseline has %1. %2")
                                      .arg(countText(m_baselineProblems.size(), "problem"), problems.join(' ')));
-        m_shell.bringForward(m_comparisonPanel);
+        if (!m_leavesTabAlone)
+            m_shell.bringForward(m_comparisonPanel);
     }
 
     void keepAsBaseline()
@@ -196,6 +200,7 @@ private:
         m_baselineFile.clear();
         m_baselineProblems.clear();
         m_baseline.clear();
+        m_leavesTabAlone = false;
         m_shell.showBanner(baselineBanner, {});
     }
 
@@ -223,6 +228,7 @@ private:
     Baseline &m_baseline;
     ComparisonPanel *m_comparisonPanel;
     QAction *m_stop = nullptr;
+    bool m_leavesTabAlone = false; // The command line has chosen one.
     FileLoader m_loader;
     TracePtr m_loaded; // The baseline's newest snapshot, while it loads.
     std::filesystem::path m_baselineFile;
