@@ -15,8 +15,8 @@ bool isOtherThread(const Trace &trace, TrackId track, TrackId own)
 {
     const TrackInfo &info = trace[track].info;
     const TrackInfo &ownInfo = trace[own].info;
-    return track != own && trace[track].hasEvents &&
-           !(info.thread && info.thread == ownInfo.thread && info.process == ownInfo.process);
+    const bool isSameThread = info.thread && info.thread == ownInfo.thread && info.process == ownInfo.process;
+    return track != own && trace[track].hasEvents && !isSameThread;
 }
 
 std::optional<Bystander> activityOn(const Trace &trace, TrackId track, TimeRange window, const Inference &own)

@@ -112,8 +112,9 @@ private slots:
     void anInstalledCopyRunsOnItsOwnExample()
     {
         const ScratchFolder prefix;
-        const ProgramResult installed =
-            runTool("cmake", {"--install", builtProgram("layerline").parent_path(), "--prefix", prefix / "usr"});
+        // Naming the component spares the manifest of a real installation.
+        const ProgramResult installed = runTool("cmake", {"--install", builtProgram("layerline").parent_path(),
+                                                          "--prefix", prefix / "usr", "--component", "Unspecified"});
         QVERIFY2(installed.exitCode == 0, installed.errors.c_str());
         for (const std::string file :
              {"bin/layerline-relay", "share/applications/layerline.desktop", "share/mime/packages/layerline.xml",
