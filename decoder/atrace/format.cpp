@@ -1,6 +1,5 @@
 #include "decoder/atrace/format.h"
 
-#include "decoder/atrace/expansion.h"
 #include "decoder/atrace/ftrace_line.h"
 #include "decoder/atrace/inflater.h"
 #include "decoder/atrace/text_decoder.h"
@@ -151,7 +150,7 @@ private:
                               "with `atrace -o FILE` and copy that with `adb pull`.");
             }
             if (m_isAnnounced && isZlibHeader(signature))
-                m_inflater.emplace();
+                m_inflater.emplace(m_expansion);
             if (m_inflater)
                 inflate(signature);
             else
@@ -179,16 +178,7 @@ private:
 
     void inflate(std::string_view compressed)
     {
-        // In steps, so that the limit follows the input that has been used.
-        constexpr std::size_t stepBytes = 4096;
-        for (std::size_t at = 0; at < compressed.size(); at += stepBytes) {
-            const Bytes step = asBytes(compressed.substr(at, stepBytes));
-            m_expansion.noteInput(step.size());
-            m_inflater->feed(step, [&](Bytes text) {
-                m_expansion.noteOutput(text.size());
-                addText(asText(text));
-            });
-        }
+        m_inflater->feed(asBytes(compressed), [&](Bytes text) { addText(asText(text)); });
     }
 
     std::optional<Problem> compressionProblem() const
@@ -210,8 +200,8 @@ private:
     std::string m_signature;
     bool m_isAnnounced = false;
     NewlineRestorer m_restorer;
-    std::optional<Inflater> m_inflater;
     ExpansionLimit m_expansion;
+    std::optional<Inflater> m_inflater;
 };
 
 bool recognises(Bytes head)

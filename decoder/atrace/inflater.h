@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/reader.h"
+#include "decoder/atrace/expansion.h"
 
 #include <functional>
 
@@ -14,7 +14,7 @@ class Inflater
 public:
     enum class State : std::uint8_t { Hungry, Ended, Damaged };
 
-    Inflater();
+    explicit Inflater(ExpansionLimit &expansion);
     Inflater(const Inflater &) = delete;
     ~Inflater();
 
@@ -22,6 +22,7 @@ public:
     State state() const { return m_state; }
 
 private:
+    ExpansionLimit &m_expansion;
     std::unique_ptr<z_stream_s> m_stream;
     std::vector<std::uint8_t> m_output;
     State m_state = State::Hungry;

@@ -1,12 +1,13 @@
 #include "decoder/export/perfetto_writer.h"
 
 #include "decoder/export/plan.h"
+#include "decoder/local_map.h"
 #include "decoder/perfetto/schema.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 
+#include <deque>
 #include <queue>
 
 namespace layerline::exports {
@@ -37,7 +38,7 @@ public:
     }
 
 private:
-    using Ids = absl::flat_hash_map<std::string, std::uint64_t>;
+    using Ids = LocalMap<std::string_view, std::uint64_t>;
     using InternTable = pb::InternedText *(pb::InternedData::*)();
 
     static std::uint64_t uuidOf(ProcessId process) { return std::uint64_t{raw(process)} + 1; }
@@ -54,14 +55,13 @@ private:
 
     std::uint64_t intern(Ids &ids, InternTable table, std::string_view text)
     {
-        const absl::string_view key(text.data(), text.size());
-        if (const auto found = ids.find(key); found != ids.end())
+        if (const auto found = ids.find(text); found != ids.end())
             return found->second;
         const std::uint64_t id = ids.size() + 1;
         pb::InternedText &entry = *(m_packet.mutable_interned_data()->*table)();
         entry.set_iid(id);
         entry.set_text(std::string(text));
-        return ids[key] = id;
+        return ids[m_texts.emplace_back(text)] = id;
     }
 
     void describe(ProcessId process)
@@ -174,6 +174,7 @@ private:
     google::protobuf::io::OstreamOutputStream m_blocks;
     google::protobuf::io::CodedOutputStream m_output;
     pb::TracePacket m_packet;
+    std::deque<std::string> m_texts; // What the keys of the next four refer to.
     Ids m_names;
     Ids m_categories;
     Ids m_keys;

@@ -1,10 +1,11 @@
 #include "decoder/export/plan.h"
 
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
+#include "decoder/local_map.h"
+
 #include <fmt/format.h>
 
 #include <queue>
+#include <set>
 
 namespace layerline::exports {
 namespace {
@@ -30,7 +31,7 @@ public:
     }
 
 private:
-    absl::flat_hash_set<std::int32_t> m_taken;
+    std::set<std::int32_t> m_taken;
     std::int32_t m_next = 5'000'000;
 };
 
@@ -136,7 +137,7 @@ private:
     const Trace &m_trace;
     Plan m_plan;
     std::vector<NumberPool> m_tids; // By process.
-    absl::flat_hash_map<std::pair<ProcessId, Tid>, std::size_t> m_threadRows;
+    LocalMap<std::pair<ProcessId, Tid>, std::size_t> m_threadRows;
 };
 
 std::string describeTensors(const std::vector<TensorInfo> &tensors)
@@ -236,7 +237,7 @@ const SpanDescriber::Description &SpanDescriber::describe(SpanId span)
                              : m_trace.nameOf(site);
     m_description.category = site.role == SiteRole::Inference ? inferenceKey : m_trace.strings[site.category];
 
-    absl::flat_hash_map<std::string_view, int> uses;
+    LocalMap<std::string_view, int> uses;
     m_description.inference.reset();
     const auto after =
         std::ranges::upper_bound(m_inferences, span, {}, [](const auto &each) { return each.first.span; });

@@ -1,5 +1,6 @@
 #include "decoder/perfetto/event_log.h"
 
+#include "decoder/local_map.h"
 #include "model/storage/sorting.h"
 
 namespace layerline::perfetto {
@@ -58,7 +59,7 @@ bool EventLog::replay(const Target &target)
     const auto &[builder, clocks, tracks, tasks, slices] = target;
     // A stack belongs to a thread, however many tracks name it, or to another track, or to an asynchronous id.
     using StackKey = std::pair<bool, std::uint32_t>;
-    absl::flat_hash_map<StackKey, std::vector<Slice>> stacks;
+    LocalMap<StackKey, std::vector<Slice>> stacks;
     std::uint64_t serial = 0;
     Nanoseconds latest = -maxTime;
     bool hasContent = false;

@@ -13,6 +13,21 @@ namespace {
 
 constexpr std::string_view formatName = "perfetto";
 
+// All that turns what was collected into one trace.
+struct Assembly {
+    Assembly(TraceBuilder &target, const atrace::Tasks &named, const Tracks &described)
+        : builder(target), tasks(target, named), tracks(target, tasks, described)
+    {
+    }
+
+    TraceBuilder &builder;
+    atrace::Tasks tasks;
+    Tracks tracks;
+    Clocks clocks;
+    atrace::SliceStore slices{builder, tasks};
+    atrace::MarkDecoder marks{builder, tasks, slices};
+};
+
 // Packets come in no order of time, and one may change the meaning of any before it. So this only collects, and the
 // trace is assembled at the end.
 class TraceReader final : public Reader
@@ -71,26 +86,25 @@ private:
     // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
     bool assemble(TraceBuilder &builder)
     {
-        Clocks clocks = m_clocks;
-        clocks.findRoutes();
-        atrace::Tasks tasks(builder, m_tasks);
-        Tracks tracks(builder, tasks, m_tracks);
-        atrace::SliceStore slices(builder, tasks);
-        atrace::MarkDecoder marks(builder, tasks, slices);
+        Assembly &parts = m_assembly.emplace(builder, m_tasks, m_tracks);
+        parts.clocks = m_clocks;
+        parts.clocks.findRoutes();
         const auto release = [&] {
-            marks.finish();
-            slices.finish();
+            parts.marks.finish();
+            parts.slices.finish();
         };
         bool hasEvents = false;
         try {
-            hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
-            m_ftrace.replay(clocks, marks);
+            hasEvents = m_log.replay({builder, parts.clocks, parts.tracks, parts.tasks, parts.slices});
+            m_ftrace.replay(parts.clocks, parts.marks);
         } catch (const LimitExceeded &) {
             release();
             throw;
         }
         release();
-        return hasEvents || marks.hasContent();
+        hasEvents = hasEvents || parts.marks.hasContent();
+        m_assembly.reset();
+        return hasEvents;
     }
 
     void add(const pb::TracePacket &packet, ByteOffset offset)
@@ -114,6 +128,7 @@ private:
     PacketStream m_packets{m_builder.problems(), m_expansion,
                            [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
     std::uint64_t m_packetCount = 0;
+    std::optional<Assembly> m_assembly; // Not a local variable: see LocalMap.
 };
 
 } // namespace

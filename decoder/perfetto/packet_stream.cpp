@@ -50,24 +50,29 @@ bool isSurelyPacket(const pb::TracePacket &packet)
            (packet.ftrace_events().has_cpu() && packet.ftrace_events().event_size() > 0);
 }
 
-bool decompressZlib(Bytes compressed, const std::function<void(Bytes)> &deliver)
+bool inflateInto(PacketStream &stream, Bytes compressed, atrace::ExpansionLimit &expansion)
 {
-    atrace::Inflater inflater;
-    inflater.feed(compressed, deliver);
+    atrace::Inflater inflater(expansion);
+    inflater.feed(compressed, [&](Bytes bytes) { stream.feed(bytes); });
     return inflater.state() == atrace::Inflater::State::Ended;
 }
 
-bool decompressZstd(Bytes compressed, const std::function<void(Bytes)> &deliver)
+bool unzstdInto(PacketStream &stream, Bytes compressed, atrace::ExpansionLimit &expansion)
 {
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    if (!context)
+        throw std::bad_alloc();
     std::vector<std::uint8_t> buffer(ZSTD_DStreamOutSize());
     ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
     while (true) {
         ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
+        const std::size_t used = input.pos;
         const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
         if (ZSTD_isError(wanted))
             return false;
-        deliver(Bytes(buffer).first(output.pos));
+        expansion.noteInput(input.pos - used);
+        expansion.noteOutput(output.pos);
+        stream.feed(Bytes(buffer).first(output.pos));
         if (input.pos == input.size && (wanted == 0 || output.pos < output.size))
             return wanted == 0;
     }
@@ -140,9 +145,7 @@ std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
             if (m_gap)
                 m_problems.report(problem::damaged, m_gap->offset, skipped);
             m_gap.reset();
-            if (!m_containerOffset)
-                m_expansion.noteInput(frame.size);
-            deliver();
+            deliver(frame.size);
             step = frame.size;
         } else if (!m_gap) {
             const bool isCut = frame.state == Frame::State::Incomplete;
@@ -171,17 +174,23 @@ bool PacketStream::parse(Bytes body)
     return isSound;
 }
 
-void PacketStream::deliver()
+void PacketStream::deliver(std::size_t size)
 {
-    if (m_packet->has_compressed_packets())
-        unpack(asBytes(m_packet->compressed_packets()), decompressZlib);
-    else if (m_packet->has_zstd_compressed_packets())
-        unpack(asBytes(m_packet->zstd_compressed_packets()), decompressZstd);
-    else
+    if (m_packet->has_compressed_packets()) {
+        unpack([&](PacketStream &inner) {
+            return inflateInto(inner, asBytes(m_packet->compressed_packets()), m_expansion);
+        });
+    } else if (m_packet->has_zstd_compressed_packets()) {
+        unpack([&](PacketStream &inner) {
+            return unzstdInto(inner, asBytes(m_packet->zstd_compressed_packets()), m_expansion);
+        });
+    } else {
+        m_expansion.noteInput(m_containerOffset ? 0 : size);
         m_handle(*m_packet, reportedOffset());
+    }
 }
 
-void PacketStream::unpack(Bytes compressed, bool (*decompress)(Bytes, const std::function<void(Bytes)> &))
+void PacketStream::unpack(const std::function<bool(PacketStream &)> &decompressInto)
 {
     if (m_containerOffset) {
         m_problems.report(problem::limit, m_containerOffset, "A compressed packet inside another was skipped.");
@@ -189,11 +198,7 @@ void PacketStream::unpack(Bytes compressed, bool (*decompress)(Bytes, const std:
     }
     PacketStream inner(m_problems, m_expansion, m_handle);
     inner.m_containerOffset = m_offset;
-    const auto feedInner = [&](Bytes bytes) {
-        m_expansion.noteOutput(bytes.size());
-        inner.feed(bytes);
-    };
-    if (!decompress(compressed, feedInner))
+    if (!decompressInto(inner))
         m_problems.report(problem::damaged, m_offset,
                           "A compressed packet is damaged: its events may be wrong or lost.");
     inner.finish();

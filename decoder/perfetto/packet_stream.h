@@ -33,8 +33,8 @@ private:
     // Returns the number of bytes it is done with.
     std::size_t consume(Bytes bytes, bool isEnd);
     bool parse(Bytes body);
-    void deliver();
-    void unpack(Bytes compressed, bool (*decompress)(Bytes, const std::function<void(Bytes)> &));
+    void deliver(std::size_t size);
+    void unpack(const std::function<bool(PacketStream &)> &decompressInto);
     ByteOffset reportedOffset() const { return m_containerOffset.value_or(m_offset); }
 
     ProblemList &m_problems;

@@ -2,7 +2,7 @@
 
 #include "model/nnapi/mark_order.h"
 
-#include <absl/container/flat_hash_map.h>
+#include <map>
 
 namespace layerline::nnapi {
 namespace {
@@ -161,7 +161,7 @@ private:
     std::vector<bool> m_takesPart;   // By track.
     std::vector<bool> m_isDriver;    // By process.
     std::vector<CallTree> m_runs;
-    absl::flat_hash_map<TrackId, std::vector<Open>> m_stacks;
+    std::map<TrackId, std::vector<Open>> m_stacks;
     std::optional<Moment> m_latestEnd; // In this run.
     Section m_section = Section::Other;
     Moment m_sectionEnd;

@@ -2,9 +2,8 @@
 
 #include "model/nnapi/executions.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <deque>
+#include <map>
 
 namespace layerline::nnapi {
 namespace {
@@ -177,7 +176,7 @@ private:
 
 void addNesting(const CallTree &run, const Rules &rules, const TimeSet &driverCalls, SectionSums &sums)
 {
-    absl::flat_hash_map<TrackId, NestingAdder> threads;
+    std::map<TrackId, NestingAdder> threads;
     for (const Node &node : run.nodes) {
         if (node.layer)
             threads.try_emplace(node.thread, sums, rules, driverCalls).first->second.add(node);
@@ -189,7 +188,7 @@ using ThreadSection = std::pair<TrackId, Section>;
 // The most execution objects that one thread made, or else the most executions that it marked as an application.
 void countObjects(const CallTree &run, SectionSums &sums)
 {
-    absl::flat_hash_map<ThreadSection, std::pair<std::uint64_t, std::uint64_t>> counts;
+    std::map<ThreadSection, std::pair<std::uint64_t, std::uint64_t>> counts;
     for (const Node &node : run.nodes) {
         if (node.call == Call::Create)
             ++counts[{node.thread, node.section}].first;
@@ -267,7 +266,7 @@ SectionSums sumEveryExecution(const Trace &trace, const CallTree &run, const Rul
     addNesting(run, rules, addDriverCalls(run, sums), sums);
 
     ExecutionFinder finder;
-    absl::flat_hash_map<ThreadSection, std::vector<TimeRange>> inRuntime;
+    std::map<ThreadSection, std::vector<TimeRange>> inRuntime;
     std::array<std::uint64_t, sectionCount> calls{};
     for (std::size_t position = 0; position < run.nodes.size(); ++position) {
         const Node &node = run.nodes[position];

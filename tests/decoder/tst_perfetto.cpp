@@ -208,7 +208,10 @@ private slots:
             compressed += bomb;
             references += trackEvent(2, 3, nested(4, number(17, 1)));
         }
-        for (const std::string &middle : {compressed, references}) {
+        // What follows a bomb in its packet earns it nothing.
+        const std::string large = packet(nested(999, std::string(50 << 20, 'x')));
+        const std::string padded = packet(nested(50, zlibStream(large, 6) + std::string(1 << 20, 'x')));
+        for (const std::string &middle : {compressed, references, padded}) {
             const TracePtr trace = load(asBytes(instant(1, "before") + middle + instant(3, "beyond")));
             QCOMPARE(problemKinds(*trace), "limit");
             QCOMPARE(sliceList(*trace).back(), "before 1+instant");

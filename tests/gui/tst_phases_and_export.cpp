@@ -114,6 +114,15 @@ private slots:
         QCOMPARE((*fixture.session().statistics())[LayerId{}].total(), 8000);
     }
 
+    void aPanelNamedOnTheCommandLineStaysInFront()
+    {
+        WindowFixture fixture;
+        fixture.window->start(
+            {.file = fixture.folder.write("trace.txt", asBytes(twoRuns().text())), .panel = "Events"});
+        fixture.settle();
+        QVERIFY(fixture.panel("Events").isVisible());
+    }
+
     void theTableShowsEachRunPartAndMeasure()
     {
         PhasesFixture fixture;

@@ -23,7 +23,13 @@ public:
         offer();
     }
 
-    void captureClosing() override { m_wasOffered = false; }
+    void start(const WindowOptions &options) override { m_comesForward = !options.panel; }
+
+    void captureClosing() override
+    {
+        m_wasOffered = false;
+        m_comesForward = true;
+    }
 
 private:
     void buildMenu()
@@ -71,7 +77,7 @@ private:
             return;
         m_menu->setEnabled(hasMarks);
         m_shell.setTabShown(m_panel.get(), hasMarks);
-        if (!hasMarks || std::exchange(m_wasOffered, true))
+        if (!hasMarks || std::exchange(m_wasOffered, true) || !m_comesForward)
             return;
         QWidget *focused = m_shell.widget().focusWidget();
         m_shell.bringForward(m_panel.get());
@@ -84,6 +90,7 @@ private:
     std::unique_ptr<PhasesPanel> m_panel; // It refers to m_phases, so it must not wait for the window to delete it.
     QMenu *m_menu;
     bool m_wasOffered = false;
+    bool m_comesForward = true;
 };
 
 } // namespace
