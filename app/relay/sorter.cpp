@@ -243,7 +243,14 @@ Sorter::Node *Sorter::find(std::uint64_t guid)
 
 Sorter::Node &Sorter::declare(std::uint64_t guid, Role role)
 {
-    return m_nodes.try_emplace(guid, Node{.guid = guid, .role = role}).first->second;
+    if (m_spareNodes.empty())
+        return m_nodes.try_emplace(guid, Node{.guid = guid, .role = role}).first->second;
+    Nodes::node_type spare = std::move(m_spareNodes.back());
+    m_spareNodes.pop_back();
+    Node &node = spare.mapped();
+    node = {.guid = guid, .role = role, .parts = std::move(node.parts), .members = std::move(node.members)};
+    spare.key() = guid;
+    return m_nodes.insert(std::move(spare)).position->second;
 }
 
 Sorter::Word Sorter::wordOf(std::uint64_t label) const
@@ -267,12 +274,14 @@ void Sorter::adopt(Node &parent, Node &child)
     Node &root = parent.root();
     if (child.owner || child.isDeclaration || &root == &child)
         return;
-    for (const Part &part : std::exchange(child.parts, {}))
+    for (const Part &part : child.parts)
         give(root, part);
-    for (const std::uint64_t member : std::exchange(child.members, {})) {
+    for (const std::uint64_t member : child.members) {
         find(member)->owner = &root;
         root.members.push_back(member);
     }
+    child.parts.clear();
+    child.members.clear();
     child.owner = &root;
     root.members.push_back(child.guid);
     if (root.isDeclaration)
@@ -292,13 +301,25 @@ void Sorter::close(Node &root, std::optional<std::uint64_t> endPacket)
 {
     m_bundles.push_back({std::move(root.parts), endPacket});
     forgetMembers(root);
-    m_nodes.erase(std::uint64_t{root.guid});
+    forget(root.guid);
+}
+
+void Sorter::forget(std::uint64_t guid)
+{
+    constexpr std::size_t mostSpareNodes = 4096;
+    constexpr std::size_t largestSpareList = 16;
+    Nodes::node_type spare = m_nodes.extract(guid);
+    Node &node = spare.mapped();
+    if (m_spareNodes.size() < mostSpareNodes && node.parts.capacity() + node.members.capacity() <= largestSpareList) {
+        node.parts.clear();
+        m_spareNodes.push_back(std::move(spare));
+    }
 }
 
 void Sorter::forgetMembers(Node &root)
 {
     for (const std::uint64_t member : std::exchange(root.members, {}))
-        m_nodes.erase(member);
+        forget(member);
 }
 
 void Sorter::sweep()

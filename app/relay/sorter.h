@@ -75,6 +75,8 @@ private:
         Node &root() { return owner ? *owner : *this; }
     };
 
+    using Nodes = std::unordered_map<std::uint64_t, Node, GuidHash>;
+
     void take(armnn::MessageKind kind, const Message &message);
     void takeLabel(const Message &message);
     void takeRelationship(const Message &message);
@@ -89,6 +91,7 @@ private:
     void adopt(Node &parent, Node &child);
     void keep(Node &node);
     void close(Node &root, std::optional<std::uint64_t> endPacket);
+    void forget(std::uint64_t guid);
     void forgetMembers(Node &root);
     void sweep();
 
@@ -103,7 +106,8 @@ private:
     std::unordered_set<std::uint64_t, GuidHash> m_labels;
     std::optional<std::uint64_t> m_firstClass;
     bool m_hasSecondClass = false;
-    std::unordered_map<std::uint64_t, Node, GuidHash> m_nodes;
+    Nodes m_nodes;
+    std::vector<Nodes::node_type> m_spareNodes;  // Allocating each anew takes a third of the relay's time.
     std::optional<std::uint64_t> m_lastReceiver; // Of the message before, in this packet.
     std::size_t m_messagesSinceSweep = 0;
     std::vector<Bundle> m_bundles;

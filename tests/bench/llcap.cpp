@@ -1,6 +1,7 @@
 // The size of a recording beside the raw stream's and plain zstd's, and what ten times the input costs to open.
 
 #include "decoder/llcap/blocks.h"
+#include "measure.h"
 #include "support/stream_generator.h"
 
 #include <fmt/core.h>
@@ -8,7 +9,6 @@
 
 #include <fstream>
 #include <random>
-#include <sys/resource.h>
 
 using namespace layerline;
 using namespace layerline::test;
@@ -57,28 +57,6 @@ Sizes record(const std::filesystem::path &path, std::size_t inferences)
     return sizes;
 }
 
-struct Cost {
-    double seconds = std::numeric_limits<double>::max();
-    double mebibytes = 0;
-};
-
-// The best of three. The memory is the most that any child has had, so the smaller file must come first.
-Cost summarise(const std::filesystem::path &path)
-{
-    Cost cost;
-    for (int round = 0; round < 3; ++round) {
-        const auto start = std::chrono::steady_clock::now();
-        if (const ProgramResult result = runLayerline({"summary", path}); result.exitCode != 0)
-            throw std::runtime_error(result.errors);
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        cost.seconds = std::min(cost.seconds, elapsed.count());
-    }
-    rusage usage{};
-    ::getrusage(RUSAGE_CHILDREN, &usage);
-    cost.mebibytes = static_cast<double>(usage.ru_maxrss) / 1024;
-    return cost;
-}
-
 } // namespace
 
 int main()
@@ -88,10 +66,12 @@ int main()
     const Sizes sizes = record(folder / "large.llcap", 40'000);
     fmt::print("4 million executions, {:.0f} MB: .llcap is 1/{:.1f} of that (target: 1/6), plain zstd -3 is 1/{:.1f}\n",
                sizes.raw / 1e6, sizes.raw / sizes.recording, sizes.raw / sizes.plainZstd);
-    const Cost small = summarise(folder / "small.llcap");
-    const Cost large = summarise(folder / "large.llcap");
-    fmt::print("summary of ten times the input: {:.2f} s to {:.2f} s, {:.1f}x; {:.0f} MiB to {:.0f} MiB, {:.1f}x "
-               "(target: 11x each)\n",
-               small.seconds, large.seconds, large.seconds / small.seconds, small.mebibytes, large.mebibytes,
-               large.mebibytes / small.mebibytes);
+    const auto costOf = [&](std::string_view name) {
+        return measure(3, [&] { return load(folder / name)->problems.empty(); });
+    };
+    const Cost tenth = costOf("small.llcap");
+    const Cost whole = costOf("large.llcap");
+    fmt::print("opened in {:.2f} s of CPU and {:.0f} MiB; first spans after {:.0f} ms (target: 300 ms)\n",
+               whole.seconds, whole.mebibytes, millisecondsToFirstSpans(folder / "large.llcap"));
+    printScaling(tenth, whole);
 }

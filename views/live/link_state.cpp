@@ -6,6 +6,7 @@
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QEvent>
 #include <QLabel>
 #include <QPushButton>
 
@@ -50,7 +51,7 @@ void setText(QLabel &label, const QString &text, const QColor &colour)
 {
     label.setText(text);
     label.setVisible(!text.isEmpty());
-    if (const QString style = "color: " + colour.name(); label.styleSheet() != style)
+    if (const QString style = "QLabel { color: " + colour.name() + " }"; label.styleSheet() != style)
         label.setStyleSheet(style);
 }
 
@@ -129,8 +130,15 @@ LinkStatus::LinkStatus()
     setAccessibleName(tr("Live connection"));
 }
 
+void LinkStatus::changeEvent(QEvent *event)
+{
+    if (event->type() == QEvent::PaletteChange || event->type() == QEvent::StyleChange)
+        setState(m_state);
+}
+
 void LinkStatus::setState(const LinkState &state)
 {
+    m_state = state;
     const Theme &colours = theme();
     switch (state.phase) {
     case Phase::Connecting:

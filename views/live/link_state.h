@@ -53,7 +53,11 @@ public:
 
     void setState(const LinkState &state);
 
+protected:
+    void changeEvent(QEvent *event) override;
+
 private:
+    LinkState m_state;
     QLabel *m_phase;
     QLabel *m_activity;
     QLabel *m_loss;

@@ -97,7 +97,7 @@ bool LiveRecording::mayDiscard(const std::function<void()> &finish)
 {
     if (!m_file || !m_file->hasUnsavedData() || !m_shell.isInteractive())
         return true;
-    QMessageBox question(QMessageBox::Question, tr("Unsaved recording"), tr("Save the recording before closing it?"),
+    QMessageBox question(QMessageBox::NoIcon, tr("Unsaved recording"), tr("Save the recording before closing it?"),
                          QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, &m_shell.widget());
     question.setInformativeText(tr("What is not saved is deleted. A running application is not affected."));
     question.setDefaultButton(QMessageBox::Save);
