@@ -1,12 +1,12 @@
 // A synthetic application at 200,000 executions a second, through the relay and TCP on loopback, into the real window
-// at 1920x1080. Takes the number of seconds, which is 60 unless given.
+// at 1920x1080. Takes the number of seconds, which is 60 unless given, and then a memory limit in MiB.
 
 #include "support/live_peers.h"
 #include "support/stream_generator.h"
 #include "window_fixture.h"
 
 #include <QApplication>
-#include <QTimer>
+#include <QLabel>
 
 #include <random>
 #include <sys/resource.h>
@@ -110,8 +110,11 @@ int main(int argc, char **argv)
     const TcpRelay relay;
     WindowFixture fixture({1920, 1080});
     fixture.settings->setValue("live/unsavedFolder", (fixture.folder / "unsaved").c_str());
+    if (argc > 2)
+        fixture.settings->setValue("live/memoryMiB", std::stoi(argv[2]));
     fixture.window->start({.connect = relay.target});
-    waitUntil("the link", [&] { return fixture.window->findChild<QWidget *>("link status")->isVisible(); });
+    const auto saysLive = [](const QLabel *label) { return label->text().endsWith(" Live"); };
+    waitUntil("the link", [&] { return std::ranges::any_of(fixture.window->findChildren<QLabel *>(), saysLive); });
 
     // How long an event, such as a key press, may wait for the window.
     std::vector<Nanoseconds> waits;

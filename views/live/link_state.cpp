@@ -96,7 +96,6 @@ WaitingPage::WaitingPage(QAction &retry, QAction &chooseTarget, QAction &cancel)
         layout->addWidget(part);
     layout->addLayout(buttons);
     showCentred(*this, column);
-    setObjectName("waiting");
     setAccessibleName(tr("Waiting for the application"));
 }
 
@@ -126,7 +125,6 @@ LinkStatus::LinkStatus()
         row->addWidget(label);
     // It is cut off in a narrow window, which it must not widen.
     setMinimumWidth(1);
-    setObjectName("link status");
     setAccessibleName(tr("Live connection"));
 }
 
