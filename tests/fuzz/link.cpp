@@ -24,7 +24,7 @@ void passStream(Bytes stream, std::uint64_t bufferBytes)
     while (viewer.read()) {
     }
     sender.close();
-    exercise(viewer.finish());
+    viewer.finish();
     const live::Totals &totals = viewer.receiver.totals();
     if (totals.processes > 0 && totals.bytes + totals.droppedBytes != stream.size())
         throw std::logic_error("Bytes are not accounted for.");
