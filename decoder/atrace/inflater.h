@@ -4,7 +4,7 @@
 
 #include <functional>
 
-struct z_stream_s;
+struct z_stream_s; // NOLINT(readability-identifier-naming): zlib named it.
 
 namespace layerline::atrace {
 

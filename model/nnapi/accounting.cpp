@@ -103,7 +103,7 @@ Table tabulate(const Sums &sums, const Rules &rules)
         }
         const LayerTimes covered = fillSelf(table[phase], phase == Overall ? inMainPhases : LayerTimes{});
         if (phase <= Termination) {
-            for (const StackLayer layer : {Runtime, Ipc, Driver, Cpu})
+            for (const StackLayer layer : tableLayers)
                 inMainPhases[raw(layer)] += covered[raw(layer)];
         }
     }

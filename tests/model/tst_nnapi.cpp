@@ -135,6 +135,13 @@ private slots:
         QCOMPARE(titleOf(*trace, run), "Run 1: mobilenet");
     }
 
+    void aRunWithoutAnOverallSpanLastsAsLongAsItsPhases()
+    {
+        AtraceWriter writer;
+        writer.span(0, 10, "[NN_LA_PE]run").span(1, 9, runtime + "Execution_compute");
+        QCOMPARE(account(*writer.load()).runs.at(0).whole[Phase::Overall].allLayers, 10'000);
+    }
+
     void marksAtTheSameTimeKeepTheirOrder()
     {
         AtraceWriter inside;
