@@ -28,10 +28,11 @@ std::vector<Edge> collectNodes(const Graph &graph, const Folding &folding, Graph
         layout.nodeOfLayer.push_back(*node);
     }
     std::vector<Edge> edges;
+    // A folded scope stands where its first layer ran. Following each layer would draw forks that the format lacks.
+    for (std::size_t node = 1; graph.kind != GraphKind::DataFlow && node < layout.nodes.size(); ++node)
+        edges.emplace_back(node - 1, node);
     for (const LayerId layer : graph.ids()) {
         const std::size_t node = layout.nodeOfLayer[raw(layer)];
-        if (graph.kind != GraphKind::DataFlow && raw(layer) > 0)
-            edges.emplace_back(layout.nodeOfLayer[raw(layer) - 1], node);
         for (const LayerId input : graph[layer].inputs)
             edges.emplace_back(layout.nodeOfLayer[raw(input)], node);
     }
@@ -68,10 +69,15 @@ std::vector<std::size_t> assignRows(std::size_t nodeCount, const std::vector<Edg
                 order.push_back(to);
         }
     }
-    // A constant belongs just above its first use, not in the top row.
+    // A constant belongs just above its first use, not in the top row, and what has no edge at all below the rest.
+    constexpr std::size_t looseInARow = 4;
+    const std::size_t firstLooseRow = edges.empty() ? 0 : std::ranges::max(rows) + 1;
+    std::size_t looseCount = 0;
     for (std::size_t node = 0; node < nodeCount; ++node) {
         const auto rowOfUse = [&](const Edge &edge) { return rows[edge.second]; };
-        if (inputs[node] == 0 && !edgesFrom(node).empty())
+        if (inputs[node] == 0 && edgesFrom(node).empty())
+            rows[node] = firstLooseRow + looseCount++ / looseInARow;
+        else if (inputs[node] == 0)
             rows[node] = std::ranges::min(edgesFrom(node) | std::views::transform(rowOfUse)) - 1;
     }
     return rows;

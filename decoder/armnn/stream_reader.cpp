@@ -34,7 +34,7 @@ public:
     }
 
     Status finish() override
-    {
+    try {
         m_framer.finish();
         if (m_process) {
             m_process->finish(m_framer.bytesFed(), m_isCut);
@@ -45,6 +45,10 @@ public:
                           "file named by m_OutgoingCaptureFile (in ExecuteNetwork, --outgoing-capture-file).");
         }
         return refuse("This Arm NN stream is cut short or damaged before its first whole packet. Record it again.");
+    } catch (const std::bad_alloc &) {
+        // A recording destroys each stream's reader as it finishes, which Abseil's tables would not survive now.
+        [[maybe_unused]] const ProcessDecoder *abandoned = m_process.release();
+        throw;
     }
 
 private:

@@ -291,9 +291,25 @@ private slots:
 
     void layersWithoutEdgesAreAChain()
     {
-        const GraphLayout layout = layOutGraph({GraphKind::ExecutionOrder, std::vector<Layer>(4)});
-        QCOMPARE(layout.edges.size(), 3U);
+        Graph graph = graphOf({{"a/1"}, {"x"}, {"a/2"}, {"y"}});
+        graph.kind = GraphKind::ExecutionOrder;
+        QCOMPARE(layOutGraph(graph).edges.size(), 3U);
+        Folding folding = Folding::of(graph);
+        folding.foldAll(true);
+        const GraphLayout layout = layOutGraph(graph, folding);
+        QCOMPARE(layout.edges.size(), 2U);
         QCOMPARE(layout.width, GraphLayout::nodeWidth);
+    }
+
+    void looseLayersGoBelowTheRest()
+    {
+        std::vector<LayerSpec> layers = diamondLayers();
+        layers.resize(6 + 9);
+        const Graph graph = graphOf(layers);
+        const GraphLayout layout = layOutGraph(graph);
+        checkLayout(graph, {}, layout);
+        QCOMPARE(layout.nodes[layout.nodeOfLayer[6]].topLeft.y, 5 * GraphLayout::rowPitch);
+        QCOMPARE(layout.nodes[layout.nodeOfLayer[14]].topLeft.y, 7 * GraphLayout::rowPitch);
     }
 
     void scopesFoldAndRevealOneLayer()
