@@ -199,6 +199,8 @@ std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity, co
     const bool isLayer = place->layer && !place->isWorkload;
     SpanTable::ExtrasCursor cursor(m_trace->spans);
     for (const SpanId span : spansOf(*place, stop)) {
+        if (stop.stop_requested())
+            break;
         const std::optional<SpanGuids> &guids = cursor.read(span).guids;
         if (guids && !isLayer)
             related.push_back({LinkKind::Execution, {{entity.key.process, guids->entity}, span}});
