@@ -93,7 +93,8 @@ private:
         for (Bytes block = next(); !block.empty(); block = next()) {
             if (m_offset >= m_nextCheck) {
                 m_nextCheck = m_offset + recognitionBytes;
-                if ((m_ending = reasonToStop()))
+                m_ending = reasonToStop();
+                if (m_ending)
                     break;
                 offerSnapshot();
             }

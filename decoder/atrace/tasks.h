@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/local_map.h"
 #include "model/trace_builder.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -48,10 +49,10 @@ private:
     void updateName(Pid pid);
 
     TraceBuilder &m_builder;
-    absl::flat_hash_map<Tid, ThreadState> m_threads;
-    absl::flat_hash_map<Pid, ProcessState> m_processes;
-    absl::flat_hash_map<std::pair<Pid, Tid>, TrackId> m_threadTracks;
-    absl::flat_hash_map<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
+    LocalMap<Tid, ThreadState> m_threads;
+    LocalMap<Pid, ProcessState> m_processes;
+    LocalMap<std::pair<Pid, Tid>, TrackId> m_threadTracks;
+    LocalMap<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
     std::vector<TrackInfo> m_tracks; // As they were added.
     std::optional<ProcessId> m_global;
 };

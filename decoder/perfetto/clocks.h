@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/local_map.h"
 #include "model/types.h"
 
 #include <absl/container/flat_hash_map.h>
@@ -52,9 +53,9 @@ private:
     };
 
     Clock m_traceClock = Clock::Boot;
-    absl::flat_hash_map<Clock, State> m_states;
+    LocalMap<Clock, State> m_states;
     std::map<Clock, std::map<Clock, Pairs>> m_sources; // By the clock they lead to, then by their own.
-    absl::flat_hash_map<Clock, Hop> m_routes;
+    LocalMap<Clock, Hop> m_routes;
 };
 
 } // namespace layerline::perfetto

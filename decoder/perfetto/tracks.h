@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/atrace/tasks.h"
+#include "decoder/local_map.h"
 
 namespace layerline::perfetto {
 
@@ -64,8 +65,8 @@ private:
     TraceBuilder &m_builder;
     atrace::Tasks &m_tasks;
     std::vector<Entry> m_entries;
-    absl::flat_hash_map<std::uint64_t, TrackRef> m_byUuid;
-    absl::flat_hash_map<std::pair<Pid, Tid>, TrackRef> m_byThread;
+    LocalMap<std::uint64_t, TrackRef> m_byUuid;
+    LocalMap<std::pair<Pid, Tid>, TrackRef> m_byThread;
 };
 
 } // namespace layerline::perfetto

@@ -5,6 +5,7 @@
 #include "support/stream_writer.h"
 
 #include <QTest>
+#include <fmt/core.h>
 
 #include <fstream>
 

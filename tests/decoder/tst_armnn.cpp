@@ -8,6 +8,7 @@
 #include "support/stream_generator.h"
 
 #include <QTest>
+#include <fmt/core.h>
 
 #include <random>
 #include <sstream>

@@ -11,6 +11,7 @@
 #include "support/stream_generator.h"
 
 #include <QTest>
+#include <fmt/core.h>
 
 #include <fstream>
 #include <random>

@@ -9,6 +9,7 @@
 #include "support/stream_generator.h"
 
 #include <QTest>
+#include <fmt/core.h>
 
 #include <random>
 #include <set>

@@ -172,6 +172,7 @@ private slots:
             for (auto left = random() % 3; left > 0; --left)
                 extras.attributes.emplace_back(toId<StringId>(random()), std::string(random() % 200, '\xff'));
             std::vector<SpanAttribute> attributes;
+            attributes.reserve(extras.attributes.size());
             for (const auto &[key, value] : extras.attributes)
                 attributes.push_back({key, value});
             writer.append(span, extras.guids ? &*extras.guids : nullptr, attributes);
@@ -199,7 +200,7 @@ private slots:
             std::minstd_rand random(seed);
             OneTrack builder;
             for (Nanoseconds index = 0; index < 600; ++index) {
-                const Nanoseconds begin = index * 4 - static_cast<Nanoseconds>(random() % (seed * seed * 4));
+                const Nanoseconds begin = index * 4 - static_cast<Nanoseconds>(random() % (4UL * seed * seed));
                 builder.add({begin, begin + static_cast<Nanoseconds>(random() % (random() % 20 == 0 ? 400 : 6))});
                 if (random() % 50 == 0)
                     builder.snapshot();
