@@ -8,6 +8,7 @@ namespace {
 template <typename Id>
 std::optional<Id> asNumber(std::string_view text)
 {
+    text.remove_suffix(text.ends_with(".0") ? 2 : 0); // As a trace comes back from a data frame.
     std::underlying_type_t<Id> number = 0;
     return absl::SimpleAtoi({text.data(), text.size()}, &number) ? std::optional(Id{number}) : std::nullopt;
 }

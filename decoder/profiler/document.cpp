@@ -69,6 +69,10 @@ bool DocumentParser::accepts(std::string_view line) const
     line = trimmed(line);
     if (!m_brokenLabel.empty())
         return true;
+    // A damaged value must keep its place in the list, or all after it would move to another inference.
+    if (m_isInRaw && line.find_first_of(" \t") == std::string_view::npos &&
+        (line.ends_with(',') || line == "null" || parseNumber<double>(line)))
+        return true;
     const std::size_t other = line.find_first_not_of("{}[]:,+-.eE0123456789 \t");
     if (other != std::string_view::npos)
         return line[other] == '"';
@@ -131,7 +135,7 @@ std::size_t DocumentParser::addLine(std::string_view line)
             m_isInRaw = std::exchange(m_key, std::nullopt) == "raw" && byte == '[';
         } else if (byte != ',' && byte != ':') {
             const std::size_t end = std::min(line.find_first_of(",]} \t", at), line.size());
-            addNumber(line.substr(at, end - at));
+            addText(std::string(line.substr(at, end - at)), false);
             at = end - 1;
         }
     }
@@ -142,18 +146,12 @@ void DocumentParser::addText(std::string text, bool isKey)
 {
     if (isKey)
         m_key = std::move(text);
+    else if (m_isInRaw && !m_open.empty())
+        addValue(parseNumber<double>(text).value_or(std::numeric_limits<double>::quiet_NaN()));
     else if (!m_key || m_open.empty())
         m_isDamaged = true;
     else if (hasRoom(m_memberCount++, maxMembers, "members"))
         m_open.back().texts.push_back({*std::exchange(m_key, std::nullopt), std::move(text)});
-}
-
-void DocumentParser::addNumber(std::string_view word)
-{
-    if (!m_isInRaw || m_open.empty())
-        return addText(std::string(word), false);
-    // A value that cannot be read still takes its place, since the place is its inference.
-    addValue(parseNumber<double>(word).value_or(std::numeric_limits<double>::quiet_NaN()));
 }
 
 void DocumentParser::addValue(double value)

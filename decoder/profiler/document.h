@@ -38,7 +38,6 @@ public:
 
 private:
     void addText(std::string text, bool isKey);
-    void addNumber(std::string_view word);
     void addValue(double value);
     // False if one more would be too many, which closes the document.
     bool hasRoom(std::size_t count, std::size_t limit, std::string_view things);

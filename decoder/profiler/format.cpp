@@ -161,9 +161,19 @@ private:
         if (own && m_document->addValueLine(*own))
             endDocumentIfClosed();
         else
-            readDocuments(line);
+            readParts(line);
         m_offset += std::exchange(m_lineBytes, 0) + 1;
         m_line.clear();
+    }
+
+    // A carriage return by itself ends a line too.
+    void readParts(std::string_view line)
+    {
+        for (std::size_t end = line.find('\r'); end != std::string_view::npos; end = line.find('\r')) {
+            readDocuments(line.substr(0, end));
+            line.remove_prefix(end + 1);
+        }
+        readDocuments(line);
     }
 
     // Any number of them may start in one line.

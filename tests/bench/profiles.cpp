@@ -72,7 +72,8 @@ constexpr int workloads = 100;
 // When workload `at` of all starts, in microseconds. Each lasts for 0.5 µs and a little more.
 double startOf(int at)
 {
-    return 376e6 + at / workloads * 1000.0 + at % workloads * 0.9;
+    const int inference = at / workloads;
+    return 376e6 + inference * 1000.0 + at % workloads * 0.9;
 }
 
 std::string labelOf(int layer)

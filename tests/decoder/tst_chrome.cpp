@@ -87,6 +87,7 @@ void ChromeTest::readsEveryKindOfEvent()
     QCOMPARE(trace->processes.size(), 2U);
     QCOMPARE(trace->title(TrackId{0}), "main 2");
     QCOMPARE(trace->title(TrackId{1}), "stream 7");
+    QCOMPARE(read("[{'ph':'i','ts':1,'tid':7.0}]")->threadsWithEvents(), std::vector{Tid{7}});
     QCOMPARE(trace->counters.at(1).info.name, "heap free");
     QCOMPARE(trace->counters.at(1).sum(), 2.5);
     QCOMPARE(trace->networks.at(0).graph->kind, GraphKind::None);
@@ -199,13 +200,8 @@ void ChromeTest::survivesRandomDamage()
     constexpr std::string_view bytes = "{}[]\",:\\\n 9e-\xff";
     for (int round = 0; round < 4000; ++round) {
         std::string text = round % 2 == 0 ? everyChromeEvent() : ort;
-        for (int changes = 1 + round % 4; changes > 0; --changes)
-            text[random() % text.size()] = bytes[random() % bytes.size()];
-        const auto outcome = [&](std::size_t piece) {
-            const Result<TracePtr> trace = loadBytes(asBytes(text), piece);
-            return trace ? fingerprint(**trace) : trace.error().message;
-        };
-        QCOMPARE(outcome(1 + random() % 50), outcome(text.size()));
+        scramble(text, bytes, random);
+        QCOMPARE(outcomeOf(text, 1 + random() % 50), outcomeOf(text, text.size()));
     }
 }
 

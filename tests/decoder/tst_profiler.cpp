@@ -28,6 +28,7 @@ private slots:
     void ranksGpuLayersByKernelTime();
     void keepsFallbackReasons();
     void everyTruncationIsNamed();
+    void damagedValueCostsOnlyItsInference();
     void survivesRandomDamage();
     void refusesWithTheCause();
     void limitsAreNamed();
@@ -134,7 +135,8 @@ void ProfilerTest::readsTheSameInAnyLogAndLayout()
          {"\xEF\xBB\xBF" + text, "Info: ArmNN v33.0.0\n" + text + "output: 0.1 0.2\n", Json::parse(text).dump(),
           Json::parse(text).dump(2), nlohmann::json::parse(text).dump(1), "log " + Json::parse(text).dump() + " done",
           prefixed("12-25 20:01:27.{:03}  1234  1240 I armnn   : "), prefixed("I/ArmnnDriver({:5}): "),
-          prefixed("[{:5}.000123] "), prefixed("2024-01-02T03:04:05.{}Z "),
+          eachLine(text, [](const std::string &line, int) { return line + '\r'; }), prefixed("[{:5}.000123] "),
+          prefixed("2024-01-02T03:04:05.{}Z "),
           eachLine(text, [](const std::string &line, int) { return line + "\nInfo: Execution time: 1 ms.\n"; })}) {
         for (const std::size_t piece : {1, 7, 100'000})
             QCOMPARE(fingerprint(*load(asBytes(saved), piece)), expected);
@@ -267,6 +269,16 @@ void ProfilerTest::everyTruncationIsNamed()
     }
 }
 
+void ProfilerTest::damagedValueCostsOnlyItsInference()
+{
+    for (const char *value : {"-nan", "null", "\"n/a\"", "1O0.0"}) {
+        std::string text = twoLayerProfile({1000, 2000, 3000});
+        const TracePtr trace = read(text.replace(text.find("100.000000"), 10, value));
+        QCOMPARE(problemKinds(*trace), "damaged");
+        QCOMPARE(trace->extent, (TimeRange{2'000'000, 3'100'000}));
+    }
+}
+
 void ProfilerTest::survivesRandomDamage()
 {
     std::mt19937 random(1);
@@ -276,13 +288,8 @@ void ProfilerTest::survivesRandomDamage()
     constexpr std::string_view bytes = "{}[]\",:\\\n 9e-#";
     for (int round = 0; round < 3000; ++round) {
         std::string text = round % 3 == 0 ? table : twoLayerProfile({1000, 2000});
-        for (int changes = 1 + round % 4; changes > 0; --changes)
-            text[random() % text.size()] = bytes[random() % bytes.size()];
-        const auto outcome = [&](std::size_t piece) {
-            const Result<TracePtr> trace = loadBytes(asBytes(text), piece);
-            return trace ? fingerprint(**trace) : trace.error().message;
-        };
-        QCOMPARE(outcome(1 + random() % 50), outcome(text.size()));
+        scramble(text, bytes, random);
+        QCOMPARE(outcomeOf(text, 1 + random() % 50), outcomeOf(text, text.size()));
     }
 }
 

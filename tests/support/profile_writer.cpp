@@ -1,5 +1,8 @@
 #include "support/profile_writer.h"
 
+#include "decoder/loader.h"
+#include "support/files.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -18,6 +21,20 @@ std::string repeated(std::string_view text, std::size_t times)
     while (times-- > 0)
         all += text;
     return all;
+}
+
+void scramble(std::string &text, std::string_view bytes, std::mt19937 &random)
+{
+    for (auto changes = 1 + random() % 4; changes > 0; --changes) {
+        const std::size_t at = random() % text.size();
+        text[at] = bytes[random() % bytes.size()];
+    }
+}
+
+std::string outcomeOf(std::string_view text, std::size_t pieceBytes)
+{
+    const Result<TracePtr> trace = loadBytes(asBytes(text), pieceBytes);
+    return trace ? fingerprint(**trace) : trace.error().message;
 }
 
 std::string profilerMeasurement(std::string_view label, int number, const Times &values)

@@ -2,6 +2,7 @@
 
 // The text of Arm NN's built-in profiler and of Chrome traces. Parts have apostrophes for quotes, to spare the escapes.
 
+#include <random>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,11 @@ namespace layerline::test {
 std::string withQuotes(std::string text);
 
 std::string repeated(std::string_view text, std::size_t times);
+
+// Overwrites one to four bytes with some of `bytes`.
+void scramble(std::string &text, std::string_view bytes, std::mt19937 &random);
+// The fingerprint of its trace, or why it was refused.
+std::string outcomeOf(std::string_view text, std::size_t pieceBytes);
 
 using Times = std::vector<double>; // In microseconds, one for each inference.
 
