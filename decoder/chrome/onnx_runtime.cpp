@@ -1,5 +1,6 @@
 #include "decoder/chrome/onnx_runtime.h"
 
+#include "decoder/local_map.h"
 #include "model/operators/macs.h"
 #include "model/text.h"
 
@@ -256,7 +257,7 @@ void OnnxRuntimeProfile::settle(Nanoseconds horizon)
     // A slice belongs to the run on its own thread. Only on a thread that has no runs, a worker's or the GPU's, does
     // it belong to the latest run of any.
     std::vector<std::vector<const Slice *>> members(m_runs.size());
-    absl::flat_hash_map<TrackId, std::size_t> latestOnTrack;
+    LocalMap<TrackId, std::size_t> latestOnTrack;
     std::vector<Slice> waiting;
     std::size_t begun = 0;
     for (Slice &slice : m_slices) {

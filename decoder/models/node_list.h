@@ -24,7 +24,8 @@ public:
     // Throws ModelTooLarge.
     void charge(std::size_t bytes)
     {
-        if ((m_bytes += bytes) > maxDescriptionBytes)
+        m_bytes += bytes;
+        if (m_bytes > maxDescriptionBytes)
             throw ModelTooLarge();
     }
 

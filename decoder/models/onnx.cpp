@@ -1,9 +1,9 @@
 #include "decoder/models/onnx.h"
 
+#include "decoder/local_map.h"
 #include "decoder/models/onnx_shapes.h"
 #include "model/operators/macs.h"
 
-#include <absl/container/node_hash_map.h>
 #include <fmt/core.h>
 #include <google/protobuf/stubs/logging.h>
 #include <onnx/onnx_pb.h>
@@ -200,7 +200,7 @@ private:
 
     NodeList m_nodes;
     // Its keys are views of the model, and references to its values survive insertion.
-    absl::node_hash_map<std::string_view, Value> m_values;
+    LocalMap<std::string_view, Value> m_values;
 };
 
 // Protobuf's allocator takes no context.

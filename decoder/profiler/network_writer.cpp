@@ -1,9 +1,9 @@
 #include "decoder/profiler/network_writer.h"
 
+#include "decoder/local_map.h"
 #include "decoder/profiler/clock.h"
 #include "decoder/profiler/workloads.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 namespace layerline::profiler {
@@ -282,11 +282,10 @@ private:
     const Profile &m_profile;
     std::string m_suffix;
     NetworkId m_network;
-    absl::flat_hash_map<Guid, const WorkloadDetail *> m_details;
-    absl::flat_hash_map<StringId, Occurrences> m_occurrences;
-    absl::flat_hash_map<std::string_view, std::size_t> m_typeCounts;
-    absl::flat_hash_map<std::tuple<std::string_view, std::string_view, SiteRole, std::optional<LayerId>>, SiteId>
-        m_sites;
+    LocalMap<Guid, const WorkloadDetail *> m_details;
+    LocalMap<StringId, Occurrences> m_occurrences;
+    LocalMap<std::string_view, std::size_t> m_typeCounts;
+    LocalMap<std::tuple<std::string_view, std::string_view, SiteRole, std::optional<LayerId>>, SiteId> m_sites;
     std::vector<Layer> m_layers;
     std::optional<TrackId> m_startUpTrack;
     std::optional<TrackId> m_inferenceTrack;
