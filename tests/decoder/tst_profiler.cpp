@@ -331,8 +331,10 @@ void ProfilerTest::previewsShowTheStart()
     }
     const std::string print = twoLayerProfile(starts);
     const std::string padding(recognitionBytes - std::min(recognitionBytes, print.size() * 3 / 4), '\n');
+    const std::string late = "ArmNN v33" + padding + print;
+    table += "Event Stats - Name\n";
     const ScratchFolder folder;
-    for (const std::string &text : {"ArmNN v33" + padding + print, print + print, table + "Event Stats - Name\n"}) {
+    for (const std::string &text : {late, repeated(print, 2), table}) {
         TracePtr first;
         const auto onSnapshot = [&](const TracePtr &part) { first = first ? first : part; };
         const TracePtr whole = loadFile(folder.write("big.log", asBytes(text)), {.onSnapshot = onSnapshot}).value();

@@ -164,6 +164,7 @@ void LayerTable::rebuild(const QString &filter, Grouping grouping)
     m_rows.clear();
     m_columns = chooseColumns();
     std::vector<Heading> headings;
+    headings.reserve(m_columns.size());
     for (const ColumnSpec &column : m_columns)
         headings.push_back(
             {column.title, column.unit != Unit::Text, column.help, column.unit == Unit::Time ? "ns" : ""});
