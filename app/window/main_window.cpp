@@ -6,6 +6,7 @@
 #include "app/window/features/live.h"
 #include "app/window/features/models.h"
 #include "app/window/features/phases.h"
+#include "app/window/requested_view.h"
 #include "app/window/start_page.h"
 #include "app/window/view_commands.h"
 #include "app/window/workspace.h"
@@ -31,7 +32,6 @@
 #include <QStatusBar>
 #include <QToolBar>
 #include <QToolButton>
-#include <fmt/core.h>
 
 namespace layerline {
 namespace {
@@ -386,42 +386,9 @@ void MainWindow::finishLoading()
                    problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
                    [this] { m_problems->trigger(); });
     }
-    if (m_requested)
-        applyRequestedSelection();
     std::ranges::for_each(m_features, &Feature::fileLoaded);
-    if (const std::optional<std::string> name = std::exchange(m_requested, {}).value_or(WindowOptions()).panel) {
-        if (Panel *panel = m_workspace->panel(QString::fromStdString(*name)))
-            bringForward(panel);
-        else
-            fail({fmt::format("There is no panel \"{}\". Name one as its title reads, such as Events.", *name)});
-    }
-}
-
-void MainWindow::applyRequestedSelection()
-{
-    const Trace &trace = m_session.trace();
-    std::optional<LayerRef> layer;
-    if (const std::optional<std::string> &name = m_requested->selectLayer) {
-        for (const NetworkId id : trace.networkIds() | std::views::reverse) {
-            const std::vector<Layer> &layers = trace[id].graph->layers;
-            if (const auto found = std::ranges::find(layers, *name, &Layer::name); found != layers.end())
-                layer = LayerRef{id, toId<LayerId>(found - layers.begin())};
-        }
-        if (layer)
-            m_session.selectNetwork(layer->network);
-        else
-            fail(aboutFile(*m_file, {fmt::format("No layer is named \"{}\". `layerline summary` lists them.", *name)}));
-    }
-    if (const std::optional<std::uint32_t> number = m_requested->selectInference) {
-        const std::size_t count = m_session.network() ? m_session.network()->inferences.size() : 0;
-        if (*number < count)
-            m_session.selectInference(InferenceId{*number});
-        else
-            fail(aboutFile(*m_file, {fmt::format("There is no inference {}. Choose one of {}, counting from 0.",
-                                                 *number, count)}));
-    }
-    if (layer)
-        m_session.selectLayer(*layer);
+    if (const std::optional<WindowOptions> requested = std::exchange(m_requested, std::nullopt))
+        showRequestedView(*this, *m_workspace, *requested);
 }
 
 void MainWindow::showRecentFiles()

@@ -70,7 +70,6 @@ private:
     void updateBars();
     void updateNetworks();
     void finishLoading();
-    void applyRequestedSelection();
     void showRecentFiles();
 
     QSettings &m_settings;

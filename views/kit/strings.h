@@ -4,7 +4,7 @@
 
 #include "model/text.h"
 
-#include <QString>
+#include <QStringList>
 
 namespace layerline {
 

@@ -1,0 +1,45 @@
+#include "app/window/requested_view.h"
+
+#include "app/window/workspace.h"
+#include "decoder/loader.h"
+
+#include <fmt/core.h>
+
+namespace layerline {
+
+void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &options)
+{
+    Session &session = shell.session();
+    const Trace &trace = session.trace();
+    std::optional<LayerRef> layer;
+    if (const std::optional<std::string> &name = options.selectLayer) {
+        for (const NetworkId id : trace.networkIds() | std::views::reverse) {
+            const std::vector<Layer> &layers = trace[id].graph->layers;
+            if (const auto found = std::ranges::find(layers, *name, &Layer::name); found != layers.end())
+                layer = LayerRef{id, toId<LayerId>(found - layers.begin())};
+        }
+        if (layer)
+            session.selectNetwork(layer->network);
+        else
+            shell.fail(aboutFile(*options.file,
+                                 {fmt::format("No layer is named \"{}\". `layerline summary` lists them.", *name)}));
+    }
+    if (const std::optional<std::uint32_t> number = options.selectInference) {
+        const std::size_t count = session.network() ? session.network()->inferences.size() : 0;
+        if (*number < count)
+            session.selectInference(InferenceId{*number});
+        else
+            shell.fail(aboutFile(
+                *options.file,
+                {fmt::format("There is no inference {}. Choose one of {}, counting from 0.", *number, count)}));
+    }
+    if (layer)
+        session.selectLayer(*layer);
+    if (Panel *panel = options.panel ? workspace.panel(QString::fromStdString(*options.panel)) : nullptr)
+        shell.bringForward(panel);
+    else if (options.panel)
+        shell.fail(
+            {fmt::format("There is no panel \"{}\". Name one as its title reads, such as Events.", *options.panel)});
+}
+
+} // namespace layerline

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/window/feature.h"
+
+namespace layerline {
+
+class Workspace;
+
+// Selects and shows what the command line names, once its file has loaded. What is not there goes to Shell::fail().
+void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &options);
+
+} // namespace layerline
