@@ -3,6 +3,9 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|tst_.*)\\.cpp$")
 add_library(layerline_fuzz_targets OBJECT ${sources})
 target_link_libraries(layerline_fuzz_targets PUBLIC layerline_decoder)
+# Not through the tests' library, which would bring in Qt.
+target_sources(layerline_fuzz_targets PRIVATE ../support/soundness.cpp)
+target_include_directories(layerline_fuzz_targets PRIVATE ..)
 target_compile_definitions(layerline_fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # The relay's parsers. The fuzzer's build has no app/, so it compiles them here.

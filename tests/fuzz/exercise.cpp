@@ -11,6 +11,7 @@
 #include "model/graph_layout.h"
 #include "model/navigation.h"
 #include "model/nnapi/accounting.h"
+#include "support/soundness.h"
 
 #include <sstream>
 
@@ -30,6 +31,8 @@ bool addFuzzTargets(std::map<std::string, FuzzTarget> targets)
 
 void exercise(const TracePtr &trace)
 {
+    if (const std::string fault = findUnsoundness(*trace); !fault.empty())
+        throw std::logic_error(fault);
     for (const auto &track : trace->tracks) {
         for (const Lane &lane : track->lanes)
             lane.blocks(trace->spans, trace->extent, trace->extent.duration() / 100);
@@ -56,6 +59,7 @@ void exercise(const TracePtr &trace)
     std::ostringstream output;
     writeHtmlReport(output, report);
     writeLayerCsv(output, report);
+    writeGraphSvg(output, report);
     exports::writePerfetto(*trace, output);
     exports::writeChromeJson(*trace, output);
 }
