@@ -228,7 +228,7 @@ private:
         m_details.distributionTitle = tr("Duration of this layer");
         row(tr("Share of time"), percentText(statistics()->share(id)));
         if (const std::optional<double> rate = macRate(graph()[id], *found))
-            row(tr("MACs a second"), quantityText(*rate));
+            row(tr("MACs/s"), quantityText(*rate));
         if (found->durations->count > 1)
             rawRow({}, spanLink(tr("Go to the slowest"), *found->slowest));
     }

@@ -117,8 +117,9 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
 
+    constexpr QSize frameAllowance(8, 40);
     if (!restoreGeometry(m_settings.value("window/geometry").toByteArray()))
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize()));
+        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - frameAllowance));
     m_workspace->restoreLayout(m_settings.value("window/layout").toByteArray());
     showRecentFiles();
     closeCapture();

@@ -84,6 +84,7 @@ private slots:
         QCOMPARE(ui->find<Waterfall>().rows().size(), 6U);
         QCOMPARE(ui->find<Waterfall>().rows()[raw(convLayer)].gapBefore, 5'000);
         QVERIFY(ui->banners().isEmpty());
+        QVERIFY(timeline().hasFocus());
     }
 
     void graphSelectsEverywhere()

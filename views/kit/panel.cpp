@@ -96,7 +96,15 @@ void Panel::setContent(QWidget *content)
 void Panel::setEmptyText(const QString &text)
 {
     m_emptyText->setText(text);
-    m_pages->setCurrentIndex(text.isEmpty() ? 1 : 0);
+    QWidget *page = text.isEmpty() ? m_pages->widget(1) : m_emptyText;
+    if (!page || page == m_pages->currentWidget())
+        return;
+    // The keys stay with the panel; Qt would pass them to whatever comes next.
+    const bool hasKeys = m_pages->currentWidget()->isAncestorOf(window()->focusWidget());
+    m_pages->setCurrentWidget(page);
+    setFocusProxy(page);
+    if (hasKeys)
+        page->setFocus();
 }
 
 void Panel::setSubtitle(const QString &text)
