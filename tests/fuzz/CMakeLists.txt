@@ -3,8 +3,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|tst_.*)\\.cpp$")
 add_library(layerline_fuzz_targets OBJECT ${sources})
 target_link_libraries(layerline_fuzz_targets PUBLIC layerline_decoder)
-# Not through the tests' library, which would bring in Qt.
-target_sources(layerline_fuzz_targets PRIVATE ../support/soundness.cpp)
 target_include_directories(layerline_fuzz_targets PRIVATE ..)
 target_compile_definitions(layerline_fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -20,7 +18,9 @@ target_link_libraries(layerline_fuzz_targets PUBLIC layerline_relay)
 target_sources(layerline_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/app/live/receiver.cpp)
 
 if(LAYERLINE_SANITIZER MATCHES fuzzer)
-    add_executable(layerline-fuzz main.cpp)
+    # Not the tests' whole library, which would bring in Qt.
+    add_executable(layerline-fuzz main.cpp ../support/soundness.cpp)
+    target_include_directories(layerline-fuzz PRIVATE ..)
     target_link_options(layerline-fuzz PRIVATE -fsanitize=fuzzer)
     target_link_libraries(layerline-fuzz PRIVATE layerline_fuzz_targets)
 else()

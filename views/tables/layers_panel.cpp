@@ -83,7 +83,7 @@ std::vector<LayerTable::ColumnSpec> LayerTable::chooseColumns() const
                         {tr("Deviation"), Unit::Time, time(&Distribution::deviation), tr("The standard deviation")}});
     }
     if (anyOperation([](const Operation &operation) { return operation.weightBytes.has_value(); }))
-        columns.push_back({tr("Weights"), Unit::Bytes, [=](const Row &row) { return unlessZero(row.weightBytes); }});
+        columns.push_back({tr("Weights"), Unit::Size, [=](const Row &row) { return unlessZero(row.weightBytes); }});
     if (!isGrouped && anyOperation([](const Operation &operation) { return !operation.outputs.empty(); })) {
         columns.push_back({tr("Output"), Unit::Text, [=](const Row &row) {
                                const std::optional<Operation> &operation = layerOf(row).operation;
@@ -207,7 +207,7 @@ QString LayerTable::text(std::size_t row, int column, bool isForCopy) const
     case Unit::Count:
         return isForCopy ? QString::number(*number, 'f', 0) : countText(static_cast<std::uint64_t>(*number));
     default:
-        return isForCopy ? QString::number(*number, 'f', 0) : quantityText(*number, unit == Unit::Bytes ? "B" : "");
+        return isForCopy ? QString::number(*number, 'f', 0) : quantityText(*number, unit == Unit::Size ? "B" : "");
     }
 }
 

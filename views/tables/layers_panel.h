@@ -41,7 +41,7 @@ private:
         std::uint64_t weightBytes = 0;
         double secondsWithMacs = 0;
     };
-    enum class Unit : std::uint8_t { Text, Count, Time, Share, Quantity, Bytes };
+    enum class Unit : std::uint8_t { Text, Count, Time, Share, Quantity, Size };
     using Value = std::variant<std::monostate, double, Nanoseconds, std::string>;
     struct ColumnSpec {
         QString title;
