@@ -5,6 +5,7 @@
 
 #include <QAbstractButton>
 #include <QDialog>
+#include <QDrag>
 #include <QMenu>
 #include <QMessageBox>
 #include <QTest>
@@ -52,6 +53,7 @@ public:
 private:
     static void dismiss()
     {
+        QDrag::cancel(); // Dragged text would wait for the real mouse.
         if (QWidget *popup = QApplication::activePopupWidget())
             popup->close();
         auto *question = qobject_cast<QMessageBox *>(QApplication::activeModalWidget());
