@@ -151,6 +151,13 @@ std::uint32_t seed()
 
 } // namespace
 
+// These two keep memory of their own until the program exits.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming): the sanitizer's name.
+extern "C" const char *__lsan_default_suppressions()
+{
+    return "leak:libdbus-1\nleak:libfontconfig\n";
+}
+
 class RandomUseTest : public QObject
 {
     Q_OBJECT
