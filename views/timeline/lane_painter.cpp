@@ -83,8 +83,12 @@ const LanePainter::Geometry &LanePainter::geometryOf(TrackId track, std::size_t 
     if (!isNew)
         return geometry;
     const Trace &trace = m_session.trace();
-    geometry.blocks = trace[track].lanes[lane].blocks(trace.spans, m_scale.range,
-                                                      static_cast<Nanoseconds>(m_scale.nanosecondsPerPixel()));
+    // With more spans than pixels, runs of up to three pixels merge, which still draws them as narrow.
+    const Lane &shown = trace[track].lanes[lane];
+    const auto [first, end] = shown.rowsTouching(trace.spans, m_scale.range);
+    const double pixels = static_cast<double>(end - first) > m_scale.width ? 3 : 1;
+    const double resolution = std::min(pixels * m_scale.nanosecondsPerPixel(), static_cast<double>(maxTime));
+    geometry.blocks = shown.blocks(trace.spans, m_scale.range, static_cast<Nanoseconds>(resolution));
     // Zoomed out, each of these misses the cache. In a loop that does nothing else the misses overlap.
     geometry.sites.resize(geometry.blocks.size());
     geometry.states.resize(geometry.blocks.size());
