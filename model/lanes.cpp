@@ -1,5 +1,6 @@
 #include "model/lanes.h"
 
+#include <array>
 #include <tuple>
 
 namespace layerline {
@@ -14,9 +15,20 @@ std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nan
 {
     std::vector<LaneBlock> result;
     const auto [first, end] = rowsTouching(table, range);
+    // Neighbours in a lane of inferences lie far apart in the table. Read a group at a time, their cache misses
+    // overlap.
+    std::array<LaneBlock, std::size_t{1} << pyramidFanOutBits> group;
+    std::size_t groupEnd = 0;
+    const auto leafAt = [&, endRow = end](std::size_t row) {
+        if (row >= groupEnd) {
+            groupEnd = std::min((row / group.size() + 1) * group.size(), endRow);
+            for (std::size_t at = row; at < groupEnd; ++at)
+                group[at % group.size()] = LaneBlock::of(table, spans[at]);
+        }
+        return group[row % group.size()];
+    };
     pyramid.cover(
-        first, end, [&](std::size_t row) { return LaneBlock::of(table, spans[row]); },
-        [&](const LaneBlock &block) { return block.time.duration() <= resolution; },
+        first, end, leafAt, [&](const LaneBlock &block) { return block.time.duration() <= resolution; },
         [&](const LaneBlock &block, std::size_t) {
             if (!result.empty() && block.time.end - result.back().time.begin <= resolution)
                 result.back().absorb(block);
