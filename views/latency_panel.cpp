@@ -150,9 +150,11 @@ void LatencyChart::paintOver(QPainter &painter)
         const InferenceRange warmUp{.end = InferenceId{annotations.warmUpInferences}};
         paintBand(painter, warmUp, withAlpha(theme().heat(0.6), m_session.skippedInferences() > 0 ? 0.12 : 0.22));
         painter.setPen(theme().warning);
-        painter.drawText(
-            QPointF(std::min(toPixel({raw(warmUp.end) - 0.5, 0}).x() + 4, area().right() - 60), area().top() + 4),
-            tr("warm-up"));
+        const QString text = tr("warm-up");
+        const QRectF plate(QPointF(std::min(toPixel({raw(warmUp.end) - 0.5, 0}).x() + 1, area().right() - 60), 0),
+                           painter.fontMetrics().size(0, text) + QSizeF(6, 0));
+        painter.fillRect(plate, withAlpha(theme().surface, 0.85));
+        painter.drawText(plate, Qt::AlignCenter, text);
     }
     if (const auto range = m_dragX ? rangeBetween(*m_pressX, *m_dragX) : m_session.selection().range)
         paintBand(painter, *range, withAlpha(theme().accent, 0.18));
