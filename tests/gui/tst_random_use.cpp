@@ -6,6 +6,7 @@
 #include <QAbstractButton>
 #include <QDialog>
 #include <QDrag>
+#include <QLabel>
 #include <QMenu>
 #include <QMessageBox>
 #include <QTest>

@@ -26,7 +26,7 @@ public:
         if (option.state & QStyle::State_Selected)
             painter->fillRect(option.rect, theme().selection);
         QRect inner = option.rect.adjusted(padding + (index.column() == 0 ? 2 : 0), 0, -padding, 0);
-        if (const QVariant bar = index.data(TableModel::BarRole); bar.isValid()) {
+        if (const QVariant bar = index.data(TableModel::BarRole); bar.toDouble() > 0) {
             const int room = inner.width() - option.fontMetrics.horizontalAdvance("100.0%") - padding;
             painter->fillRect(
                 QRectF(inner.left(), inner.top() + 5, std::max(1.0, bar.toDouble() * room), inner.height() - 10),

@@ -213,9 +213,11 @@ QString LayerTable::text(std::size_t row, int column, bool isForCopy) const
 
 QVariant LayerTable::extra(std::size_t row, int column, int role) const
 {
-    if (m_columns[column].unit != Unit::Share || m_heaviest == 0)
+    if (m_columns[column].unit != Unit::Share)
         return {};
-    const double fraction = static_cast<double>(m_rows[row].total) / static_cast<double>(m_heaviest);
+    // Empty bars too, so that the column has their room before a live capture's first inference.
+    const double fraction =
+        static_cast<double>(m_rows[row].total) / static_cast<double>(std::max<Nanoseconds>(m_heaviest, 1));
     if (role == BarColourRole)
         return theme().heat(0.15 + 0.85 * heatLevel(fraction));
     return role == BarRole ? fraction : QVariant();
