@@ -1,87 +1,12 @@
 #include "decoder/file_source.h"
 
 #include <fmt/core.h>
-#define ZLIB_CONST
-#include <zlib.h>
-#include <zstd.h>
 
 namespace layerline {
-
-// The libraries are used directly, since libarchive's filters drop the last block of a file that was cut short.
-class FileSource::Decompressor
-{
-public:
-    virtual ~Decompressor() = default;
-    // Advances both spans past what it used. Returns the library's complaint, if it has one.
-    virtual std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) = 0;
-
-    bool isBetweenFrames = false;
-};
 
 namespace {
 
 constexpr std::size_t inputBytes = std::size_t{128} << 10;
-
-class Gzip : public FileSource::Decompressor
-{
-public:
-    Gzip()
-    {
-        constexpr int gzipWrapper = 16;
-        if (inflateInit2(&m_stream, MAX_WBITS + gzipWrapper) != Z_OK)
-            throw std::bad_alloc();
-    }
-    ~Gzip() override { inflateEnd(&m_stream); }
-
-    std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) override
-    {
-        if (isBetweenFrames)
-            inflateReset(&m_stream);
-        m_stream.next_in = input.data();
-        m_stream.avail_in = static_cast<uInt>(input.size());
-        m_stream.next_out = output.data();
-        m_stream.avail_out = static_cast<uInt>(output.size());
-        const int status = inflate(&m_stream, Z_NO_FLUSH);
-        input = input.last(m_stream.avail_in);
-        output = output.last(m_stream.avail_out);
-        isBetweenFrames = status == Z_STREAM_END;
-        if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR)
-            return std::nullopt;
-        return m_stream.msg ? m_stream.msg : zError(status);
-    }
-
-private:
-    z_stream m_stream{};
-};
-
-class Zstd : public FileSource::Decompressor
-{
-public:
-    Zstd()
-    {
-        if (!m_context)
-            throw std::bad_alloc();
-    }
-
-    std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) override
-    {
-        // A call that fails does not say how much it wrote, so each is asked for one block at most.
-        ZSTD_inBuffer in{input.data(), std::min(input.size(), m_wanted), 0};
-        ZSTD_outBuffer out{output.data(), output.size(), 0};
-        const std::size_t status = ZSTD_decompressStream(m_context.get(), &out, &in);
-        if (ZSTD_isError(status))
-            return ZSTD_getErrorName(status);
-        input = input.subspan(in.pos);
-        output = output.subspan(out.pos);
-        isBetweenFrames = status == 0;
-        m_wanted = std::max<std::size_t>(status, 1);
-        return std::nullopt;
-    }
-
-private:
-    std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> m_context{ZSTD_createDCtx(), ZSTD_freeDCtx};
-    std::size_t m_wanted = 1;
-};
 
 std::string lastSystemError()
 {
@@ -108,9 +33,9 @@ FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<st
     refill();
     const std::string_view head = asText(m_unread);
     if (head.starts_with("\x1f\x8b"))
-        m_decompressor = std::make_unique<Gzip>();
+        m_decompressor = Decompressor::make(Codec::Gzip);
     else if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18")) // pzstd's start.
-        m_decompressor = std::make_unique<Zstd>();
+        m_decompressor = Decompressor::make(Codec::Zstd);
 }
 
 FileSource::~FileSource() = default;

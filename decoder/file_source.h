@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/reader.h"
+#include "decoder/decompressor.h"
 
 #include <array>
 #include <cstdio>
@@ -8,9 +8,8 @@
 
 namespace layerline {
 
-// Compressed content may be this large, plus this many times its compressed size. Captures shrink 5 to 50 times.
+// Compressed content may be this large, plus maxExpansion times its compressed size.
 constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
-constexpr std::uint64_t maxExpansion = 200;
 
 // Aligned to a page: on AMD processors the kernel copies several times slower to the address that malloc would give.
 struct alignas(4096) BlockBuffer : std::array<std::uint8_t, recognitionBytes> {
@@ -21,8 +20,6 @@ struct alignas(4096) BlockBuffer : std::array<std::uint8_t, recognitionBytes> {
 class FileSource
 {
 public:
-    class Decompressor;
-
     static Result<std::unique_ptr<FileSource>> open(const std::filesystem::path &path);
     ~FileSource();
 

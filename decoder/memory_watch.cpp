@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <filesystem>
+#include <fmt/core.h>
 #include <fstream>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -35,24 +35,6 @@ std::size_t machineBytesLeft()
     return bytes.value_or(unlimited);
 }
 
-// The tightest limit of this process's control group and those above it, as a container or a service has.
-std::size_t controlGroupLimit()
-{
-    std::size_t tightest = unlimited;
-    std::ifstream groups("/proc/self/cgroup");
-    for (std::string line; std::getline(groups, line);) {
-        if (!line.starts_with("0::/"))
-            continue;
-        for (std::filesystem::path group = line.substr(4);; group = group.parent_path()) {
-            if (std::size_t limit = 0; std::ifstream("/sys/fs/cgroup" / group / "memory.max") >> limit)
-                tightest = std::min(tightest, limit);
-            if (!group.has_relative_path())
-                break;
-        }
-    }
-    return tightest;
-}
-
 // Fails under `ulimit -v` or `ulimit -d`. Pages that are never touched cost nothing.
 void *map(std::size_t bytes)
 {
@@ -66,10 +48,32 @@ bool unmap(void *start, std::size_t bytes)
 
 } // namespace
 
+// Paths are joined as strings: libstdc++ 12's operator/ frees twice when an allocation fails.
+std::optional<std::size_t> controlGroupLimit(const std::string &root)
+{
+    std::optional<std::size_t> tightest;
+    std::ifstream groups(root + "/proc/self/cgroup");
+    for (std::string number, controllers, group;
+         std::getline(std::getline(std::getline(groups, number, ':'), controllers, ':'), group);) {
+        const bool isVersion1 = controllers == "memory";
+        if (!isVersion1 && !controllers.empty())
+            continue;
+        const char *file = isVersion1 ? "memory.limit_in_bytes" : "memory.max";
+        for (;; group.erase(std::min(group.rfind('/'), group.size() - 1))) {
+            if (std::size_t limit = 0;
+                std::ifstream(fmt::format("{}/sys/fs/cgroup/{}{}/{}", root, controllers, group, file)) >> limit)
+                tightest = std::min(tightest.value_or(limit), limit);
+            if (group.empty())
+                break;
+        }
+    }
+    return tightest;
+}
+
 MemoryWatch::MemoryWatch(std::optional<std::size_t> limit)
     : m_residentAtStart(residentBytes()),
       m_limit(std::min({limit.value_or(unlimited), machineBytesLeft(),
-                        std::max(controlGroupLimit(), m_residentAtStart) - m_residentAtStart})),
+                        std::max(controlGroupLimit("").value_or(unlimited), m_residentAtStart) - m_residentAtStart})),
       m_reserve(map(reserveBytes))
 {
 }

@@ -8,8 +8,15 @@
 
 namespace layerline {
 
-// Writes beside `path` and renames into place, so that `path` holds either what it did or the whole result. Refuses
-// to replace any of `inputs`, under whatever name. A refusal's message starts with the path.
+// With the cause that errno gives.
+Refusal cannotWrite(const std::filesystem::path &path);
+// Refuses a folder, a device or a pipe.
+Status checkOrdinary(const std::filesystem::path &path);
+// Refuses any of `inputs`, under whatever name.
+Status checkNotAmong(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs);
+
+// Writes beside `path` and renames into place, so that `path` holds either what it did or the whole result. Makes
+// both checks above. A refusal's message starts with the path.
 Status writeAtomically(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs,
                        const std::function<Status(std::ostream &)> &write);
 

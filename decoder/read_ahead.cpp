@@ -39,7 +39,9 @@ const ReadAhead::Block &ReadAhead::next()
         std::unique_lock lock(m_mutex);
         m_changed.wait(lock, [&] { return m_filled > m_taken; });
         ++m_taken;
-        m_changed.notify_all();
+        // Waking the other thread takes as long as decoding 20 KB, so it is woken for several blocks at a time.
+        if (m_filled - m_taken <= m_slots.size() / 3)
+            m_changed.notify_all();
         return slot;
     }
     fill(slot);

@@ -34,7 +34,7 @@ private:
 
     FileSource &m_source;
     // Block n lies in slot n modulo their number. The caller holds block m_taken - 1.
-    std::array<Slot, 4> m_slots;
+    std::array<Slot, 6> m_slots;
     std::size_t m_taken = 0;
     std::size_t m_filled = 0;
     std::mutex m_mutex;

@@ -58,7 +58,12 @@ std::size_t LaneWriter::placeWaiting(const SpanTable &table)
         const TimeRange b = table.time(right);
         return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
     };
-    if (!std::ranges::is_sorted(m_waiting, outerFirst))
+    // Mostly each begins after the one before, which is quicker to see than their order.
+    Nanoseconds latest = -maxTime - 1;
+    const auto beginsLater = [&](SpanId span) {
+        return std::exchange(latest, table.time(span).begin) < table.time(span).begin;
+    };
+    if (!std::ranges::all_of(m_waiting, beginsLater) && !std::ranges::is_sorted(m_waiting, outerFirst))
         std::ranges::stable_sort(m_waiting, outerFirst);
     const auto newcomers = std::ssize(m_waiting);
     recallFrom(table, table.time(m_waiting.front()).begin);
@@ -86,7 +91,11 @@ std::size_t LaneWriter::placeWaiting(const SpanTable &table)
         m_rows[lane].spans.append(span);
         busyUntil[lane] = time.end;
     }
-    m_waiting = std::vector<SpanId>();
+    // The room is kept for the next batch, unless this one was a whole file.
+    constexpr std::size_t mostRoomKept = 1 << 18;
+    m_waiting.clear();
+    if (m_waiting.capacity() > mostRoomKept)
+        m_waiting = std::vector<SpanId>();
     for (Row &row : m_rows)
         row.pyramid.extend(row.spans.firstRow(), row.spans.endRow(),
                            [&](std::size_t at) { return LaneBlock::of(table, row.spans[at]); });

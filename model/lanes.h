@@ -56,7 +56,7 @@ public:
             m_waiting.reserve(2 * m_waiting.size() + 1);
     }
     void add(SpanId span) { m_waiting.push_back(span); }
-    bool hasWaiting() const { return !m_waiting.empty(); }
+    std::size_t waitingCount() const { return m_waiting.size(); }
 
     // Returns the number of spans left out because every one of maxLanesPerTrack lanes was busy.
     std::size_t placeWaiting(const SpanTable &table);

@@ -40,6 +40,24 @@ std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step
     return first < end ? std::optional(lanes[lane].spans[first]) : std::nullopt;
 }
 
+std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other)
+{
+    const TimeRange time = trace.spans.time(span);
+    const std::string title = trace.title(trace.spans.track(span));
+    for (const TrackId track : idsBetween<TrackId>(0, other.tracks.size())) {
+        for (const Lane &lane : other[track].lanes) {
+            const auto [first, end] = lane.rowsTouching(other.spans, {time.begin, time.begin});
+            for (std::size_t row = first; row < end; ++row) {
+                const SpanId found = lane.spans[row];
+                if (other.spans.time(found) == time && other.nameOf(found) == trace.nameOf(span) &&
+                    other.title(track) == title)
+                    return found;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 bool containsText(std::string_view text, std::string_view query)
 {
     const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };

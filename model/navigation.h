@@ -23,6 +23,9 @@ std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Step step);
 // The first span that it overlaps in the lane above or below.
 std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step);
 
+// The span of `other` with the same times, name and track title, for two traces whose ids have nothing in common.
+std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other);
+
 // A span stands for all of its name that belong to no layer.
 using SearchMatch = std::variant<std::pair<NetworkId, LayerId>, TrackId, CounterId, SpanId>;
 

@@ -16,6 +16,8 @@ constexpr std::string_view lostData = "lost-data";
 constexpr std::string_view damaged = "damaged";
 constexpr std::string_view endBeforeStart = "end-before-start";
 constexpr std::string_view limit = "limit";
+constexpr std::string_view unmatchedEnd = "unmatched-end";
+constexpr std::string_view unfinished = "unfinished";
 } // namespace problem
 
 // Something wrong with the input that cost a part of it, or that makes a part of it doubtful.
@@ -25,6 +27,8 @@ struct Problem {
     std::optional<ByteOffset> offset; // Of the first occurrence, after decompression.
     std::string message;
 
+    // Any trace of a running system starts and ends inside some spans, which is no cause for alarm.
+    bool isSerious() const { return kind != problem::unmatchedEnd && kind != problem::unfinished; }
     bool operator==(const Problem &) const = default;
 };
 

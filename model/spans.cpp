@@ -3,11 +3,6 @@
 #include <utility>
 
 namespace layerline {
-namespace {
-
-constexpr std::size_t checkpointInterval = 32;
-
-} // namespace
 
 std::uint64_t SpanTable::ExtrasCursor::readNumber()
 {
@@ -60,61 +55,20 @@ const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
     return m_extras;
 }
 
-inline void SpanWriter::appendNumber(std::uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        m_records.append(static_cast<std::uint8_t>(number | 0x80));
-    m_records.append(static_cast<std::uint8_t>(number));
-}
-
-std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
-{
-    const std::uint64_t entity = raw(guids.entity);
-    std::uint8_t fields = 0;
-    const auto append = [&](SpanTable::Field field, std::uint64_t number) {
-        fields |= field;
-        appendNumber(number);
-    };
-    append(SpanTable::HasEntity, entity - std::exchange(m_lastEntity, entity));
-    if (guids.startEvent)
-        append(SpanTable::HasStartEvent, raw(*guids.startEvent) - entity);
-    if (guids.endEvent)
-        append(SpanTable::HasEndEvent, raw(*guids.endEvent) - entity);
-    if (guids.workload)
-        append(SpanTable::HasWorkload, entity - raw(*guids.workload));
-    if (guids.endTrack)
-        append(SpanTable::HasEndTrack, raw(*guids.endTrack));
-    return fields;
-}
-
 std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attributes)
 {
     appendNumber(attributes.size());
     for (const auto &[key, value] : attributes) {
         appendNumber(raw(key));
         appendNumber(value.size());
-        m_records.appendAll({reinterpret_cast<const std::uint8_t *>(value.data()), value.size()});
+        m_records.appendAll({reinterpret_cast<const char8_t *>(value.data()), value.size()});
     }
     return SpanTable::HasAttributes;
 }
 
-SpanId SpanWriter::append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
-{
-    const std::size_t row = endRow();
-    if (row % checkpointInterval == 0) {
-        m_checkpoints.append(m_records.endRow());
-        m_lastEntity = 0;
-    }
-    std::uint32_t fields = guids ? appendGuids(*guids) : 0;
-    fields |= attributes.empty() ? 0 : appendAttributes(attributes);
-    constexpr std::uint32_t trackMask = (1U << SpanTable::trackBits) - 1;
-    m_tags.append({span.site, raw(span.track) & trackMask, raw(span.state) & 3U, fields & 63U});
-    m_times.append(span.time); // Last, since this is what makes the row exist.
-    return toId<SpanId>(row);
-}
-
 void SpanWriter::dropBefore(SpanId id)
 {
+    constexpr std::size_t checkpointInterval = SpanTable::checkpointInterval;
     m_times.dropBefore(raw(id));
     // Records are decoded from their checkpoint on, which takes the tags from there on too.
     m_tags.dropBefore(raw(id) / checkpointInterval * checkpointInterval);

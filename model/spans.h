@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace layerline {
 
@@ -120,6 +121,8 @@ public:
 private:
     friend class SpanWriter;
 
+    static constexpr std::size_t checkpointInterval = 32;
+
     // A span's record holds these as varints, in this order. GUIDs are stored as differences modulo 2^64, which are
     // small in a sound stream and still exact in any other.
     enum Field : std::uint8_t {
@@ -141,7 +144,7 @@ private:
 
     ColumnView<TimeRange> m_times;
     ColumnView<Tag> m_tags;
-    ColumnView<std::uint8_t> m_records;
+    ColumnView<char8_t> m_records; // Unlike other bytes, writing these cannot change anything else.
     ColumnView<std::uint64_t> m_checkpoints;
 };
 
@@ -162,9 +165,53 @@ private:
 
     Column<TimeRange> m_times;
     Column<SpanTable::Tag> m_tags;
-    Column<std::uint8_t> m_records;
+    Column<char8_t> m_records;
     Column<std::uint64_t> m_checkpoints;
     std::uint64_t m_lastEntity = 0;
 };
+
+// These are inline so that a reader's loop sheds the fields that it never sets.
+
+inline void SpanWriter::appendNumber(std::uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        m_records.append(static_cast<char8_t>(number | 0x80));
+    m_records.append(static_cast<char8_t>(number));
+}
+
+inline std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
+{
+    const std::uint64_t entity = raw(guids.entity);
+    std::uint8_t fields = 0;
+    const auto append = [&](SpanTable::Field field, std::uint64_t number) {
+        fields |= field;
+        appendNumber(number);
+    };
+    append(SpanTable::HasEntity, entity - std::exchange(m_lastEntity, entity));
+    if (guids.startEvent)
+        append(SpanTable::HasStartEvent, raw(*guids.startEvent) - entity);
+    if (guids.endEvent)
+        append(SpanTable::HasEndEvent, raw(*guids.endEvent) - entity);
+    if (guids.workload)
+        append(SpanTable::HasWorkload, entity - raw(*guids.workload));
+    if (guids.endTrack)
+        append(SpanTable::HasEndTrack, raw(*guids.endTrack));
+    return fields;
+}
+
+inline SpanId SpanWriter::append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
+{
+    const std::size_t row = endRow();
+    if (row % SpanTable::checkpointInterval == 0) {
+        m_checkpoints.append(m_records.endRow());
+        m_lastEntity = 0;
+    }
+    std::uint32_t fields = guids ? appendGuids(*guids) : 0;
+    fields |= attributes.empty() ? 0 : appendAttributes(attributes);
+    constexpr std::uint32_t trackMask = (1U << SpanTable::trackBits) - 1;
+    m_tags.append({span.site, raw(span.track) & trackMask, raw(span.state) & 3U, fields & 63U});
+    m_times.append(span.time); // Last, since this is what makes the row exist.
+    return toId<SpanId>(row);
+}
 
 } // namespace layerline

@@ -1,16 +1,13 @@
 #include "model/statistics.h"
 
+#include "model/percentile.h"
+#include "model/storage/halves.h"
+
 #include <bit>
 #include <cmath>
-#include <future>
 
 namespace layerline {
 namespace {
-
-std::size_t nearestRank(std::size_t percent, std::size_t count)
-{
-    return (percent * count + 99) / 100 - 1;
-}
 
 struct LayerDurations {
     std::vector<Nanoseconds> all;
@@ -128,6 +125,13 @@ const LayerStatistics &NetworkStatistics::operator[](LayerId id) const
     return raw(id) < layers.size() ? layers[raw(id)] : none;
 }
 
+std::vector<LayerId> NetworkStatistics::heaviestFirst() const
+{
+    std::vector<LayerId> ids = toVector(idsBetween<LayerId>(0, layers.size()));
+    std::ranges::stable_sort(ids, std::greater(), [this](LayerId id) { return (*this)[id].total(); });
+    return ids;
+}
+
 double NetworkStatistics::share(LayerId id) const
 {
     return layerTotal > 0 ? static_cast<double>((*this)[id].total()) / static_cast<double>(layerTotal) : 0;
@@ -165,6 +169,14 @@ std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &ne
     return stretches;
 }
 
+std::size_t spanCountOf(std::span<const std::pair<std::size_t, std::size_t>> stretches)
+{
+    std::size_t count = 0;
+    for (const auto &[first, end] : stretches)
+        count += end - first;
+    return count;
+}
+
 NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, InferenceRange range,
                                     const std::stop_token &stop)
 {
@@ -178,9 +190,7 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
         latencies.push_back(network.inferences[row].latency);
     result.latency = Distribution::of(latencies);
 
-    std::size_t spanCount = 0;
-    for (const auto &[first, end] : spanStretches(network, range))
-        spanCount += end - first;
+    const std::size_t spanCount = spanCountOf(spanStretches(network, range));
     const auto takeLayers = [&](std::size_t firstLayer, std::size_t endLayer) {
         // Most layers run once in each inference, which sizes their lists without a pass to count.
         std::vector<LayerDurations> layers(endLayer - firstLayer);
@@ -195,13 +205,8 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
             result.layers[firstLayer + index] = {Distribution::of(layer.all), layer.slowest};
         }
     };
-    constexpr std::size_t fewestForTwoThreads = 50'000;
-    const std::size_t middle = spanCount < fewestForTwoThreads ? 0 : layerCount / 2;
-    // With the default policy, it runs here after all if no thread can be had.
-    std::future<void> firstHalf = middle > 0 ? std::async(takeLayers, 0, middle) : std::future<void>();
-    takeLayers(middle, layerCount);
-    if (firstHalf.valid())
-        firstHalf.get();
+
+    inHalves(layerCount, spanCount >= fewestSpansForTwoThreads, takeLayers);
     for (const LayerStatistics &layer : result.layers)
         result.layerTotal = saturatingAdd(result.layerTotal, layer.total());
     return result;
@@ -214,9 +219,24 @@ std::optional<InferenceId> typicalInference(const Network &network)
     std::vector<std::pair<Nanoseconds, std::size_t>> byLatency;
     for (const std::size_t row : network.inferences.rows())
         byLatency.emplace_back(network.inferences[row].latency, row);
-    const auto median = byLatency.begin() + static_cast<std::ptrdiff_t>(nearestRank(50, byLatency.size()));
-    std::ranges::nth_element(byLatency, median);
-    return toId<InferenceId>(median->second);
+    return toId<InferenceId>(medianOf(byLatency).second);
+}
+
+std::optional<InferenceId> slowestInference(const Network &network, InferenceRange range)
+{
+    const auto rows = range.rowsIn(network);
+    if (rows.empty())
+        return std::nullopt;
+    return toId<InferenceId>(
+        std::ranges::max(rows, {}, [&](std::size_t row) { return network.inferences[row].latency; }));
+}
+
+std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics)
+{
+    if (!layer.operation || layer.operation->macs.value_or(0) == 0 || !statistics.durations ||
+        statistics.durations->median == 0)
+        return std::nullopt;
+    return static_cast<double>(*layer.operation->macs) * 1e9 / static_cast<double>(statistics.durations->median);
 }
 
 } // namespace layerline

@@ -35,7 +35,6 @@ struct Histogram {
     bool operator==(const Histogram &) const = default;
 };
 
-// Percentiles are nearest-rank, so each is a duration that occurred.
 struct Distribution {
     std::uint64_t count = 0;
     Nanoseconds total = 0;
@@ -71,6 +70,7 @@ struct NetworkStatistics {
     const LayerStatistics &operator[](LayerId id) const;
     // The layer's part of the time spent in all layers.
     double share(LayerId id) const;
+    std::vector<LayerId> heaviestFirst() const;
 };
 
 // The rows of the span table that hold the range's spans. They include the completed executions of any inference
@@ -79,19 +79,29 @@ std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network
 
 // The same rows in stretches of bounded length, less the network's gaps.
 std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &network, InferenceRange range);
+std::size_t spanCountOf(std::span<const std::pair<std::size_t, std::size_t>> stretches);
 
 // Calls `visit(layer, span, duration)` for each execution that counts. Returns false if it was stopped.
 template <typename Visit>
 bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange range, const std::stop_token &stop,
                       Visit visit)
 {
-    for (const auto &[first, end] : spanStretches(trace[network], range)) {
+    // A look-up of four bytes for each span, in place of its whole site. Only a range with few spans does not repay it.
+    constexpr LayerId none{std::numeric_limits<std::uint32_t>::max()};
+    const auto countedLayer = [&](const Site &site) {
+        return site.role == SiteRole::Execution && site.network == network ? site.layer.value_or(none) : none;
+    };
+    const auto stretches = spanStretches(trace[network], range);
+    const bool hasTable = spanCountOf(stretches) > trace.sites.size();
+    const auto table = toVector(trace.sites.values() | std::views::take(hasTable ? trace.sites.size() : 0) |
+                                std::views::transform(countedLayer));
+    for (const auto &[first, end] : stretches) {
         if (stop.stop_requested())
             return false;
         trace.spans.forEach(first, end, [&](SpanId id, const Span &span) {
-            const Site &site = trace[span.site];
-            if (site.role == SiteRole::Execution && site.network == network && site.layer && hasDuration(span.state))
-                visit(*site.layer, id, span.time.duration());
+            const LayerId layer = hasTable ? table[raw(span.site)] : countedLayer(trace[span.site]);
+            if (layer != none && hasDuration(span.state))
+                visit(layer, id, span.time.duration());
         });
     }
     return true;
@@ -103,5 +113,9 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId network, Infer
 
 // An inference whose latency is the median.
 std::optional<InferenceId> typicalInference(const Network &network);
+std::optional<InferenceId> slowestInference(const Network &network, InferenceRange range);
+
+// MACs a second in the median run.
+std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics);
 
 } // namespace layerline

@@ -1,9 +1,9 @@
 #include "model/text.h"
 
 #include <fmt/core.h>
+#include <utf8proc.h>
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <span>
 
@@ -25,20 +25,12 @@ std::string scaled(double value, std::span<const std::string_view> units)
 // Its code and its length in UTF-8. A byte that starts no character stands for itself.
 std::pair<std::uint32_t, std::size_t> firstCharacter(std::string_view text)
 {
-    constexpr std::array<std::uint32_t, 5> lowestOfLength{0, 0, 0x80, 0x800, 0x10000};
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t bytes = std::countl_one(lead);
-    if (bytes < 2 || bytes > std::min<std::size_t>(4, text.size()))
-        return {lead, 1};
-    std::uint32_t code = lead & (0x7FU >> bytes);
-    for (const char next : text.substr(1, bytes - 1)) {
-        if ((next & 0xC0) != 0x80)
-            return {lead, 1};
-        code = code << 6 | (next & 0x3F);
-    }
-    if (code < lowestOfLength[bytes] || code > 0x10FFFF || (code >= 0xD800 && code <= 0xDFFF))
-        return {lead, 1};
-    return {code, bytes};
+    const auto *bytes = reinterpret_cast<const utf8proc_uint8_t *>(text.data());
+    utf8proc_int32_t code = 0;
+    const utf8proc_ssize_t length = utf8proc_iterate(bytes, std::ssize(text), &code);
+    if (length < 1)
+        return {bytes[0], 1};
+    return {code, length};
 }
 
 } // namespace
@@ -99,6 +91,41 @@ std::string printable(std::string_view text)
         text.remove_prefix(bytes);
     }
     return result;
+}
+
+std::string shortened(std::string_view text, std::size_t characters)
+{
+    const auto skip = [text](std::size_t at, std::size_t count) {
+        for (; count > 0 && at < text.size(); --count)
+            at += firstCharacter(text.substr(at)).second;
+        return at;
+    };
+    if (skip(0, std::max<std::size_t>(characters, 2)) == text.size())
+        return std::string(text);
+    const std::size_t tail = std::max<std::size_t>(characters / 2, 1);
+    const std::size_t head = std::max(characters, tail + 1) - tail - 1;
+    std::size_t tailStart = 0;
+    for (std::size_t lead = skip(0, tail); lead < text.size(); lead = skip(lead, 1))
+        tailStart = skip(tailStart, 1);
+    return fmt::format("{}…{}", text.substr(0, skip(0, head)), text.substr(tailStart));
+}
+
+std::size_t terminalWidth(std::string_view text)
+{
+    std::size_t width = 0;
+    while (!text.empty()) {
+        const auto [code, bytes] = firstCharacter(text);
+        width += utf8proc_charwidth(static_cast<utf8proc_int32_t>(code));
+        text.remove_prefix(bytes);
+    }
+    return width;
+}
+
+bool couldBeFormula(std::string_view cell)
+{
+    const std::size_t first = cell.find_first_not_of(std::string_view(" \t\r\n\0", 5));
+    return cell.starts_with('\t') || cell.starts_with('\r') ||
+           (first != std::string_view::npos && std::string_view("=+-@").find(cell[first]) != std::string_view::npos);
 }
 
 } // namespace layerline

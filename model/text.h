@@ -26,4 +26,11 @@ std::string formatQuantity(double quantity, std::string_view unit = {}); // "12.
 // spelled out.
 std::string printable(std::string_view text);
 
+// At most `characters` of UTF-8 text, with an ellipsis for what was taken out of the middle.
+std::string shortened(std::string_view text, std::size_t characters);
+// The columns that printable text takes: two for a Chinese character, none for a combining accent.
+std::size_t terminalWidth(std::string_view text);
+// A spreadsheet would run it, quoted or not, unless an apostrophe comes first.
+bool couldBeFormula(std::string_view cell);
+
 } // namespace layerline

@@ -1,10 +1,12 @@
 #include "model/trace_builder.h"
 
+#include "model/storage/halves.h"
 #include "model/text.h"
 
 #include <absl/container/flat_hash_set.h>
 #include <fmt/core.h>
 
+#include <atomic>
 #include <functional>
 #include <utility>
 
@@ -96,19 +98,8 @@ SpanId TraceBuilder::addSpan(const Span &span, std::span<const SpanAttribute> at
     return appendSpan(span, nullptr, attributes);
 }
 
-SpanId TraceBuilder::addSpan(const Span &span, const SpanGuids &guids)
-{
-    return appendSpan(span, &guids, {});
-}
-
 SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
 {
-    assert(-maxTime <= span.time.begin && span.time.begin <= span.time.end && span.time.end <= maxTime);
-    if (m_spans.endRow() == maxSpans) [[unlikely]]
-        throw LimitExceeded(maxSpans, "spans");
-    static_assert(maxTracks < 1U << SpanTable::trackBits);
-    TrackState &track = m_tracks[raw(span.track)];
-    track.lanes.makeRoom();
     if (const auto networkId = m_sites[raw(span.site)].network) {
         constexpr std::size_t shortestGap = 16;
         NetworkState &network = m_networks[raw(*networkId)];
@@ -118,9 +109,8 @@ SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::s
             network.gaps.append({static_cast<std::uint32_t>(network.endSpanRow), static_cast<std::uint32_t>(row)});
         network.endSpanRow = m_spans.endRow() + 1;
     }
-    const SpanId id = m_spans.append(span, guids, attributes);
-    track.lanes.add(id);
-    track.hasEvents = true;
+    const SpanId id = store(span, guids, attributes);
+    m_tracks[raw(span.track)].hasEvents = true;
     cover(span.time);
     return id;
 }
@@ -245,19 +235,31 @@ void TraceBuilder::evictOldest(std::size_t count)
     m_spans.dropBefore(toId<SpanId>(cut));
 }
 
-std::shared_ptr<const Track> TraceBuilder::publish(TrackState &track, const SpanTable &spans)
+void TraceBuilder::publishTracks(const SpanTable &spans)
 {
-    if (track.published && !track.lanes.hasWaiting())
-        return track.published;
-    if (const std::size_t leftOut = track.lanes.placeWaiting(spans)) {
+    std::vector<TrackState *> changed;
+    std::size_t waiting = 0;
+    for (TrackState &track : m_tracks) {
+        if (!track.published || track.lanes.waitingCount() > 0)
+            changed.push_back(&track);
+        waiting += track.lanes.waitingCount();
+    }
+
+    std::atomic<std::size_t> leftOut = 0;
+    inHalves(changed.size(), waiting >= fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
+        for (TrackState *track : std::span(changed).subspan(first, end - first)) {
+            leftOut += track->lanes.placeWaiting(spans);
+            track->published =
+                std::make_shared<const Track>(Track{track->info, track->hasEvents, track->lanes.lanes()});
+        }
+    });
+    if (leftOut > 0) {
         m_problems.report(problem::limit, std::nullopt,
                           fmt::format("More than {} spans overlap on one track. The deeper ones are counted but not "
                                       "drawn.",
                                       maxLanesPerTrack),
                           leftOut);
     }
-    track.published = std::make_shared<const Track>(Track{track.info, track.hasEvents, track.lanes.lanes()});
-    return track.published;
 }
 
 TracePtr TraceBuilder::snapshot()
@@ -273,8 +275,9 @@ TracePtr TraceBuilder::snapshot()
         .facts = {m_facts.entities.view(), m_facts.attributes.view(), m_facts.links.view(), m_facts.events.view()},
         .notes = m_notes,
     });
-    for (TrackState &track : m_tracks)
-        trace->tracks.push_back(publish(track, trace->spans));
+    publishTracks(trace->spans);
+    for (const TrackState &track : m_tracks)
+        trace->tracks.push_back(track.published);
     for (NetworkState &network : m_networks) {
         network.graphIsPublished = true;
         const auto kept = [&](std::size_t row) {

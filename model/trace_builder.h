@@ -48,11 +48,14 @@ public:
     Layer &edit(NetworkId network, LayerId layer) { return editGraph(network).layers[raw(layer)]; }
 
     SiteId addSite(const Site &site);
+    const Site &site(SiteId id) const { return m_sites[raw(id)]; }
 
     // Spans may come in any order, though time order within a track is the cheapest. Times must be within maxTime,
     // and the end not before the begin.
     SpanId addSpan(const Span &span, std::span<const SpanAttribute> attributes = {});
-    SpanId addSpan(const Span &span, const SpanGuids &guids);
+    SpanId addSpan(const Span &span, const SpanGuids &guids) { return appendSpan(span, &guids, {}); }
+    // The same with less work, for a span that an earlier one of that network encloses on the same track.
+    void addEnclosedSpan(NetworkId network, const Span &span, const SpanGuids &guids);
     // Declares `span` a completed inference whose members are all the spans added since. A network's inferences are
     // numbered in the order of these calls.
     void closeInference(NetworkId network, SpanId span, Nanoseconds latency);
@@ -99,9 +102,10 @@ private:
 
     Graph &editGraph(NetworkId id);
     SpanId appendSpan(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
+    SpanId store(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
     void evictFacts(const SpanTable &spans, std::size_t endRow);
     void cover(TimeRange time) { m_extent = m_extent ? m_extent->united(time) : time; }
-    std::shared_ptr<const Track> publish(TrackState &track, const SpanTable &spans);
+    void publishTracks(const SpanTable &spans);
 
     std::string m_format;
     bool m_isComplete = false;
@@ -118,5 +122,24 @@ private:
     std::vector<std::vector<Problem>> m_provisionalProblems; // By process.
     std::vector<std::string> m_notes;
 };
+
+inline SpanId TraceBuilder::store(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
+{
+    assert(-maxTime <= span.time.begin && span.time.begin <= span.time.end && span.time.end <= maxTime);
+    static_assert(maxTracks < 1U << SpanTable::trackBits);
+    if (m_spans.endRow() == maxSpans) [[unlikely]]
+        throw LimitExceeded(maxSpans, "spans");
+    LaneWriter &lanes = m_tracks[raw(span.track)].lanes;
+    lanes.makeRoom();
+    const SpanId id = m_spans.append(span, guids, attributes);
+    lanes.add(id);
+    return id;
+}
+
+inline void TraceBuilder::addEnclosedSpan(NetworkId network, const Span &span, const SpanGuids &guids)
+{
+    assert(m_sites[raw(span.site)].network == network && m_extent->contains(span.time));
+    m_networks[raw(network)].endSpanRow = std::size_t{raw(store(span, &guids, {}))} + 1;
+}
 
 } // namespace layerline

@@ -14,9 +14,8 @@ namespace layerline {
 DetailsPanel::DetailsPanel(Session &session)
     : Panel(session, tr("Details")), m_text(new QTextBrowser), m_caption(makeElidingLabel()), m_histogram(new Plot)
 {
-    auto *content = new QWidget;
-    content->setObjectName("page");
-    content->setFocusProxy(m_text);
+    QWidget *content = makePage(m_text);
+
     auto *layout = new QVBoxLayout(content);
     layout->setContentsMargins(0, 0, 0, 2);
     layout->setSpacing(0);

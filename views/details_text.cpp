@@ -210,10 +210,8 @@ private:
         if (statistics()->latency->count == 1)
             return;
         rawRow({}, link(tr("Go to the slowest"), [range = statistics()->range](Session &session) {
-                   const auto &inferences = session.network()->inferences;
-                   if (const auto rows = range.rowsIn(*session.network()); !rows.empty())
-                       session.selectInference(toId<InferenceId>(
-                           std::ranges::max(rows, {}, [&](std::size_t row) { return inferences[row].latency; })));
+                   if (const auto slowest = slowestInference(*session.network(), range))
+                       session.selectInference(*slowest);
                }));
     }
 
@@ -295,8 +293,7 @@ private:
         const bool ranksLayers = hasLayers || network.inferences.empty();
         if (const NetworkStatistics *found = statistics(); found && found->layerTotal > 0 && ranksLayers) {
             constexpr std::size_t heaviestCount = 5;
-            std::vector<LayerId> layers = toVector(graph().ids());
-            std::ranges::stable_sort(layers, std::greater(), [&](LayerId layer) { return (*found)[layer].total(); });
+            const std::vector<LayerId> layers = found->heaviestFirst();
             section(tr("Where the time goes"));
             for (const LayerId layer : layers | std::views::take(heaviestCount))
                 m_details.html += "<tr><td colspan='2'><table cellspacing='0'><tr><td width='48'>" +
@@ -316,8 +313,7 @@ private:
         if (network.info.guid) {
             row(tr("Network GUID"), QString::number(raw(*network.info.guid)));
             if (const EntityIndex *index = indexFor({}))
-                attributeRows(index->attributesOf({{network.info.process, *network.info.guid}}),
-                              {"name", "type", "processId"});
+                attributeRows(index->attributesOf({{network.info.process, *network.info.guid}}), {"name", "type"});
         }
     }
 

@@ -2,6 +2,8 @@
 
 #include "views/session.h"
 
+#include "model/navigation.h"
+
 namespace layerline {
 namespace {
 
@@ -71,13 +73,8 @@ void Session::setLens(Lens lens)
 
 void Session::show(TracePtr snapshot)
 {
-    // A preview's ids mean nothing in what follows it; only the user's view of time carries over.
     if (m_source->isPreview && snapshot != m_source) {
-        const std::optional<TimeRange> view = m_userHasActed ? std::optional(m_visible) : std::nullopt;
-        reset();
-        show(std::move(snapshot));
-        if (view)
-            setVisibleRange(*view);
+        replacePreview(std::move(snapshot));
         return;
     }
     const bool wasLive = isLive();
@@ -107,6 +104,24 @@ void Session::show(TracePtr snapshot)
         });
     if (wasLive != isLive())
         emit liveStateChanged();
+}
+
+// A preview's ids mean nothing in what follows it, so what the user chose is looked for again.
+void Session::replacePreview(TracePtr snapshot)
+{
+    const TracePtr preview = m_trace;
+    const std::optional<TimeRange> view = m_userHasActed ? std::optional(m_visible) : std::nullopt;
+    const std::vector<TimeRange> marks = m_marks;
+    std::optional<SpanId> span = focusSpan();
+    if (!span && m_selection.scope == Scope::Inference)
+        span = (*network())[*m_selection.inference].span;
+    reset();
+    m_marks = marks;
+    show(std::move(snapshot));
+    if (const std::optional<SpanId> again = span ? findCounterpart(*preview, *span, trace()) : std::nullopt)
+        selectSpan(*again);
+    if (view)
+        setVisibleRange(*view);
 }
 
 void Session::chooseFirstScreen()

@@ -119,6 +119,7 @@ private:
     enum class Cause : std::uint8_t { User, History, Data };
 
     void show(TracePtr snapshot);
+    void replacePreview(TracePtr snapshot);
     Selection within(NetworkId network) const;
     void choose(const Selection &selection);
     void apply(const Selection &selection, Cause cause);

@@ -1,5 +1,6 @@
 #include "views/span_text.h"
 
+#include "model/operators/macs.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
@@ -66,9 +67,7 @@ QColor spanColour(const Session &session, SpanId span)
         colour = theme().neutralSpan;
     } else if (!colour && site.role == SiteRole::Execution && site.layer &&
                trace[*site.network].graph->kind != GraphKind::None) {
-        // Never quite the palest, which would vanish into the background.
-        const double level = heatLevel(session.heatOf({*site.network, *site.layer}).value_or(0));
-        colour = theme().heat(0.15 + 0.85 * level);
+        colour = timeColour(session.heatOf({*site.network, *site.layer}).value_or(0));
     } else if (!colour) {
         // Beside layers, whose colour means time, other spans keep in the background.
         const bool isBesideLayers = session.network() && session.network()->graph->kind != GraphKind::None;
@@ -92,20 +91,15 @@ double heatLevel(double fractionOfHeaviest)
     return std::sqrt(std::clamp(fractionOfHeaviest, 0.0, 1.0));
 }
 
-QString shapeText(const TensorInfo &tensor)
+// Never quite the palest, which would vanish into the background.
+QColor timeColour(double fractionOfHeaviest)
 {
-    QStringList extents;
-    for (const std::int64_t extent : tensor.shape)
-        extents << (extent < 0 ? "?" : QString::number(extent));
-    return extents.isEmpty() ? QObject::tr("scalar") : extents.join("×");
+    return theme().heat(0.15 + 0.85 * heatLevel(fractionOfHeaviest));
 }
 
-std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics)
+QString shapeText(const TensorInfo &tensor)
 {
-    if (!layer.operation || layer.operation->macs.value_or(0) == 0 || !statistics.durations ||
-        statistics.durations->median == 0)
-        return std::nullopt;
-    return static_cast<double>(*layer.operation->macs) * 1e9 / static_cast<double>(statistics.durations->median);
+    return tensor.shape.empty() ? QObject::tr("scalar") : plain(formatShape(tensor.shape)).replace('x', "×");
 }
 
 QString againstText(Nanoseconds duration, Nanoseconds median)

@@ -17,10 +17,10 @@ std::optional<LayerRef> layerOf(const Trace &trace, SpanId span);
 
 // Heat on a square-root scale, or all but the heaviest layers would look the same.
 double heatLevel(double fractionOfHeaviest);
+QColor timeColour(double fractionOfHeaviest);
 // "1×32×32×16"
 QString shapeText(const TensorInfo &tensor);
-// MACs a second in the median run.
-std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics);
+
 // "+12%", against a median.
 QString againstText(Nanoseconds duration, Nanoseconds median);
 

@@ -6,10 +6,10 @@
 #include "app/commands/nnapi.h"
 #include "app/commands/record.h"
 #include "app/commands/summary.h"
+#include "model/parsing.h"
 
 #include <CLI/CLI.hpp>
 
-#include <charconv>
 #include <iostream>
 
 namespace layerline {
@@ -25,14 +25,6 @@ CLI::Option *addPath(CLI::App &command, const std::string &name, Path &path, con
     return command.add_option_function<std::string>(
                       name, [&path](const std::string &text) { path = text; }, help)
         ->type_name(name.starts_with('-') ? "FILE" : "");
-}
-
-template <typename Number>
-std::optional<Number> parseNumber(std::string_view text)
-{
-    Number number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 // CLI11 would read 010 as octal.

@@ -1,30 +1,22 @@
 #include "app/commands/compare.h"
 
+#include "app/commands/json.h"
 #include "decoder/loader.h"
 #include "model/analysis/comparison.h"
 #include "model/analysis/wording.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <iostream>
 
 namespace layerline {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 struct Outcome {
     std::vector<Comparison> comparisons;
     std::vector<ComparedSide> added;
     std::vector<ComparedSide> removed;
 };
-
-template <typename T>
-Json valueOrNull(const std::optional<T> &value)
-{
-    return value ? Json(*value) : Json();
-}
 
 std::string titleOf(const ComparedSide &side)
 {
@@ -79,20 +71,20 @@ Json comparisonJson(const Comparison &comparison)
     for (const LayerChange &row : comparison.layers) {
         layers.push_back({{"name", comparison.layerOf(row).name},
                           {"status", nameOf(row.change)},
-                          {"base_median_ns", valueOrNull(row.baseMedian)},
-                          {"new_median_ns", valueOrNull(row.changedMedian)},
-                          {"ratio", valueOrNull(row.ratio())},
-                          {"own_ratio", valueOrNull(row.ownRatio)},
+                          {"base_median_ns", orNull(row.baseMedian)},
+                          {"new_median_ns", orNull(row.changedMedian)},
+                          {"ratio", orNull(row.ratio())},
+                          {"own_ratio", orNull(row.ownRatio)},
                           {"cost_ns", row.cost},
-                          {"p_value", valueOrNull(row.pValue)},
+                          {"p_value", orNull(row.pValue)},
                           {"base_name", row.layer.base ? Json(comparison.base.graph()[*row.layer.base].name) : Json()},
-                          {"base_layer", valueOrNull(row.layer.base)},
-                          {"new_layer", valueOrNull(row.layer.changed)}});
+                          {"base_layer", orNull(row.layer.base)},
+                          {"new_layer", orNull(row.layer.changed)}});
     }
-    return {{"latency_ratio", valueOrNull(comparison.latencyRatio)},
-            {"drift_ratio", valueOrNull(comparison.driftRatio)},
+    return {{"latency_ratio", orNull(comparison.latencyRatio)},
+            {"drift_ratio", orNull(comparison.driftRatio)},
             {"latency_status", nameOf(comparison.latencyChange)},
-            {"latency_p_value", valueOrNull(comparison.latencyPValue)},
+            {"latency_p_value", orNull(comparison.latencyPValue)},
             {"noise_judged", comparison.canJudgeNoise()},
             {"base", sideJson(comparison.base)},
             {"new", sideJson(comparison.changed)},

@@ -10,14 +10,6 @@
 #include <unistd.h>
 
 namespace layerline {
-namespace {
-
-std::size_t countCharacters(std::string_view utf8)
-{
-    return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
-
-} // namespace
 
 ExitCode fail(const Refusal &refusal)
 {
@@ -81,12 +73,12 @@ void TextTable::print() const
     std::vector<std::size_t> widths(m_alignments.size());
     for (const auto &row : m_rows) {
         for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], std::min(countCharacters(row[column]), widestColumn));
+            widths[column] = std::max(widths[column], std::min(terminalWidth(row[column]), widestColumn));
     }
     for (const auto &row : m_rows) {
         std::string line;
         for (std::size_t column = 0; column < row.size(); ++column) {
-            const std::string padding(widths[column] - std::min(widths[column], countCharacters(row[column])), ' ');
+            const std::string padding(widths[column] - std::min(widths[column], terminalWidth(row[column])), ' ');
             line += "  " + (m_alignments[column] == Align::Left ? row[column] + padding : padding + row[column]);
         }
         std::cout << line.erase(line.find_last_not_of(' ') + 1) << '\n';

@@ -1,10 +1,9 @@
 #include "app/commands/findings.h"
 
-#include "model/analysis/findings.h"
+#include "app/commands/json.h"
 #include "model/text.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <iostream>
 
@@ -12,7 +11,7 @@ namespace layerline {
 
 nlohmann::ordered_json findingsJson(const Trace &trace, std::span<const NetworkStatistics> networks)
 {
-    using Json = nlohmann::ordered_json;
+
     Json list = Json::array();
     for (const Finding &found : computeFindings(trace, networks)) {
         const auto &range = found.inferences;
@@ -28,9 +27,8 @@ nlohmann::ordered_json findingsJson(const Trace &trace, std::span<const NetworkS
     return list;
 }
 
-void printFindings(const Trace &trace, const NetworkStatistics &statistics)
+void printFindings(std::span<const Finding> findings)
 {
-    const std::vector<Finding> findings = computeFindings(trace, {&statistics, 1});
     if (!findings.empty())
         std::cout << "\nFindings, by the time at stake:\n";
     for (const Finding &found : findings) {

@@ -2,7 +2,7 @@
 
 // The findings of `summary`, from the statistics that it has computed for each network.
 
-#include "model/statistics.h"
+#include "model/analysis/findings.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -10,6 +10,6 @@ namespace layerline {
 
 nlohmann::ordered_json findingsJson(const Trace &trace, std::span<const NetworkStatistics> networks);
 // Prints nothing if there are none.
-void printFindings(const Trace &trace, const NetworkStatistics &statistics);
+void printFindings(std::span<const Finding> findings);
 
 } // namespace layerline

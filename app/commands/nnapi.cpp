@@ -1,11 +1,11 @@
 #include "app/commands/nnapi.h"
 
+#include "app/commands/json.h"
 #include "decoder/loader.h"
 #include "model/nnapi/accounting.h"
 #include "model/text.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <iostream>
 
@@ -13,7 +13,6 @@ namespace layerline {
 namespace {
 
 using namespace nnapi;
-using Json = nlohmann::ordered_json;
 
 constexpr double nanosecondsPerMillisecond = 1e6;
 

@@ -1,6 +1,7 @@
 #include "app/commands/summary.h"
 
 #include "app/commands/findings.h"
+#include "app/commands/json.h"
 #include "decoder/loader.h"
 #include "decoder/models/model_loader.h"
 #include "model/operators/macs.h"
@@ -8,21 +9,12 @@
 #include "model/text.h"
 
 #include <fmt/core.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 #include <iostream>
 
 namespace layerline {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-template <typename T>
-Json orNull(const std::optional<T> &value)
-{
-    return value ? Json(*value) : Json();
-}
 
 std::vector<NetworkStatistics> statisticsAfter(const Trace &trace, std::uint32_t skip)
 {
@@ -95,14 +87,14 @@ Json counterJson(const Counter &counter)
             {"sum", isInteger ? Json(static_cast<std::int64_t>(sum)) : Json(sum)}};
 }
 
-std::vector<std::string> operationCells(const Operation &operation, const std::optional<Distribution> &times)
+std::vector<std::string> operationCells(const Layer &layer, const LayerStatistics &statistics)
 {
-    const auto macs = static_cast<double>(operation.macs.value_or(0));
-    const bool hasRate = operation.macs && times && times->median > 0;
+    const Operation operation = layer.operation.value_or(Operation());
+    const std::optional<double> rate = macRate(layer, statistics);
     return {operation.type.empty() ? "-" : operation.type,
             operation.outputs.empty() ? "-" : formatShape(operation.outputs[0].shape),
-            operation.macs ? formatQuantity(macs) : "-",
-            hasRate ? formatQuantity(macs * 1e9 / static_cast<double>(times->median)) : "-"};
+            operation.macs ? formatQuantity(static_cast<double>(*operation.macs)) : "-",
+            rate ? formatQuantity(*rate) : "-"};
 }
 
 void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool withOperations)
@@ -127,8 +119,6 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
     if (graph.layers.empty())
         return;
 
-    std::vector<LayerId> byCost = toVector(graph.ids());
-    std::ranges::stable_sort(byCost, std::greater(), [&](LayerId id) { return statistics[id].total(); });
     std::vector<TextTable::Heading> headings{{hasLayers ? "Layer" : "Name", TextTable::Align::Left},
                                              {"Share"},
                                              {"Count"},
@@ -145,7 +135,7 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
             {{"Operator", TextTable::Align::Left}, {"Output", TextTable::Align::Left}, {"MACs"}, {"MACs/s"}});
     }
     TextTable table(headings);
-    for (const LayerId id : byCost) {
+    for (const LayerId id : statistics.heaviestFirst()) {
         std::vector<std::string> row{graph[id].name};
         if (hasLayers)
             row.push_back(graph[id].backend.value_or("-"));
@@ -157,7 +147,7 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
             row.insert(row.end(), {"-", "0"});
         }
         if (withOperations) {
-            const auto cells = operationCells(graph[id].operation.value_or(Operation()), statistics[id].durations);
+            const auto cells = operationCells(graph[id], statistics[id]);
             row.resize(headings.size() - cells.size());
             row.insert(row.end(), cells.begin(), cells.end());
         }
@@ -180,9 +170,13 @@ void printSummary(const Trace &trace, const SummaryOptions &options, const Attac
         std::cout << "Model: " << printable(model->report()) << '\n';
     for (const std::string &note : trace.notes)
         std::cout << "Note: " << printable(note) << '\n';
-    for (const NetworkStatistics &statistics : statisticsAfter(trace, options.skip)) {
+    const std::vector<NetworkStatistics> networks = statisticsAfter(trace, options.skip);
+    std::vector<std::vector<Finding>> findings(networks.size());
+    for (Finding &found : computeFindings(trace, networks))
+        findings[raw(found.network)].push_back(std::move(found));
+    for (const NetworkStatistics &statistics : networks) {
         printNetwork(trace, statistics, model != nullptr);
-        printFindings(trace, statistics);
+        printFindings(findings[raw(statistics.network)]);
     }
 
     if (const auto counters = sampledCounters(trace); !counters.empty()) {

@@ -14,24 +14,10 @@ namespace {
 
 using relay::Descriptor;
 
-Refusal cannotWrite(const std::filesystem::path &path)
-{
-    return aboutFile(path,
-                     {fmt::format("Cannot write it: {}. Check the folder and its free space.", relay::lastError())});
-}
-
 // Where the file system has no locks, the file counts as free.
 bool lock(const Descriptor &file)
 {
     return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
-Status checkOrdinary(const std::filesystem::path &path)
-{
-    std::error_code ignored;
-    if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))
-        return tl::unexpected(aboutFile(path, {"This is not an ordinary file. Choose another name."}));
-    return {};
 }
 
 } // namespace

@@ -1,18 +1,11 @@
 #include "app/live/target.h"
 
-#include <fmt/core.h>
+#include "model/parsing.h"
 
-#include <charconv>
+#include <fmt/core.h>
 
 namespace layerline::live {
 namespace {
-
-std::optional<std::uint16_t> parseUint16(std::string_view text)
-{
-    std::uint16_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
 
 // It becomes an argument of ssh or adb, which must not take it for an option, nor hand it to a shell as more.
 bool isName(std::string_view text)
@@ -47,7 +40,8 @@ Result<Target> Target::parse(std::string_view text)
         std::string_view host = rest.substr(0, colon);
         if (host.starts_with('[') && host.ends_with(']'))
             host = host.substr(1, host.size() - 2);
-        if (const std::uint16_t port = parseUint16(rest.substr(colon + 1)).value_or(0); port > 0 && isName(host))
+        if (const std::uint16_t port = parseNumber<std::uint16_t>(rest.substr(colon + 1)).value_or(0);
+            port > 0 && isName(host))
             return Target{Kind::Tcp, std::string(host), port};
     }
     return refuse(
@@ -80,7 +74,7 @@ Result<relay::CounterSelection> parseCounters(std::string_view list, std::uint32
     selection.uids.emplace();
     for (std::size_t start = 0; list != "none" && start <= list.size();) {
         const std::size_t comma = std::min(list.find(',', start), list.size());
-        const std::optional<std::uint16_t> uid = parseUint16(list.substr(start, comma - start));
+        const std::optional<std::uint16_t> uid = parseNumber<std::uint16_t>(list.substr(start, comma - start));
         if (!uid)
             return refuse(fmt::format("\"{}\" is not a list of counters. Give all, none, or uids such as 0,4.", list));
         selection.uids->insert(*uid);

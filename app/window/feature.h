@@ -52,6 +52,8 @@ public:
     virtual void openFile(const std::filesystem::path &path) = 0;
     // Puts it first among the recent files.
     virtual void rememberFile(const std::filesystem::path &path) = 0;
+    // The capture, its model and its baseline: nothing may be written over these.
+    virtual std::vector<std::filesystem::path> openFiles() const = 0;
     // Lets every feature add what it has open.
     virtual void gatherExport(ExportSource &source) const = 0;
     // Asks every feature, and then shows the start page. Returns false if one refused.

@@ -1,7 +1,7 @@
 #include "app/window/launch.h"
 
 #include "app/window/main_window.h"
-#include "app/window/view_commands.h"
+#include "app/window/pictures.h"
 #include "views/kit/theme.h"
 
 #include <QApplication>

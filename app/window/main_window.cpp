@@ -1,22 +1,25 @@
 #include "app/window/main_window.h"
 
+#include "app/commands/export.h"
 #include "app/window/banners.h"
 #include "app/window/features/analysis.h"
 #include "app/window/features/exports.h"
 #include "app/window/features/live.h"
 #include "app/window/features/models.h"
 #include "app/window/features/phases.h"
+#include "app/window/pictures.h"
 #include "app/window/requested_view.h"
 #include "app/window/start_page.h"
+#include "app/window/status_bar.h"
 #include "app/window/view_commands.h"
 #include "app/window/workspace.h"
 #include "decoder/loader.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
+#include "views/network_box.h"
 #include "views/search_box.h"
 
 #include <QBoxLayout>
-#include <QComboBox>
 #include <QCoreApplication>
 #include <QDropEvent>
 #include <QFileDialog>
@@ -24,12 +27,10 @@
 #include <QMenuBar>
 #include <QMimeData>
 #include <QPointer>
-#include <QProgressBar>
 #include <QPushButton>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
-#include <QStatusBar>
 #include <QToolBar>
 #include <QToolButton>
 
@@ -57,11 +58,9 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_workspace(new Workspace(m_session)),
       m_banners(new Banners),
       m_toolBar(addToolBar(tr("Tools"))),
-      m_networks(new QComboBox),
+
       m_search(new SearchBox(m_session)),
-      m_status(makeElidingLabel()),
-      m_loading(new QWidget),
-      m_progress(new QProgressBar)
+      m_statusBar(new StatusBar(m_session, m_loader))
 {
     setWindowIcon(QIcon(":/icons/layerline.svg"));
     setAcceptDrops(true);
@@ -84,7 +83,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
                                       {MenuName::Analyse, tr("&Analyse")},
                                       {MenuName::Help, tr("&Help")}})
         m_menus[name] = menuBar()->addMenu(title);
-    buildStatusBar();
+    setStatusBar(m_statusBar);
     buildFileMenu();
     addViewCommands(*this, *m_workspace, *m_search, m_menus);
     for (const auto make :
@@ -103,17 +102,14 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
         m_failure = refusal;
         m_startPage->setError(plain(refusal.message));
     });
-    connect(&m_loader, &FileLoader::progressed, this, [this](std::optional<double> fraction) {
-        m_progress->setMaximum(fraction ? 1000 : 0);
-        m_progress->setValue(static_cast<int>(fraction.value_or(0) * 1000));
-    });
+
     Job::onOutOfMemory([window = QPointer(this)] {
         if (window)
             window->fail(
                 {"Memory ran out, so some views are incomplete. Close other programs, or use a shorter capture."});
     });
     connect(&m_session, &Session::traceChanged, this, &MainWindow::updateBars);
-    connect(&m_session, &Session::selectionChanged, this, &MainWindow::updateNetworks);
+
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
 
@@ -154,13 +150,10 @@ void MainWindow::buildToolBar()
     m_toolBar->setMovable(false);
     m_toolBar->setIconSize({16, 16});
     m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-    m_networks->setAccessibleName(tr("Network"));
-    m_networks->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    m_networks->setMaximumWidth(360);
-    connect(m_networks, &QComboBox::activated, this,
-            [this](int index) { m_session.selectNetwork(toId<NetworkId>(index)); });
+
     m_search->setMaximumWidth(340);
-    m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(m_networks), m_toolBar->addWidget(m_search)};
+    m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(new NetworkBox(m_session)),
+                      m_toolBar->addWidget(m_search)};
     auto *spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_toolBar->addWidget(spacer);
@@ -170,65 +163,17 @@ void MainWindow::buildToolBar()
     m_toolBar->widgetForAction(m_problems)->setObjectName("problems");
 }
 
-void MainWindow::buildStatusBar()
-{
-    auto *cancel = new QToolButton;
-    cancel->setText(tr("Cancel"));
-    cancel->setObjectName("Cancel");
-    connect(cancel, &QToolButton::clicked, &m_loader, &FileLoader::cancel);
-    m_progress->setTextVisible(false);
-    m_progress->setFixedWidth(180);
-    m_progress->setAccessibleName(tr("Loading"));
-    auto *layout = new QHBoxLayout(m_loading);
-    layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(makeLabel(tr("Loading"), "muted"));
-    layout->addWidget(m_progress);
-    layout->addWidget(cancel);
-    m_status->setContentsMargins(8, 0, 0, 0);
-    statusBar()->setSizeGripEnabled(false);
-    statusBar()->addWidget(m_status, 1);
-    statusBar()->addPermanentWidget(m_loading);
-}
-
 void MainWindow::updateBars()
 {
     const Trace &trace = m_session.trace();
     m_problems->setVisible(!trace.problems.empty());
     m_problems->setText(countText(trace.problems.size(), "problem"));
-    QString spans = countText(trace.drawnSpanCount(), "span");
-    if (const std::size_t threads = trace.threadsWithEvents().size(); threads > 0)
-        spans = tr("%1 on %2").arg(spans, countText(threads, "thread"));
-    m_status->setText(
-        trace.format.empty()
-            ? QString()
-            : tr("%1 over %2  ·  %3").arg(spans, durationText(trace.extent.duration()), plain(trace.format)));
+
     // Only the first note takes room from the views; Problems lists them all.
     if (const std::size_t notes = trace.notes.size(); std::exchange(m_notesShown, notes) < notes) {
         showBanner("notes", plain(trace.notes.front()), notes > 1 ? tr("Show all %1 notes").arg(notes) : QString(),
                    [this] { bringForward(m_workspace->panel(tr("Problems"))); });
     }
-    updateNetworks();
-}
-
-void MainWindow::updateNetworks()
-{
-    const Trace &trace = m_session.trace();
-    while (m_networks->count() > static_cast<int>(trace.networks.size()))
-        m_networks->removeItem(m_networks->count() - 1);
-    for (const NetworkId id : trace.networkIds()) {
-        const Network &network = trace[id];
-        QString text = plain(trace.title(id));
-        if (network.graph->kind != GraphKind::None)
-            text += " · " + countText(network.graph->layers.size(), "layer");
-        if (trace.processes.size() > 1 && network.graph->kind != GraphKind::None)
-            text += " · " + plain(trace.title(network.info.process));
-        if (const auto index = static_cast<int>(id); index == m_networks->count())
-            m_networks->addItem(text);
-        else if (m_networks->itemText(index) != text)
-            m_networks->setItemText(index, text);
-    }
-    m_networks->setEnabled(!trace.networks.empty());
-    m_networks->setCurrentIndex(m_session.selection().network ? static_cast<int>(*m_session.selection().network) : -1);
 }
 
 QAction *MainWindow::addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
@@ -323,7 +268,7 @@ bool MainWindow::closeCapture()
         return false;
     std::ranges::for_each(m_features, &Feature::captureClosing);
     m_loader.abandon();
-    m_loading->hide();
+    m_statusBar->showLoading(false);
     m_file.reset();
     m_requested.reset();
     m_banners->clear();
@@ -343,8 +288,7 @@ void MainWindow::openFile(const std::filesystem::path &path)
     m_file = std::move(chosen);
     setWindowTitle(plain(m_file->filename().string()) + " – Layerline");
     showPage(nullptr);
-    m_progress->setMaximum(0);
-    m_loading->show();
+    m_statusBar->showLoading(true);
     m_loader.load(*m_file);
 }
 
@@ -367,6 +311,15 @@ void MainWindow::rememberFile(const std::filesystem::path &path)
     showRecentFiles();
 }
 
+std::vector<std::filesystem::path> MainWindow::openFiles() const
+{
+    ExportSource source;
+    gatherExport(source);
+    if (m_file)
+        source.files.push_back(*m_file);
+    return source.files;
+}
+
 void MainWindow::gatherExport(ExportSource &source) const
 {
     for (const auto &feature : m_features)
@@ -375,14 +328,12 @@ void MainWindow::gatherExport(ExportSource &source) const
 
 void MainWindow::finishLoading()
 {
-    m_loading->hide();
+    m_statusBar->showLoading(false);
     rememberFile(*m_file);
-    // Any trace of a running system starts and ends inside some spans: for those, the tool bar's count is enough.
+
     const std::vector<Problem> &problems = m_session.trace().problems;
-    const auto isSerious = [](const Problem &each) {
-        return each.kind != "unmatched-end" && each.kind != "unfinished";
-    };
-    if (const auto first = std::ranges::find_if(problems, isSerious); first != problems.end()) {
+
+    if (const auto first = std::ranges::find_if(problems, &Problem::isSerious); first != problems.end()) {
         showBanner("problems", plain(first->message),
                    problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
                    [this] { m_problems->trigger(); });

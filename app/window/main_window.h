@@ -7,8 +7,6 @@
 
 #include <map>
 
-class QComboBox;
-class QProgressBar;
 class QStackedWidget;
 
 namespace layerline {
@@ -16,6 +14,7 @@ namespace layerline {
 class Banners;
 class SearchBox;
 class StartPage;
+class StatusBar;
 class Workspace;
 
 // The frame around the views: menus, bars and pages, and which capture is open.
@@ -54,6 +53,7 @@ public:
     std::optional<std::filesystem::path> file() const override { return m_file; }
     void openFile(const std::filesystem::path &path) override;
     void rememberFile(const std::filesystem::path &path) override;
+    std::vector<std::filesystem::path> openFiles() const override;
     void gatherExport(ExportSource &source) const override;
     bool closeCapture() override;
     bool beginLive(const QString &title) override;
@@ -66,9 +66,9 @@ protected:
 private:
     void buildFileMenu();
     void buildToolBar();
-    void buildStatusBar();
+
     void updateBars();
-    void updateNetworks();
+
     void finishLoading();
     void showRecentFiles();
 
@@ -88,13 +88,11 @@ private:
     std::map<MenuName, QMenu *> m_menus;
     QMenu *m_recentMenu = nullptr;
     QToolBar *m_toolBar;
-    QComboBox *m_networks;
+
     SearchBox *m_search;
     QList<QAction *> m_captureTools; // Shown only with a capture.
     QAction *m_problems = nullptr;
-    QLabel *m_status;
-    QWidget *m_loading;
-    QProgressBar *m_progress;
+    StatusBar *m_statusBar;
     std::vector<std::unique_ptr<Feature>> m_features;
 };
 

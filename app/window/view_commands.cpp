@@ -1,18 +1,13 @@
 #include "app/window/view_commands.h"
 
+#include "app/window/keys_dialog.h"
 #include "app/window/workspace.h"
-#include "decoder/output_file.h"
 #include "views/graph/graph_panel.h"
 #include "views/kit/theme.h"
 #include "views/search_box.h"
 
 #include <QApplication>
-#include <QBuffer>
-#include <QDialog>
-#include <QDialogButtonBox>
 #include <QDockWidget>
-#include <QFileDialog>
-#include <QGridLayout>
 #include <QLabel>
 #include <QMenu>
 #include <QMessageBox>
@@ -68,43 +63,6 @@ void goToNextMark(Session &session)
     const auto next = std::ranges::upper_bound(marks, view.begin + view.duration() / 2, {}, &TimeRange::begin);
     if (!marks.empty())
         session.fit(next == marks.end() ? marks.front() : *next);
-}
-
-void showKeys(QWidget &window, const std::map<MenuName, QMenu *> &menus)
-{
-    std::vector<std::pair<QString, QString>> keys;
-    for (const auto &[name, menu] : menus) {
-        for (const QAction *action : menu->actions()) {
-            if (!action->shortcut().isEmpty())
-                keys.emplace_back(action->shortcut().toString(QKeySequence::NativeText),
-                                  action->text().remove('&').remove("…"));
-        }
-    }
-    keys.insert(keys.end(), {{tr("Enter"), tr("Next match, in the search box")},
-                             {tr("Ctrl+wheel, pinch"), tr("Zoom at the pointer")},
-                             {tr("Shift+drag"), tr("Pan the timeline")},
-                             {tr("Drag"), tr("Measure time, or choose inferences")},
-                             {tr("Arrows"), tr("Move within a panel")},
-                             {tr("Shift+Left, Right"), tr("Stretch a range of inferences")},
-                             {tr("Space, double-click"), tr("Fold or unfold a node of the graph")},
-                             {tr("Ctrl+C"), tr("Copy a table's rows")}});
-    auto *dialog = new QDialog(&window);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setWindowTitle(tr("Keys"));
-    auto *grid = new QGridLayout(dialog);
-    grid->setContentsMargins(18, 16, 18, 12);
-    grid->setHorizontalSpacing(16);
-    grid->setVerticalSpacing(4);
-    const int rows = static_cast<int>(keys.size() + 1) / 2;
-    for (int index = 0; const auto &[key, meaning] : keys) {
-        grid->addWidget(makeLabel(key, "heading"), index % rows, index / rows * 2, Qt::AlignRight);
-        grid->addWidget(makeLabel(meaning), index % rows, index / rows * 2 + 1);
-        ++index;
-    }
-    auto *buttons = new QDialogButtonBox(QDialogButtonBox::Close);
-    QObject::connect(buttons, &QDialogButtonBox::rejected, dialog, &QDialog::close);
-    grid->addWidget(buttons, rows, 0, 1, 4);
-    dialog->open();
 }
 
 void addViewMenu(Shell &shell, Workspace &workspace, QMenu &menu)
@@ -196,36 +154,6 @@ void addViewCommands(Shell &shell, Workspace &workspace, SearchBox &search, cons
             tr("Layerline %1 shows where a neural network's time goes.\n\nIt uses Qt Charts, which puts this program "
                "under the GNU General Public License, version 3.")
                 .arg(LAYERLINE_VERSION));
-    });
-}
-
-void addPictureMenu(Shell &shell, Workspace &workspace)
-{
-    QMenu *menu = shell.addSubmenu(MenuName::File, tr("Save a &picture of"));
-    const auto add = [&shell, menu](const QString &name, QWidget *widget) {
-        menu->addAction(name + "…", widget, [&shell, name, widget] {
-            const QString path = QFileDialog::getSaveFileName(&shell.widget(), tr("Save a picture"),
-                                                              name.toLower() + ".png", tr("PNG (*.png)"));
-            if (const Status saved = path.isEmpty() ? Status() : savePicture(shell, *widget, path.toStdString());
-                !saved)
-                shell.fail(saved.error());
-        });
-    };
-    QObject::connect(menu, &QMenu::aboutToShow, menu, [&shell, &workspace, menu, add] {
-        menu->clear();
-        add(tr("Window"), &shell.widget());
-        for (Panel *panel : workspace.shownPanels())
-            add(panel->windowTitle(), panel);
-    });
-}
-
-Status savePicture(const Shell &shell, QWidget &widget, const std::filesystem::path &path)
-{
-    QBuffer png;
-    widget.grab().save(&png, "PNG");
-    return writeAtomically(path, std::array{shell.file().value_or("")}, [&](std::ostream &out) {
-        out.write(png.data().data(), png.data().size());
-        return Status();
     });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/armnn/wire.h"
 #include "decoder/reader.h"
 
 #include <array>
@@ -49,6 +50,12 @@ public:
         }
         std::reverse_copy(bytes.begin(), bytes.begin() + sizeof(Number), value.begin());
         return std::bit_cast<Number>(value);
+    }
+
+    PacketHeader readHeader()
+    {
+        const auto first = read<std::uint32_t>();
+        return PacketHeader::of(first, read<std::uint32_t>());
     }
 
     // A size that counts the NUL, the text, and padding to a whole word. Empty if that is not what stands here.

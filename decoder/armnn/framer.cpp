@@ -207,9 +207,8 @@ void Framer::reportCut()
 std::optional<PacketHeader> Framer::headerAt(std::size_t position) const
 {
     Cursor cursor(m_buffer, m_order, position);
-    const auto first = cursor.read<std::uint32_t>();
-    const auto second = cursor.read<std::uint32_t>();
-    return cursor.ranOut() ? std::nullopt : std::optional(PacketHeader::of(first, second));
+    const PacketHeader header = cursor.readHeader();
+    return cursor.ranOut() ? std::nullopt : std::optional(header);
 }
 
 Bytes Framer::bodyAt(std::size_t position, const PacketHeader &header) const

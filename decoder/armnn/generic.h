@@ -2,6 +2,7 @@
 
 #include "decoder/armnn/pending.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <deque>
 
 namespace layerline::armnn {

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <cstring>
 #include <utility>
 
 namespace layerline::armnn {
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::uint64_t firstStaticGuid = std::uint64_t{1} << 63;
 constexpr std::uint64_t guidsPerExecution = 8;
+constexpr std::uint64_t recentGuids = 1 << 14; // A power of two. A round of 256 KB holds half as many.
 constexpr std::size_t mostBuiltAtOnce = 256;
 constexpr std::uint64_t smallestJump = 16;
 constexpr std::uint64_t guidsInAFullPacket = 96; // A little under the 125 or so that 4 KB of executions hold.
@@ -76,17 +78,40 @@ void GuidCoverage::markExecution(const std::array<Guid, 8> &guids, ByteOffset of
         markRelationship(guids[1]);
     watch(guids[4], offset);
     watch(guids[6], offset);
-    // They follow one another, but for where another thread drew from the counter.
-    std::size_t first = 0;
-    for (std::size_t end = 1; end <= guids.size(); ++end) {
-        if (end < guids.size() && raw(guids[end]) == raw(guids[end - 1]) + 1)
-            continue;
-        const std::uint64_t bits = (std::uint64_t{1} << (end - first)) - 1;
-        const std::uint64_t guid = raw(guids[std::exchange(first, end)]);
-        mark(guid / 64, bits << guid % 64);
-        if (const std::uint64_t rest = bits >> 1 >> (63 - guid % 64))
-            mark(guid / 64 + 1, rest);
+    std::uint64_t distances = 0;
+#pragma GCC unroll 8
+    for (const Guid guid : guids)
+        distances |= raw(guid) - m_recentFirst;
+    if (distances >= m_recent.size()) [[unlikely]] {
+        m_recent.resize(recentGuids);
+        for (const Guid guid : guids)
+            mark(raw(guid) / 64, bitOf(guid));
+        return;
     }
+#pragma GCC unroll 8
+    for (const Guid guid : guids)
+        m_recent[raw(guid) - m_recentFirst] = 1;
+    m_recentBound |= distances;
+}
+
+void GuidCoverage::foldRecent()
+{
+    static_assert(std::endian::native == std::endian::little);
+    constexpr std::uint64_t gathersLowBits = 0x0102'0408'1020'4080;
+    const std::size_t end = std::min<std::size_t>(m_recent.size(), (std::exchange(m_recentBound, 0) / 64 + 1) * 64);
+    for (std::size_t first = 0; first < end; first += 64) {
+        std::uint64_t bits = 0;
+        for (std::size_t at = 0; at < 64; at += 8) {
+            std::uint64_t eight = 0;
+            std::memcpy(&eight, &m_recent[first + at], sizeof eight);
+            bits |= eight * gathersLowBits >> 56 << at;
+        }
+        if (bits != 0)
+            mark((m_recentFirst + first) / 64, bits);
+    }
+    std::fill_n(m_recent.begin(), end, 0);
+    // Other threads may still hold packets with somewhat earlier GUIDs.
+    m_recentFirst = (std::max(m_highest, recentGuids / 4) - recentGuids / 4) / 64 * 64;
 }
 
 void GuidCoverage::retireIfFull()
@@ -106,7 +131,9 @@ void GuidCoverage::retireIfFull()
 
 bool GuidCoverage::contains(Guid guid) const
 {
-    return raw(guid) < firstStaticGuid && countMissing(raw(guid), raw(guid) + 1) == 0;
+    const std::uint64_t distance = raw(guid) - m_recentFirst;
+    return raw(guid) < firstStaticGuid &&
+           ((distance < m_recent.size() && m_recent[distance]) || countMissing(raw(guid), raw(guid) + 1) == 0);
 }
 
 std::uint64_t GuidCoverage::countMissing(std::uint64_t first, std::uint64_t end) const
@@ -147,14 +174,16 @@ void GuidCoverage::noteInferenceSize(std::size_t executions)
 
 void GuidCoverage::prune()
 {
+    foldRecent();
     if (m_jumps.size() < 2 * m_jumpsAfterPruning)
         return;
     std::erase_if(m_jumps, [&](const Jump &jump) { return countMissing(jump.first, jump.end) < smallestJump; });
     m_jumpsAfterPruning = m_jumps.size();
 }
 
-std::vector<Problem> GuidCoverage::losses(bool isFinal) const
+std::vector<Problem> GuidCoverage::losses(bool isFinal)
 {
+    foldRecent();
     const std::uint64_t threshold =
         isFinal ? std::clamp(m_smallestInference.value_or(guidsInAFullPacket), smallestJump, guidsInAFullPacket)
                 : 8 * guidsInAFullPacket;

@@ -28,7 +28,7 @@ public:
     // Forgets jumps that other threads have filled since.
     void prune();
     // Before the end only large gaps count, since a thread may be holding back a packet.
-    std::vector<Problem> losses(bool isFinal) const;
+    std::vector<Problem> losses(bool isFinal);
 
 private:
     static constexpr std::uint64_t pageGuids = 512;
@@ -46,6 +46,8 @@ private:
 
     // `bits` are those of the 64 GUIDs from `word` times 64 on.
     void mark(std::uint64_t word, std::uint64_t bits);
+    // Moves m_recent into the pages, and on to where the counter stands.
+    void foldRecent();
     void watch(Guid guid, ByteOffset offset);
     [[gnu::noinline]] void turnTo(std::uint64_t page);
     void retireIfFull();
@@ -55,6 +57,11 @@ private:
     std::map<std::uint64_t, std::uint64_t> m_fullPages; // From the first of a run to its end.
     Page *m_page = nullptr;
     std::uint64_t m_pageNumber = UINT64_MAX; // Of no GUID, while there is no page.
+
+    // A byte for each GUID from m_recentFirst on. Executions are marked here first, which takes no branch.
+    std::vector<char8_t> m_recent;
+    std::uint64_t m_recentFirst = 0;
+    std::uint64_t m_recentBound = 0; // No byte beyond this one is set.
 
     bool m_isResuming = true;
     std::uint64_t m_highest = 0;

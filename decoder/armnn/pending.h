@@ -37,7 +37,7 @@ struct Execution {
     SiteId site{};
     bool hasWorkload = false;
     bool hasEnd = false;
-    bool hasSite = false; // Its workload was found, and is a lasting one.
+    bool hasSite = false; // Its workload is a lasting one of its inference's network.
 
     bool isBackwards() const { return hasEnd && time.end < time.begin; }
 };

@@ -4,6 +4,7 @@
 #include "decoder/armnn/packets.h"
 #include "decoder/armnn/runs.h"
 #include "decoder/armnn/statements.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
 

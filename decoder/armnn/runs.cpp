@@ -96,22 +96,24 @@ void RunSettler::settleInferences()
 
 bool RunSettler::isResolved(PendingEntity &inference)
 {
+    const std::optional<NetworkId> network = networkOf(inference);
     const auto hasWorkload = [&](Execution &member) {
         if (!member.hasWorkload || member.hasSite)
             return true;
-        const SiteId *site = m_lastingSites.find(member.workload);
-        if (!site) {
+        const LastingWorkload *lasting = m_lastingWorkloads.find(member.workload);
+        if (!lasting) {
             const KnownEntity *workload = m_store.findKnown(member.workload);
             if (!workload || !workload->site || workload->lastsOneInference)
                 return workload != nullptr;
-            site = &*workload->site;
-            m_lastingSites.put(member.workload, *site);
+            m_lastingWorkloads.put(member.workload, {*workload->site, m_store.builder.site(*workload->site).network});
+            lasting = m_lastingWorkloads.find(member.workload);
         }
-        member.site = *site;
-        return member.hasSite = true;
+        member.site = lasting->site;
+        member.hasSite = lasting->network == network;
+        return true;
     };
-    return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) &&
-           networkOf(inference) && std::ranges::all_of(inference.members, hasWorkload);
+    return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) && network &&
+           std::ranges::all_of(inference.members, hasWorkload);
 }
 
 std::optional<NetworkId> RunSettler::networkOf(const PendingEntity &inference)
@@ -151,7 +153,11 @@ void RunSettler::settleInference(PendingEntity &entity)
     if (life && !life->hasEnd)
         reportUnfinished(*life, entity.offset);
 
-    for (const Execution &member : entity.members) {
+    for (std::span<const Execution> rest = entity.members; !rest.empty(); rest = rest.subspan(1)) {
+        rest = rest.subspan(isComplete && network ? addUsualMembers(*network, *life, rest) : 0);
+        if (rest.empty())
+            break;
+        const Execution &member = rest.front();
         if (!addExecution(member, lastSeen, entity.offset))
             continue;
         if (isComplete && member.hasEnd && member.startTrack == life->startTrack && !life->time.contains(member.time)) {
@@ -171,6 +177,23 @@ void RunSettler::settleInference(PendingEntity &entity)
         settleRest(entity, *life, {network ? m_store.findLink(entity, LinkKind::Execution) : nullptr});
     else
         m_store.settleAsFacts(entity);
+}
+
+// The same as addExecution() and its checks, for those that pass them all.
+[[gnu::flatten]] std::size_t RunSettler::addUsualMembers(NetworkId network, const Execution &inference,
+                                                         std::span<const Execution> members)
+{
+    TraceBuilder &builder = m_store.builder;
+    std::size_t count = 0;
+    for (const Execution &member : members) {
+        if (!member.hasSite || !member.hasEnd || member.isBackwards() || member.startTrack != inference.startTrack ||
+            member.endTrack != inference.startTrack || !inference.time.contains(member.time))
+            break;
+        builder.addEnclosedSpan(network, {member.time, member.site, member.startTrack},
+                                SpanGuids{member.guid, member.startEvent, member.endEvent});
+        ++count;
+    }
+    return count;
 }
 
 bool RunSettler::addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset)

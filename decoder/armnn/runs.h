@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/armnn/structure.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
 
@@ -20,11 +21,18 @@ public:
     bool hasEventlessRun() const { return m_hasEventlessRun; }
 
 private:
+    struct LastingWorkload {
+        SiteId site{};
+        std::optional<NetworkId> network;
+    };
+
     void settleExecution(PendingEntity &entity);
     void settleInferences();
     bool isResolved(PendingEntity &inference);
     void settleInference(PendingEntity &entity);
 
+    // Adds them up to the first that needs more care, and returns how many that is.
+    std::size_t addUsualMembers(NetworkId network, const Execution &inference, std::span<const Execution> members);
     // `limit` is where an unfinished execution is drawn to. Returns false if it ends before it starts.
     bool addExecution(const Execution &execution, Nanoseconds limit, ByteOffset offset);
     SpanId addSpan(const Execution &run, SiteId site, Nanoseconds limit, bool hasOwnWorkload = false);
@@ -40,7 +48,7 @@ private:
     GenericSettler &m_generic;
     const Words &m_words;
     absl::flat_hash_map<std::optional<NetworkId>, SiteId> m_inferenceSites;
-    GuidCache<SiteId> m_lastingSites; // By workload.
+    GuidCache<LastingWorkload> m_lastingWorkloads;
     std::optional<SiteId> m_unknownWorkloadSite;
     absl::flat_hash_map<TrackId, Nanoseconds> m_latestStart;
     bool m_endsMidway = false;

@@ -12,6 +12,17 @@ auto inOrder(const Map &map)
     return items;
 }
 
+// Another core has just written the stream, and the processor does not look ahead across pages by itself. A prefetch
+// cannot fault, so this may reach past the end.
+void prefetchAfter(const std::uint8_t *run)
+{
+    constexpr std::uintptr_t twoPackets = 8192;
+    constexpr std::uintptr_t cacheLine = 64;
+    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(run) + twoPackets;
+    for (std::uintptr_t line = 0; line < ExecutionRun::mostBytes; line += cacheLine)
+        __builtin_prefetch(reinterpret_cast<const void *>(ahead + line)); // NOLINT(performance-no-int-to-ptr)
+}
+
 } // namespace
 
 void StatementCollector::take(const LabelMessage &message, std::size_t)
@@ -42,7 +53,7 @@ void StatementCollector::take(const EventMessage &message, std::size_t)
     addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
 }
 
-bool StatementCollector::addMember(const ExecutionRun &run)
+inline bool StatementCollector::addMember(const ExecutionRun &run)
 {
     if (!m_lastInference || m_lastInference->guid != run.inference) {
         PendingEntity *inference = m_store.findPending(run.inference);
@@ -68,14 +79,13 @@ bool StatementCollector::addMember(const ExecutionRun &run)
 
 std::size_t StatementCollector::completeBeginning(Bytes packet)
 {
-    ExecutionRun run;
     for (auto beginning = m_beginnings.begin(); beginning != m_beginnings.end(); ++beginning) {
         const std::size_t added = std::min(packet.size(), beginning->bytes.size() - beginning->size);
         std::copy_n(packet.begin(), added, &beginning->bytes[beginning->size]);
-        if (run.read(Bytes(beginning->bytes).first(beginning->size + added), m_threadIdBytes,
-                     m_store.vocabulary.executionGuids()) &&
-            addMember(run)) {
-            const std::size_t taken = run.bytes - beginning->size;
+        if (m_run.read(Bytes(beginning->bytes).first(beginning->size + added), m_threadIdBytes,
+                       m_store.vocabulary.executionGuids()) &&
+            addMember(m_run)) {
+            const std::size_t taken = m_run.bytes - beginning->size;
             m_beginnings.erase(beginning);
             return taken;
         }
@@ -94,12 +104,16 @@ std::size_t StatementCollector::takeRuns(Bytes rest, const Dialect &dialect)
     }
     const Vocabulary::ExecutionGuids &known = m_store.vocabulary.executionGuids();
     std::size_t taken = rest[0] == raw(MessageKind::Entity) ? 0 : completeBeginning(rest);
-    for (ExecutionRun run; run.read(rest.subspan(taken), m_threadIdBytes, known) && addMember(run);)
-        taken += run.bytes;
+    while (m_run.read(rest.subspan(taken), m_threadIdBytes, known) && addMember(m_run)) {
+        prefetchAfter(rest.data() + taken);
+        taken += m_run.bytes;
+    }
     if (!ExecutionRun::isBeginning(rest.subspan(taken), m_threadIdBytes, known))
         return taken;
-    Beginning &beginning = m_beginnings.emplace_back(Beginning{m_offset, rest.size() - taken});
-    std::ranges::copy(rest.subspan(taken), beginning.bytes.begin());
+    Beginning &beginning = m_beginnings.emplace_back();
+    beginning.offset = m_offset;
+    beginning.size = rest.size() - taken;
+    std::copy_n(rest.data() + taken, beginning.size, beginning.bytes.data());
     return rest.size();
 }
 

@@ -4,6 +4,7 @@
 #include "decoder/armnn/messages.h"
 #include "decoder/armnn/pending.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <variant>
 
 namespace layerline::armnn {
@@ -77,6 +78,7 @@ private:
     const Words &m_words;
     ByteOffset m_offset = 0;
     PendingEntity *m_lastInference = nullptr; // Until the next round.
+    ExecutionRun m_run; // Working room: clearing a new one for each call costs more than reading it.
     std::vector<Beginning> m_beginnings;
     std::size_t m_threadIdBytes = 0; // Of those.
     bool m_isReleasing = false;

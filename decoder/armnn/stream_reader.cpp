@@ -121,8 +121,7 @@ bool recognises(Bytes head)
             return true;
     }
     Cursor cursor(head, std::endian::little);
-    const auto first = cursor.read<std::uint32_t>();
-    const PacketHeader header = PacketHeader::of(first, cursor.read<std::uint32_t>());
+    const PacketHeader header = cursor.readHeader();
     if (!cursor.ranOut() && isCommand(header.kind) && isPossible(header))
         return true;
     // The start may be damaged or missing.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/armnn/generic.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/file_source.h"
+#include "decoder/decompressor.h"
 
 namespace layerline::atrace {
 

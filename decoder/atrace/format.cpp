@@ -3,58 +3,13 @@
 #include "decoder/atrace/ftrace_line.h"
 #include "decoder/atrace/inflater.h"
 #include "decoder/atrace/text_decoder.h"
+#include "decoder/line_splitter.h"
+#include "model/parsing.h"
 
 namespace layerline::atrace {
 namespace {
 
 using namespace std::string_view_literals;
-
-std::string_view withoutCarriageReturns(std::string_view line)
-{
-    while (line.ends_with('\r'))
-        line.remove_suffix(1);
-    return line;
-}
-
-class LineSplitter
-{
-public:
-    // Calls `visit(line, offset)` for each whole line, with no line if it is too long, until that returns false.
-    // Returns the text after that line.
-    template <typename Visit>
-    std::string_view split(std::string_view text, Visit visit)
-    {
-        while (!text.empty()) {
-            const std::size_t end = text.find('\n');
-            std::string_view line = text.substr(0, end);
-            m_length += line.size();
-            if (m_length <= maxLineBytes && (end == text.npos || !m_partial.empty()))
-                line = m_partial.append(line);
-            if (end == text.npos)
-                break;
-            text.remove_prefix(end + 1);
-            const bool goesOn = visit(m_length <= maxLineBytes ? std::optional(line) : std::nullopt, m_offset);
-            m_offset += std::exchange(m_length, 0) + 1;
-            m_partial.clear();
-            if (!goesOn)
-                return text;
-        }
-        return {};
-    }
-
-    void dropPartialLine()
-    {
-        m_partial.clear();
-        m_length = 0;
-    }
-
-    ByteOffset offset() const { return m_offset; }
-
-private:
-    std::string m_partial;
-    std::size_t m_length = 0;
-    ByteOffset m_offset = 0;
-};
 
 // Old versions of `adb shell` put one or two carriage returns before every line feed, in compressed data too.
 class NewlineRestorer
@@ -150,7 +105,7 @@ private:
                               "with `atrace -o FILE` and copy that with `adb pull`.");
             }
             if (m_isAnnounced && isZlibHeader(signature))
-                m_inflater.emplace(m_expansion);
+                m_inflater.emplace(Codec::Zlib, m_expansion);
             if (m_inflater)
                 inflate(signature);
             else
@@ -164,12 +119,12 @@ private:
     // Stops after the line that announces the trace, and returns the rest.
     std::string_view addText(std::string_view text)
     {
-        return m_lines.split(text, [&](std::optional<std::string_view> line, ByteOffset offset) {
-            const std::optional bare = line ? std::optional(withoutCarriageReturns(*line)) : std::nullopt;
-            m_decoder.addLine(bare, offset);
+        return m_lines.split(text, [&](const Line &line) {
+            const std::optional bare = line.isCut ? std::nullopt : std::optional(withoutTrailing(line.text, "\r"));
+            m_decoder.addLine(bare, line.offset);
             if (m_isAnnounced || !bare || !announcesTrace(withoutByteOrderMark(*bare)))
                 return true;
-            m_restorer = NewlineRestorer(line->size() - bare->size());
+            m_restorer = NewlineRestorer(line.text.size() - bare->size());
             m_isAnnounced = true;
             m_wantsSignature = true;
             return false;
@@ -194,7 +149,7 @@ private:
 
     TraceBuilder &m_builder;
     TextDecoder m_decoder;
-    LineSplitter m_lines;
+    LineSplitter m_lines{maxLineBytes};
     // The first two bytes of the file, and of the trace, tell how what follows is encoded.
     bool m_wantsSignature = true;
     std::string m_signature;
@@ -207,13 +162,13 @@ private:
 bool recognises(Bytes head)
 {
     bool found = isUtf16Trace(asText(head));
-    const auto check = [&](std::optional<std::string_view> whole, ByteOffset) {
-        const std::string_view line = withoutByteOrderMark(withoutCarriageReturns(whole.value_or("")));
+    const auto check = [&](const Line &whole) {
+        const std::string_view line = whole.isCut ? "" : withoutByteOrderMark(withoutTrailing(whole.text, "\r"));
         found = found || opensHtml(line) || announcesTrace(line) || line.starts_with("# tracer:") ||
                 FtraceLine::parse(line);
         return !found;
     };
-    LineSplitter lines;
+    LineSplitter lines(maxLineBytes);
     lines.split(asText(head), check);
     lines.split("\n", check);
     return found;

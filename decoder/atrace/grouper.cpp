@@ -185,8 +185,14 @@ ExecutionGrouper::Batch ExecutionGrouper::takeBefore(Nanoseconds cut)
         for (; next != m_groups.end() && next->time.begin <= held.slice.time.begin; ++next)
             open.push_back(&*next);
         std::erase_if(open, [&](const Group *group) { return group->time.end < held.slice.time.begin; });
-        if (open.size() > maxConcurrentExecutions)
+        if (open.size() > maxConcurrentExecutions) {
             open.erase(open.begin(), open.end() - maxConcurrentExecutions);
+            m_builder.problems().report(
+                problem::limit, std::nullopt,
+                fmt::format("More than {} NNAPI executions run at once. The waterfalls of the oldest lack later spans, "
+                            "but those are in the timeline and the table.",
+                            maxConcurrentExecutions));
+        }
         Group *const group = groupOf(held, open);
         if (group && held.isWholeExecution)
             group->own = held.slice;

@@ -1,39 +1,24 @@
 #include "decoder/atrace/inflater.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 namespace layerline::atrace {
 
-Inflater::Inflater(ExpansionLimit &expansion)
-    : m_expansion(expansion), m_stream(std::make_unique<z_stream>()), m_output(std::size_t{1} << 16)
+Inflater::Inflater(Codec codec, ExpansionLimit &expansion)
+    : m_codec(codec), m_expansion(expansion), m_decompressor(Decompressor::make(codec)), m_output(std::size_t{1} << 16)
 {
-    if (inflateInit(m_stream.get()) != Z_OK)
-        throw std::bad_alloc();
-}
-
-Inflater::~Inflater()
-{
-    inflateEnd(m_stream.get());
 }
 
 void Inflater::feed(Bytes input, const std::function<void(Bytes)> &deliver)
 {
-    z_stream &stream = *m_stream;
-    stream.next_in = input.data();
-    stream.avail_in = static_cast<uInt>(input.size());
-    while (m_state == State::Hungry) {
-        stream.next_out = m_output.data();
-        stream.avail_out = static_cast<uInt>(m_output.size());
-        const std::size_t unread = stream.avail_in;
-        const int result = inflate(&stream, Z_NO_FLUSH);
-        if (result != Z_OK && result != Z_BUF_ERROR)
-            m_state = result == Z_STREAM_END ? State::Ended : State::Damaged;
-        const Bytes output = Bytes(m_output).first(m_output.size() - stream.avail_out);
-        m_expansion.noteInput(unread - stream.avail_in);
+    while (m_state == State::Hungry || (m_state == State::Ended && m_codec == Codec::Zstd && !input.empty())) {
+        const std::size_t unread = input.size();
+        std::span<std::uint8_t> room = m_output;
+        const bool isDamaged = m_decompressor->run(input, room).has_value();
+        m_state = isDamaged ? State::Damaged : m_decompressor->isBetweenFrames ? State::Ended : State::Hungry;
+        const Bytes output = Bytes(m_output).first(m_output.size() - room.size());
+        m_expansion.noteInput(unread - input.size());
         m_expansion.noteOutput(output.size());
         deliver(output);
-        if (stream.avail_out > 0)
+        if (input.empty() && !room.empty())
             return;
     }
 }

@@ -1,8 +1,9 @@
 #include "decoder/atrace/marks.h"
 
+#include "model/parsing.h"
+
 #include <fmt/core.h>
 
-#include <charconv>
 #include <cmath>
 
 namespace layerline::atrace {
@@ -13,19 +14,6 @@ std::string_view takeField(std::string_view &fields)
     const std::string_view field = fields.substr(0, fields.find('|'));
     fields.remove_prefix(std::min(field.size() + 1, fields.size()));
     return field;
-}
-
-template <typename Number>
-std::optional<Number> parse(std::string_view text)
-{
-    Number number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-std::string_view withoutTrailing(std::string_view text, std::string_view characters)
-{
-    return text.substr(0, text.find_last_not_of(characters) + 1);
 }
 
 } // namespace
@@ -52,7 +40,7 @@ void MarkDecoder::add(const Mark &mark)
     }
 
     std::optional<Pid> pid;
-    if (const auto number = parse<std::int32_t>(takeField(fields)))
+    if (const auto number = parseNumber<std::int32_t>(takeField(fields)))
         pid = Pid{*number};
     if (kind[0] == 'B') {
         // Even a damaged begin is opened, or its end would close the span around it.
@@ -94,10 +82,12 @@ bool MarkDecoder::addToProcess(const Mark &mark, char kind, Pid pid, std::string
     const std::string_view label = namesTrack ? track : name;
     const std::string key = fmt::format("{}|{}|{}|{}", namesTrack, raw(pid), label, fields.substr(bar + 1));
     std::vector<Slice> &open = m_asynchronous[key];
-    if (kind == 'S' || kind == 'G')
+    if (kind == 'S' || kind == 'G') {
         open.push_back(begin(mark, name, m_tasks.sharedTrack(m_tasks.process(pid), label)));
-    else
+        m_slices.expect(open.back());
+    } else {
         end(mark, open);
+    }
     if (open.empty())
         m_asynchronous.erase(key);
     return true;
@@ -106,7 +96,7 @@ bool MarkDecoder::addToProcess(const Mark &mark, char kind, Pid pid, std::string
 bool MarkDecoder::addSample(const Mark &mark, ProcessId process, std::string_view fields)
 {
     const std::string_view name = takeField(fields);
-    const auto value = parse<double>(withoutTrailing(takeField(fields), " "));
+    const auto value = parseNumber<double>(withoutTrailing(takeField(fields), " "));
     if (!value || !std::isfinite(*value))
         return false;
     const std::pair key(process, m_builder.intern(name));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/atrace/slices.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::atrace {
 

@@ -20,12 +20,15 @@ const nnapi::Meaning &SliceStore::meaningOf(StringId name)
 
 void SliceStore::expect(const Slice &slice)
 {
+    if (++m_openCount > maxOpenSlices)
+        throw LimitExceeded(maxOpenSlices, "spans open at once");
     m_grouper.expect(slice, meaningOf(slice.name));
 }
 
 void SliceStore::add(const Slice &slice)
 {
     const nnapi::Meaning &meaning = meaningOf(slice.name);
+    m_openCount -= slice.state == SpanState::Instant ? 0 : 1;
     const TrackInfo &track = m_tasks.info(slice.track);
     if (meaning.marksDriver && slice.state != SpanState::Instant && track.purpose.empty())
         m_drivers.insert(track.process);
@@ -43,7 +46,7 @@ void SliceStore::addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace
         slice.time.end = endOfTrace;
         slice.state = SpanState::Unfinished;
         add(slice);
-        m_builder.problems().report("unfinished", std::nullopt,
+        m_builder.problems().report(problem::unfinished, std::nullopt,
                                     "A span was still open when the trace ended. It is drawn to the end and left out "
                                     "of the statistics.");
     }
@@ -67,7 +70,7 @@ void SliceStore::finish()
 
 void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
 {
-    m_builder.problems().report("unmatched-end", offset,
+    m_builder.problems().report(problem::unmatchedEnd, offset,
                                 "A span ends whose begin is not in the trace, and is left out. This is usual for "
                                 "spans that began before tracing did.");
 }

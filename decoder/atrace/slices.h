@@ -1,11 +1,14 @@
 #pragma once
 
 #include "decoder/atrace/grouper.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::atrace {
 
 // Names beyond these are drawn, but have no row of statistics.
 constexpr std::size_t maxNamesWithStatistics = 50'000;
+// Real threads nest a few dozen deep.
+constexpr std::size_t maxOpenSlices = 250'000;
 
 // Puts named slices into the trace, with statistics by name, and makes an inference of each NNAPI execution.
 class SliceStore
@@ -13,7 +16,7 @@ class SliceStore
 public:
     SliceStore(TraceBuilder &builder, Tasks &tasks) : m_builder(builder), m_tasks(tasks), m_grouper(builder, tasks) {}
 
-    // Announces a slice that has begun, and will be added when it ends.
+    // Announces a slice that has begun, and will be added when it ends. Throws LimitExceeded.
     void expect(const Slice &slice);
     void add(const Slice &slice);
     void addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace);
@@ -45,6 +48,7 @@ private:
     std::vector<Slice> m_plain;
     absl::flat_hash_set<ProcessId> m_drivers;
     absl::flat_hash_map<TrackId, TrackId> m_executionTracks;
+    std::size_t m_openCount = 0;
     bool m_hasNnapi = false;
 };
 

@@ -66,7 +66,12 @@ TrackId Tasks::sharedTrack(ProcessId process, std::string_view purpose)
 {
     constexpr std::size_t maxSharedTracks = 2'000;
     std::pair key(process, m_builder.intern(purpose));
-    if (purpose.empty() || (m_sharedTracks.size() >= maxSharedTracks && !m_sharedTracks.contains(key)))
+    const bool isSurplus = m_sharedTracks.size() >= maxSharedTracks && !m_sharedTracks.contains(key);
+    if (isSurplus) {
+        m_builder.addNote(
+            "The trace names over 2,000 asynchronous tracks. Later ones share the track \"Other asynchronous spans\".");
+    }
+    if (purpose.empty() || isSurplus)
         key.second = m_builder.intern("Other asynchronous spans");
     if (const auto found = m_sharedTracks.find(key); found != m_sharedTracks.end())
         return found->second;

@@ -3,8 +3,6 @@
 #include "decoder/local_map.h"
 #include "model/trace_builder.h"
 
-#include <absl/container/flat_hash_map.h>
-
 namespace layerline::atrace {
 
 // The processes, threads and named tracks of a system-wide trace. Names may come before or after the events, and most

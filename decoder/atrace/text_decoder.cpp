@@ -1,23 +1,17 @@
 #include "decoder/atrace/text_decoder.h"
 
 #include "decoder/atrace/ftrace_line.h"
+#include "model/parsing.h"
 #include "model/text.h"
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <strings.h>
 
 namespace layerline::atrace {
 namespace {
 
 constexpr std::string_view blanks = " \t";
-
-std::string_view trimmed(std::string_view text)
-{
-    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-    return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
 
 std::string_view takeWord(std::string_view &text)
 {
@@ -27,24 +21,12 @@ std::string_view takeWord(std::string_view &text)
     return word;
 }
 
-std::optional<std::uint32_t> leadingNumber(std::string_view text)
-{
-    std::uint32_t number = 0;
-    return std::from_chars(text.begin(), text.end(), number).ec == std::errc() ? std::optional(number) : std::nullopt;
-}
-
 bool startsInAnyCase(std::string_view text, std::string_view prefix)
 {
     return text.size() >= prefix.size() && strncasecmp(text.begin(), prefix.begin(), prefix.size()) == 0;
 }
 
 } // namespace
-
-std::string_view withoutByteOrderMark(std::string_view line)
-{
-    constexpr std::string_view mark = "\xEF\xBB\xBF";
-    return line.substr(line.starts_with(mark) ? mark.size() : 0);
-}
 
 bool opensHtml(std::string_view line)
 {
@@ -154,7 +136,7 @@ void TextDecoder::addProcessLine(std::string_view line)
 {
     constexpr int wordsBetweenParentAndName = 5;
     const std::string_view user = takeWord(line);
-    const auto pid = leadingNumber(takeWord(line));
+    const auto pid = leadingNumber<std::uint32_t>(takeWord(line));
     const std::string_view third = takeWord(line);
     if (user == "USER" && !pid) {
         m_listing = third == "PPID" ? Listing::Processes : third == "TID" ? Listing::Threads : Listing::None;
@@ -162,7 +144,7 @@ void TextDecoder::addProcessLine(std::string_view line)
         for (int skipped = 0; skipped < wordsBetweenParentAndName; ++skipped)
             takeWord(line);
         m_tasks.nameProcess(Pid{*pid}, takeWord(line));
-    } else if (const auto tid = leadingNumber(third); pid && tid && m_listing == Listing::Threads) {
+    } else if (const auto tid = leadingNumber<std::uint32_t>(third); pid && tid && m_listing == Listing::Threads) {
         m_tasks.placeThread(Tid{*tid}, Pid{*pid});
         m_tasks.nameThread(Tid{*tid}, trimmed(line));
     }
@@ -196,8 +178,8 @@ void TextDecoder::addComment(std::string_view line)
     bool hasWrapped = line.starts_with("##### CPU ") && line.find("buffer started") != line.npos;
     if (line.starts_with(counts)) {
         line.remove_prefix(counts.size());
-        const auto kept = leadingNumber(line);
-        hasWrapped = kept && kept < leadingNumber(line.substr(line.find('/') + 1));
+        const auto kept = leadingNumber<std::uint32_t>(line);
+        hasWrapped = kept && kept < leadingNumber<std::uint32_t>(line.substr(line.find('/') + 1));
     }
     if (hasWrapped) {
         m_builder.problems().report(problem::lostData, m_offset,

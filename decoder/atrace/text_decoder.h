@@ -8,7 +8,6 @@ namespace layerline::atrace {
 // The kernel cuts a mark at about 1 KB.
 constexpr std::size_t maxLineBytes = std::size_t{1} << 16;
 
-std::string_view withoutByteOrderMark(std::string_view line);
 bool opensHtml(std::string_view line);
 // atrace's own last word before the trace.
 bool announcesTrace(std::string_view line);

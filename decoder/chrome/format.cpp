@@ -4,6 +4,7 @@
 #include "decoder/chrome/onnx_runtime.h"
 #include "decoder/chrome/splitter.h"
 #include "decoder/chrome/timeline.h"
+#include "model/parsing.h"
 
 #include <fmt/core.h>
 
@@ -122,8 +123,8 @@ private:
 
 bool recognises(Bytes head)
 {
-    std::string_view text = asText(head);
-    text.remove_prefix(skipSpace(text, text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0));
+    std::string_view text = withoutByteOrderMark(asText(head));
+    text.remove_prefix(skipSpace(text, 0));
     const auto has = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
     const std::string_view second = text.empty() ? text : text.substr(skipSpace(text, 1), 1);
     const bool mayFollow = head.size() >= recognitionBytes;

@@ -10,8 +10,6 @@
 
 namespace layerline::chrome {
 
-constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-
 constexpr bool isSpace(char byte)
 {
     return byte == ' ' || byte == '\n' || byte == '\t' || byte == '\r';

@@ -3,6 +3,7 @@
 #include "decoder/chrome/held_attributes.h"
 #include "decoder/chrome/threads.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 namespace layerline::chrome {

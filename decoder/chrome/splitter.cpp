@@ -1,6 +1,7 @@
 #include "decoder/chrome/splitter.h"
 
 #include "decoder/chrome/json_text.h"
+#include "model/parsing.h"
 
 #include <fmt/core.h>
 

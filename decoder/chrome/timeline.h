@@ -2,6 +2,7 @@
 
 #include "decoder/chrome/pairing.h"
 #include "decoder/chrome/threads.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::chrome {
 

@@ -41,9 +41,7 @@ std::size_t bytesOfWholePackets(Bytes stream)
 {
     constexpr std::size_t largestLikelyPacket = std::size_t{64} << 10;
     for (std::size_t position = 0;;) {
-        armnn::Cursor cursor(stream, std::endian::little, position);
-        const auto first = cursor.read<std::uint32_t>();
-        const std::size_t size = armnn::PacketHeader::of(first, cursor.read<std::uint32_t>()).totalBytes();
+        const std::size_t size = armnn::Cursor(stream, std::endian::little, position).readHeader().totalBytes();
         if (size > largestLikelyPacket)
             return stream.size();
         if (size > stream.size() - position)

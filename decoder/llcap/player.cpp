@@ -15,8 +15,7 @@ Bytes findTimelineDirectory(Bytes packets)
     constexpr std::size_t maxDirectoryBytes = 4096;
     for (armnn::Cursor cursor(packets, std::endian::little); !cursor.rest().empty();) {
         const Bytes start = cursor.rest();
-        const auto first = cursor.read<std::uint32_t>();
-        const auto header = armnn::PacketHeader::of(first, cursor.read<std::uint32_t>());
+        const armnn::PacketHeader header = cursor.readHeader();
         cursor.take(header.totalBytes() - armnn::packetHeaderBytes);
         if (header.kind == armnn::PacketKind::TimelineDirectory && !cursor.ranOut() &&
             header.bodyBytes <= maxDirectoryBytes)

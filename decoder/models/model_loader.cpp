@@ -4,6 +4,9 @@
 #include "decoder/loader.h"
 #include "decoder/models/onnx.h"
 #include "decoder/models/tflite.h"
+#include "model/parsing.h"
+
+#include <absl/strings/ascii.h>
 
 namespace layerline {
 namespace {
@@ -64,10 +67,8 @@ Result<ModelFile> loadModel(const std::filesystem::path &path)
 bool hasModelExtension(const std::filesystem::path &path)
 {
     const bool isCompressed = path.extension() == ".gz" || path.extension() == ".zst";
-    std::string extension = (isCompressed ? path.stem() : path).extension();
-    for (char &letter : extension)
-        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return extension == ".tflite" || extension == ".lite" || extension == ".onnx";
+    return isOneOf(absl::AsciiStrToLower((isCompressed ? path.stem() : path).extension().string()),
+                   {".tflite", ".lite", ".onnx"});
 }
 
 std::vector<std::filesystem::path> modelsBeside(const std::filesystem::path &capture)

@@ -1,5 +1,6 @@
 #include "decoder/models/onnx.h"
 
+#include "decoder/bounded_arena.h"
 #include "decoder/local_map.h"
 #include "decoder/models/onnx_shapes.h"
 #include "model/operators/macs.h"
@@ -203,17 +204,6 @@ private:
     LocalMap<std::string_view, Value> m_values;
 };
 
-// Protobuf's allocator takes no context.
-thread_local std::size_t arenaBytesLeft = 0;
-
-void *allocateWithinLimit(std::size_t bytes)
-{
-    if (bytes > arenaBytesLeft)
-        throw ModelTooLarge();
-    arenaBytesLeft -= bytes;
-    return ::operator new(bytes);
-}
-
 } // namespace
 
 bool mayBeOnnx(Bytes head)
@@ -223,18 +213,15 @@ bool mayBeOnnx(Bytes head)
 }
 
 Result<ModelFile> readOnnx(Bytes content)
-{
+try {
     const google::protobuf::LogSilencer silencer;
-    // Two bytes of a file can ask for hundreds in memory. Its weights do not count.
-    arenaBytesLeft = maxDescriptionBytes + 2 * content.size();
-    google::protobuf::ArenaOptions options;
-    options.block_alloc = allocateWithinLimit;
-    options.block_dealloc = [](void *block, std::size_t) { ::operator delete(block); };
-    google::protobuf::Arena arena(options);
-    onnx::ModelProto &model = *google::protobuf::Arena::CreateMessage<onnx::ModelProto>(&arena);
+    BoundedArena arena(maxDescriptionBytes + 2 * content.size()); // Its weights do not count.
+    auto &model = arena.make<onnx::ModelProto>();
     if (!model.ParseFromArray(content.data(), static_cast<int>(content.size())) || !model.has_graph())
         return refuse("This is no ONNX model, or one that is cut short or damaged. Copy the file again.");
     return GraphReader().read(model.graph());
+} catch (const ArenaFull &) {
+    throw ModelTooLarge();
 }
 
 } // namespace layerline::models

@@ -24,8 +24,6 @@ std::optional<Nanoseconds> shifted(Nanoseconds time, Nanoseconds offset)
 
 void Clocks::add(const pb::ClockSnapshot &snapshot, std::uint32_t sequence)
 {
-    // Each pair of them is stored, and real snapshots have fewer than ten.
-    constexpr std::size_t maxClocksInSnapshot = 16;
     if (snapshot.primary_trace_clock() > 0)
         m_traceClock = clockOf(snapshot.primary_trace_clock(), sequence);
 
@@ -33,7 +31,7 @@ void Clocks::add(const pb::ClockSnapshot &snapshot, std::uint32_t sequence)
     for (const pb::ClockSnapshot::Clock &each : snapshot.clocks()) {
         const std::uint64_t unit = std::max<std::uint64_t>(each.unit_multiplier_ns(), 1);
         const std::optional<Nanoseconds> time = scaled(each.timestamp(), unit);
-        if (!time || each.clock_id() == 0 || readings.size() == maxClocksInSnapshot)
+        if (!time || each.clock_id() == 0 || std::ssize(readings) == maxClocksInSnapshot)
             continue;
         readings.push_back({clockOf(each.clock_id(), sequence), *time});
         m_states[readings.back().clock] = {unit, each.is_incremental() ? time : std::nullopt};
@@ -65,7 +63,8 @@ void Clocks::findRoutes()
     for (int hops = 0; hops < maxHops; ++hops) {
         for (const Clock to : std::exchange(reached, {})) {
             for (auto &[from, pairs] : m_sources[to]) {
-                if (from == m_traceClock || m_routes.contains(from))
+                // There are no pairs if memory ran out as the first was added.
+                if (from == m_traceClock || pairs.empty() || m_routes.contains(from))
                     continue;
                 std::ranges::stable_sort(pairs, {}, &Pairs::value_type::first);
                 m_routes[from] = {to, std::move(pairs)};

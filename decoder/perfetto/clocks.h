@@ -3,8 +3,6 @@
 #include "decoder/local_map.h"
 #include "model/types.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <map>
 #include <optional>
 
@@ -27,6 +25,9 @@ struct Reading {
 // Empty if it is out of the model's range.
 std::optional<Nanoseconds> scaled(std::uint64_t value, std::uint64_t unit);
 std::optional<Nanoseconds> shifted(Nanoseconds time, Nanoseconds offset);
+
+// Each pair of them is stored, and real snapshots have fewer than ten.
+constexpr int maxClocksInSnapshot = 16;
 
 // A trace's clocks, and how they relate. Snapshots may follow the events that need them, so readings are kept as they
 // are until the end.

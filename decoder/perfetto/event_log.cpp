@@ -7,6 +7,26 @@ namespace layerline::perfetto {
 
 using atrace::Slice;
 
+struct EventLog::Replay {
+    // A stack belongs to a thread, however many tracks name it, or to another track, or to an asynchronous id.
+    using StackKey = std::pair<bool, std::uint32_t>;
+
+    const Target &target;
+    LocalMap<StackKey, std::vector<Slice>> stacks;
+    std::uint64_t serial = 0;
+    std::optional<Nanoseconds> previous;
+    Nanoseconds latest = -maxTime;
+    bool hasContent = false;
+
+    void finish()
+    {
+        std::vector<Slice> unfinished;
+        for (const auto &[key, open] : std::exchange(stacks, {}))
+            unfinished.insert(unfinished.end(), open.begin(), open.end());
+        target.slices.addUnfinished(std::move(unfinished), latest);
+    }
+};
+
 StringId EventLog::intern(std::string_view text)
 {
     const StringId id = m_builder.intern(text);
@@ -56,66 +76,67 @@ std::vector<std::pair<Nanoseconds, const Event *>> EventLog::inTraceTime(const T
 
 bool EventLog::replay(const Target &target)
 {
-    const auto &[builder, clocks, tracks, tasks, slices] = target;
-    // A stack belongs to a thread, however many tracks name it, or to another track, or to an asynchronous id.
-    using StackKey = std::pair<bool, std::uint32_t>;
-    LocalMap<StackKey, std::vector<Slice>> stacks;
-    std::uint64_t serial = 0;
-    Nanoseconds latest = -maxTime;
-    bool hasContent = false;
-    std::optional<Nanoseconds> previous;
-    for (const auto &[time, logged] : inTraceTime(target)) {
-        const Event &event = *logged;
-        if (std::exchange(previous, time) != time)
-            slices.settle(time);
-        const Nanoseconds end = std::min(time + event.duration, maxTime);
-        latest = std::max(latest, end);
-        hasContent = hasContent || event.kind != Event::Kind::End;
-        if (event.kind == Event::Kind::Sample) {
-            builder.addSample(tracks.resolveCounter(event.track), {time, event.value});
-            continue;
-        }
-        const std::optional<ThreadKey> thread = tracks.threadOf(event.track);
-        std::vector<Slice> &open =
-            stacks[event.asynchronousId ? StackKey(true, *event.asynchronousId)
-                                        : StackKey(false, raw(thread ? tracks.ofThread(*thread) : event.track))];
-        if (event.kind == Event::Kind::End) {
-            if (open.empty()) {
-                slices.reportUnmatchedEnd(event.offset);
-                continue;
-            }
-            open.back().time.end = time;
-            if (!event.attributes.empty())
-                open.back().attributes = keep(open.back().attributes, event.attributes);
-            slices.add(open.back());
-            open.pop_back();
-            continue;
-        }
+    Replay replay{target};
+    try {
+        for (const auto &[time, event] : inTraceTime(target))
+            play(*event, time, replay);
+    } catch (const LimitExceeded &) {
+        replay.finish();
+        throw;
+    }
+    replay.finish();
+    return replay.hasContent;
+}
 
-        Slice slice{.time = {time, end},
-                    .name = event.name,
-                    .category = event.category,
-                    .state = event.kind == Event::Kind::Instant ? SpanState::Instant : SpanState::Complete,
-                    .serial = serial++,
-                    .attributes = event.attributes};
-        if (!event.asynchronousId)
-            slice.track = tracks.resolve(event.track);
-        else if (open.empty())
-            slice.track = tasks.sharedTrack(tracks.processOf(event.track), builder.text(event.name));
-        else
-            slice.track = open.back().track;
-        slices.expect(slice);
-        if (event.kind == Event::Kind::Begin)
-            open.push_back(slice);
-        else
-            slices.add(slice);
+void EventLog::play(const Event &event, Nanoseconds time, Replay &replay)
+{
+    const auto &[builder, clocks, tracks, tasks, slices] = replay.target;
+    if (std::exchange(replay.previous, time) != time)
+        slices.settle(time);
+    const Nanoseconds end = std::min(time + event.duration, maxTime);
+    replay.latest = std::max(replay.latest, end);
+    replay.hasContent = replay.hasContent || event.kind != Event::Kind::End;
+    if (event.kind == Event::Kind::Sample) {
+        builder.addSample(tracks.resolveCounter(event.track), {time, event.value});
+        return;
     }
 
-    std::vector<Slice> unfinished;
-    for (const auto &[key, open] : stacks)
-        unfinished.insert(unfinished.end(), open.begin(), open.end());
-    slices.addUnfinished(std::move(unfinished), latest);
-    return hasContent;
+    const std::optional<ThreadKey> thread = tracks.threadOf(event.track);
+    using StackKey = Replay::StackKey;
+    std::vector<Slice> &open =
+        replay.stacks[event.asynchronousId ? StackKey(true, *event.asynchronousId)
+                                           : StackKey(false, raw(thread ? tracks.ofThread(*thread) : event.track))];
+    if (event.kind == Event::Kind::End) {
+        if (open.empty()) {
+            slices.reportUnmatchedEnd(event.offset);
+            return;
+        }
+        open.back().time.end = time;
+        if (!event.attributes.empty())
+            open.back().attributes = keep(open.back().attributes, event.attributes);
+        slices.add(open.back());
+        open.pop_back();
+        return;
+    }
+
+    Slice slice{.time = {time, end},
+                .name = event.name,
+                .category = event.category,
+                .state = event.kind == Event::Kind::Instant ? SpanState::Instant : SpanState::Complete,
+                .serial = replay.serial++,
+                .attributes = event.attributes};
+    if (!event.asynchronousId)
+        slice.track = tracks.resolve(event.track);
+    else if (open.empty())
+        slice.track = tasks.sharedTrack(tracks.processOf(event.track), builder.text(event.name));
+    else
+        slice.track = open.back().track;
+    if (event.kind != Event::Kind::Instant)
+        slices.expect(slice);
+    if (event.kind == Event::Kind::Begin)
+        open.push_back(slice);
+    else
+        slices.add(slice);
 }
 
 } // namespace layerline::perfetto

@@ -53,6 +53,9 @@ public:
     bool replay(const Target &target);
 
 private:
+    struct Replay;
+
+    void play(const Event &event, Nanoseconds time, Replay &replay);
     std::vector<std::pair<Nanoseconds, const Event *>> inTraceTime(const Target &target) const;
 
     TraceBuilder &m_builder;

@@ -80,6 +80,10 @@ private:
         } catch (const LimitExceeded &) {
             assemble(m_builder);
             throw;
+        } catch (const std::bad_alloc &) {
+            // Only m_sequences can be unsound now, and assembling does not read it.
+            assemble(m_builder);
+            throw;
         }
     }
 

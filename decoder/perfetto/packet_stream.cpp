@@ -1,9 +1,10 @@
 #include "decoder/perfetto/packet_stream.h"
 
 #include "decoder/atrace/inflater.h"
+#include "decoder/bounded_arena.h"
 #include "decoder/perfetto/schema.h"
 
-#include <zstd.h>
+#include <fmt/core.h>
 
 namespace layerline::perfetto {
 namespace {
@@ -37,11 +38,6 @@ Frame frameAt(Bytes bytes, std::size_t maxBodyBytes)
     return {};
 }
 
-bool parseInto(pb::TracePacket &packet, Bytes body)
-{
-    return packet.ParseFromArray(body.data(), static_cast<int>(body.size()));
-}
-
 // Many messages inside a packet would pass for one, but only a packet has these.
 bool isSurelyPacket(const pb::TracePacket &packet)
 {
@@ -50,35 +46,41 @@ bool isSurelyPacket(const pb::TracePacket &packet)
            (packet.ftrace_events().has_cpu() && packet.ftrace_events().event_size() > 0);
 }
 
-bool inflateInto(PacketStream &stream, Bytes compressed, atrace::ExpansionLimit &expansion)
-{
-    atrace::Inflater inflater(expansion);
-    inflater.feed(compressed, [&](Bytes bytes) { stream.feed(bytes); });
-    return inflater.state() == atrace::Inflater::State::Ended;
-}
-
-bool unzstdInto(PacketStream &stream, Bytes compressed, atrace::ExpansionLimit &expansion)
-{
-    const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-    if (!context)
-        throw std::bad_alloc();
-    std::vector<std::uint8_t> buffer(ZSTD_DStreamOutSize());
-    ZSTD_inBuffer input{compressed.data(), compressed.size(), 0};
-    while (true) {
-        ZSTD_outBuffer output{buffer.data(), buffer.size(), 0};
-        const std::size_t used = input.pos;
-        const std::size_t wanted = ZSTD_decompressStream(context.get(), &output, &input);
-        if (ZSTD_isError(wanted))
-            return false;
-        expansion.noteInput(input.pos - used);
-        expansion.noteOutput(output.pos);
-        stream.feed(Bytes(buffer).first(output.pos));
-        if (input.pos == input.size && (wanted == 0 || output.pos < output.size))
-            return wanted == 0;
-    }
-}
-
 } // namespace
+
+// The last packet parsed. A small one reuses the memory of those before it; a large one gets a bounded arena.
+class PacketParser
+{
+public:
+    enum class Outcome : std::uint8_t { Parsed, Invalid, TooComplex };
+
+    Outcome parse(Bytes body)
+    {
+        constexpr std::size_t smallBytes = std::size_t{64} << 10;
+        m_packet = &m_small;
+        m_arena.reset();
+        try {
+            if (body.size() > smallBytes)
+                m_packet = &m_arena.emplace(maxParsedPacketBytes).make<pb::TracePacket>();
+            return m_packet->ParseFromArray(body.data(), static_cast<int>(body.size())) ? Outcome::Parsed
+                                                                                        : Outcome::Invalid;
+        } catch (const ArenaFull &) {
+            parse({});
+            return Outcome::TooComplex;
+        } catch (const std::bad_alloc &) {
+            m_packet = &m_small;
+            m_arena.reset();
+            throw;
+        }
+    }
+
+    const pb::TracePacket &packet() const { return *m_packet; }
+
+private:
+    pb::TracePacket m_small;
+    std::optional<BoundedArena> m_arena;
+    pb::TracePacket *m_packet = &m_small;
+};
 
 bool startsWithPackets(Bytes head)
 {
@@ -88,14 +90,14 @@ bool startsWithPackets(Bytes head)
     if (std::ranges::none_of(head.first(std::min(head.size(), sampleBytes)),
                              [](std::uint8_t byte) { return byte < '\t'; }))
         return false;
-    pb::TracePacket packet;
+    PacketParser parser;
     for (int count = 0; count < enoughPackets; ++count) {
         const Frame frame = frameAt(head, maxPacketBytes);
         if (frame.state == Frame::State::Incomplete)
             return count > 0 || head.size() == recognitionBytes;
-        if (frame.state == Frame::State::Invalid || !parseInto(packet, frame.body))
+        if (frame.state == Frame::State::Invalid || parser.parse(frame.body) == PacketParser::Outcome::Invalid)
             return false;
-        if (packet.has_trusted_packet_sequence_id())
+        if (parser.packet().has_trusted_packet_sequence_id())
             return true;
         head = head.subspan(frame.size);
     }
@@ -106,7 +108,7 @@ PacketStream::PacketStream(ProblemList &problems, atrace::ExpansionLimit &expans
     : m_problems(problems),
       m_expansion(expansion),
       m_handle(std::move(handle)),
-      m_packet(std::make_unique<pb::TracePacket>())
+      m_parser(std::make_unique<PacketParser>())
 {
 }
 
@@ -163,34 +165,39 @@ std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
 
 bool PacketStream::parse(Bytes body)
 {
-    if (!m_gap)
-        return parseInto(*m_packet, body);
+    using enum PacketParser::Outcome;
+    if (!m_gap) {
+        const PacketParser::Outcome outcome = m_parser->parse(body);
+        if (outcome == TooComplex) {
+            m_problems.report(
+                problem::limit, reportedOffset(),
+                fmt::format("A packet whose fields take more than {} MiB was skipped.", maxParsedPacketBytes >> 20));
+        }
+        return outcome != Invalid;
+    }
     // Keeps the search linear where nearly every position looks like a long packet.
     constexpr std::uint64_t allowance = 16 << 20;
     if (m_wastedBytes > allowance + 4 * m_offset)
         return false;
-    const bool isSound = parseInto(*m_packet, body) && isSurelyPacket(*m_packet);
+    const bool isSound = m_parser->parse(body) == Parsed && isSurelyPacket(m_parser->packet());
     m_wastedBytes += isSound ? 0 : body.size();
     return isSound;
 }
 
 void PacketStream::deliver(std::size_t size)
 {
-    if (m_packet->has_compressed_packets()) {
-        unpack([&](PacketStream &inner) {
-            return inflateInto(inner, asBytes(m_packet->compressed_packets()), m_expansion);
-        });
-    } else if (m_packet->has_zstd_compressed_packets()) {
-        unpack([&](PacketStream &inner) {
-            return unzstdInto(inner, asBytes(m_packet->zstd_compressed_packets()), m_expansion);
-        });
+    const pb::TracePacket &packet = m_parser->packet();
+    if (packet.has_compressed_packets()) {
+        unpack(Codec::Zlib, asBytes(packet.compressed_packets()));
+    } else if (packet.has_zstd_compressed_packets()) {
+        unpack(Codec::Zstd, asBytes(packet.zstd_compressed_packets()));
     } else {
         m_expansion.noteInput(m_containerOffset ? 0 : size);
-        m_handle(*m_packet, reportedOffset());
+        m_handle(packet, reportedOffset());
     }
 }
 
-void PacketStream::unpack(const std::function<bool(PacketStream &)> &decompressInto)
+void PacketStream::unpack(Codec codec, Bytes compressed)
 {
     if (m_containerOffset) {
         m_problems.report(problem::limit, m_containerOffset, "A compressed packet inside another was skipped.");
@@ -198,7 +205,9 @@ void PacketStream::unpack(const std::function<bool(PacketStream &)> &decompressI
     }
     PacketStream inner(m_problems, m_expansion, m_handle);
     inner.m_containerOffset = m_offset;
-    if (!decompressInto(inner))
+    atrace::Inflater inflater(codec, m_expansion);
+    inflater.feed(compressed, [&](Bytes bytes) { inner.feed(bytes); });
+    if (inflater.state() != atrace::Inflater::State::Ended)
         m_problems.report(problem::damaged, m_offset,
                           "A compressed packet is damaged: its events may be wrong or lost.");
     inner.finish();

@@ -13,6 +13,11 @@ class TracePacket;
 // Perfetto's own limit.
 constexpr std::size_t maxPacketBytes = std::size_t{256} << 20;
 
+// For its fields once parsed, not counting the contents of texts. Real packets take a few MiB at most.
+constexpr std::size_t maxParsedPacketBytes = std::size_t{128} << 20;
+
+class PacketParser;
+
 bool startsWithPackets(Bytes head);
 
 // Cuts bytes into packets, and puts the contents of a compressed one in its place. After damage it looks for the next
@@ -34,13 +39,13 @@ private:
     std::size_t consume(Bytes bytes, bool isEnd);
     bool parse(Bytes body);
     void deliver(std::size_t size);
-    void unpack(const std::function<bool(PacketStream &)> &decompressInto);
+    void unpack(Codec codec, Bytes compressed);
     ByteOffset reportedOffset() const { return m_containerOffset.value_or(m_offset); }
 
     ProblemList &m_problems;
     atrace::ExpansionLimit &m_expansion;
     Handler m_handle;
-    std::unique_ptr<pb::TracePacket> m_packet;
+    std::unique_ptr<PacketParser> m_parser;
     std::vector<std::uint8_t> m_pending;
     ByteOffset m_offset = 0;
     std::optional<ByteOffset> m_containerOffset;

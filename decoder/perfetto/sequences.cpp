@@ -52,6 +52,11 @@ void Sequences::add(const pb::TracePacket &packet, ByteOffset offset)
     updateState(packet, state);
     if (packet.has_clock_snapshot())
         m_clocks.add(packet.clock_snapshot(), sequence);
+    if (packet.clock_snapshot().clocks_size() > maxClocksInSnapshot) {
+        m_builder.problems().report(
+            problem::limit, offset,
+            fmt::format("Only the first {} clocks of a snapshot were read.", maxClocksInSnapshot));
+    }
     if ((packet.sequence_flags() & NeedsState) && !state.isValid) {
         if (packet.has_track_event()) {
             m_builder.problems().report(problem::lostData, offset,

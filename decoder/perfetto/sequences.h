@@ -2,6 +2,7 @@
 
 #include "decoder/atrace/expansion.h"
 #include "decoder/perfetto/event_log.h"
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
 

@@ -1,6 +1,7 @@
 #include "decoder/perfetto/tracks.h"
 
 #include "decoder/perfetto/schema.h"
+#include "model/text.h"
 
 #include <fmt/core.h>
 
@@ -11,11 +12,7 @@ enum CounterType : std::int32_t { ThreadTime = 1, Instructions = 2 };
 enum CounterUnit : std::int32_t { UnitNanoseconds = 1, UnitBytes = 3 };
 
 // A name is repeated in the title of every track beneath it.
-std::string shortened(const std::string &name)
-{
-    constexpr std::size_t maxNameBytes = 1000;
-    return fmt::format("{}{}", std::string_view(name).substr(0, maxNameBytes), name.size() > maxNameBytes ? "…" : "");
-}
+constexpr std::size_t longestName = 1000;
 
 std::string unitsOf(const pb::CounterDescriptor &counter)
 {
@@ -34,21 +31,22 @@ TrackRef Tracks::add(Entry entry)
 
 TrackRef Tracks::byUuid(std::uint64_t uuid)
 {
-    const auto [slot, isNew] = m_byUuid.try_emplace(uuid);
-    return isNew ? slot->second = add({}) : slot->second;
+    const auto known = m_byUuid.find(uuid);
+    return known != m_byUuid.end() ? known->second : m_byUuid.emplace(uuid, add({})).first->second;
 }
 
 TrackRef Tracks::ofThread(ThreadKey thread)
 {
-    const auto [slot, isNew] = m_byThread.try_emplace({thread.pid, thread.tid});
-    return isNew ? slot->second = add({.thread = thread}) : slot->second;
+    const std::pair key(thread.pid, thread.tid);
+    const auto known = m_byThread.find(key);
+    return known != m_byThread.end() ? known->second : m_byThread.emplace(key, add({.thread = thread})).first->second;
 }
 
 TrackRef Tracks::describe(const pb::ThreadDescriptor &thread)
 {
     const TrackRef track = ofThread({Pid{thread.pid()}, static_cast<Tid>(thread.tid())});
     if (!thread.thread_name().empty())
-        m_entries[raw(track)].name = shortened(thread.thread_name());
+        m_entries[raw(track)].name = shortened(thread.thread_name(), longestName);
     return track;
 }
 
@@ -63,7 +61,7 @@ void Tracks::describe(const pb::TrackDescriptor &descriptor)
         entry.thread = thread;
     for (const std::string *name : {&descriptor.atrace_name(), &descriptor.static_name(), &descriptor.name()}) {
         if (!name->empty())
-            entry.name = shortened(*name);
+            entry.name = shortened(*name, longestName);
     }
     if (descriptor.has_process()) {
         const pb::ProcessDescriptor &process = descriptor.process();

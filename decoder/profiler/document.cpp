@@ -2,7 +2,7 @@
 
 #include "decoder/chrome/json_text.h"
 #include "decoder/profiler/profile.h"
-#include "decoder/profiler/words.h"
+#include "model/parsing.h"
 #include "model/text.h"
 
 #include <absl/strings/ascii.h>

@@ -1,12 +1,13 @@
 #include "decoder/profiler/format.h"
 
 #include "decoder/chrome/json_text.h"
+#include "decoder/line_splitter.h"
 #include "decoder/profiler/log_lines.h"
 #include "decoder/profiler/measurements.h"
 #include "decoder/profiler/network_writer.h"
 #include "decoder/profiler/prints.h"
-#include "decoder/profiler/words.h"
 #include "decoder/profiler/workloads.h"
+#include "model/parsing.h"
 #include "model/text.h"
 
 #include <fmt/core.h>
@@ -74,33 +75,31 @@ public:
 
     Status feed(Bytes bytes) override
     {
-        for (std::string_view text = asText(bytes); !text.empty();) {
-            const std::size_t end = std::min(text.find('\n'), text.size());
-            const bool isWholeLine = end < text.size() && m_line.empty() && end <= maxLineBytes;
-            m_lineBytes += end;
-            if (!isWholeLine)
-                m_line += text.substr(0, std::min(end, maxLineBytes - m_line.size()));
-            if (end < text.size())
-                endLine(isWholeLine ? text.substr(0, end) : m_line);
-            text.remove_prefix(std::min(end + 1, text.size()));
-            if (m_otherLines > maxOtherLines) [[unlikely]] {
-                std::ignore = finish(); // Keeps what was read.
-                throw LimitExceeded(maxOtherLines, "lines");
-            }
+        m_lines.split(asText(bytes), [this](const Line &line) {
+            endLine(line);
+            return m_otherLines <= maxOtherLines;
+        });
+        if (m_otherLines > maxOtherLines) {
+            std::ignore = finish(); // Keeps what was read.
+            throw LimitExceeded(maxOtherLines, "lines");
         }
         return {};
     }
 
     Status finish() override
     {
-        const bool endsInRow = m_table && !trimmed(m_line).empty();
+        const std::string_view last = m_lines.partialLine();
+        const bool endsInRow = m_table && !trimmed(last).empty();
         // A row without its line end may have lost the end of its last word.
-        if (!endsInRow || m_line.ends_with("Unknown") || m_line.ends_with("Acc") || m_line.ends_with("Ref"))
-            endLine(m_line);
+        if (!endsInRow || last.ends_with("Unknown") || last.ends_with("Acc") || last.ends_with("Ref"))
+            m_lines.split("\n", [this](const Line &line) {
+                endLine(line);
+                return true;
+            });
         endDocument();
         if (m_table) {
             m_builder.problems().report(
-                problem::truncated, m_offset,
+                problem::truncated, m_lines.offset(),
                 "The Event Sequence table is not followed by Event Stats, so its last rows may be missing.");
         }
         endTable();
@@ -146,24 +145,20 @@ private:
         return process;
     }
 
-    void endLine(std::string_view line)
+    void endLine(const Line &whole)
     {
-        if (m_lineBytes > maxLineBytes) {
-            m_builder.problems().report(problem::limit, m_offset,
+        if (whole.isCut) {
+            m_builder.problems().report(problem::limit, m_lines.offset(),
                                         fmt::format("A line was read only up to {} MiB.", maxLineBytes >> 20));
         }
-        if (m_offset == 0 && !m_stranger)
-            m_stranger = knownStranger(line);
-        if (line.starts_with(chrome::byteOrderMark))
-            line.remove_prefix(chrome::byteOrderMark.size());
-        line = line.substr(0, line.find_last_not_of('\r') + 1);
+        if (whole.offset == 0 && !m_stranger)
+            m_stranger = knownStranger(whole.text);
+        const std::string_view line = withoutTrailing(withoutByteOrderMark(whole.text), "\r");
         const std::optional<std::string_view> own = m_document ? m_prefix.strip(line) : std::nullopt;
         if (own && m_document->addValueLine(*own))
             endDocumentIfClosed();
         else
             readParts(line);
-        m_offset += std::exchange(m_lineBytes, 0) + 1;
-        m_line.clear();
     }
 
     // A carriage return by itself ends a line too.
@@ -188,7 +183,7 @@ private:
             endTable();
             m_prefix = LogPrefix(before);
             m_document.emplace();
-            m_documentOffset = m_offset;
+            m_documentOffset = m_lines.offset();
             line.remove_prefix(*start);
             line.remove_prefix(m_document->addLine(line));
             endDocumentIfClosed();
@@ -210,7 +205,7 @@ private:
         if (readLogLine(line) || !own || isArmNnLogLine(line))
             return;
         if (m_document || m_table) {
-            m_builder.problems().report(problem::damaged, m_offset,
+            m_builder.problems().report(problem::damaged, m_lines.offset(),
                                         "A line in the middle of the profile is no part of it, and was skipped.");
         }
     }
@@ -314,10 +309,8 @@ private:
     }
 
     TraceBuilder &m_builder;
-    std::string m_line;
-    std::size_t m_lineBytes = 0;
+    LineSplitter m_lines{maxLineBytes};
     std::size_t m_otherLines = 0;
-    ByteOffset m_offset = 0;
 
     LogPrefix m_prefix;
     std::optional<DocumentParser> m_document;

@@ -1,7 +1,7 @@
 #include "decoder/profiler/log_lines.h"
 
 #include "decoder/chrome/json_text.h"
-#include "decoder/profiler/words.h"
+#include "model/parsing.h"
 
 #include <absl/strings/ascii.h>
 

@@ -1,6 +1,6 @@
 #include "decoder/profiler/measurements.h"
 
-#include "decoder/profiler/words.h"
+#include "model/parsing.h"
 
 #include <array>
 #include <cmath>

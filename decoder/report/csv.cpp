@@ -1,19 +1,15 @@
 #include "decoder/report/markup.h"
 #include "decoder/report/report.h"
+#include "model/text.h"
 
 #include <fmt/core.h>
 
 namespace layerline {
 namespace {
 
-// A spreadsheet runs a cell that starts with one of these signs, quoted or not, unless an apostrophe comes first.
 std::string cell(std::string_view text)
 {
-    const std::size_t first = text.find_first_not_of(std::string_view(" \t\r\n\0", 5));
-    const bool couldRun =
-        text.starts_with('\t') || text.starts_with('\r') ||
-        (first != std::string_view::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos);
-    std::string quoted = couldRun ? "\"'" : "\"";
+    std::string quoted = couldBeFormula(text) ? "\"'" : "\"";
     for (const char character : report::asUtf8(text))
         quoted.append(character == '"' ? 2 : 1, character);
     return quoted + '"';

@@ -7,7 +7,9 @@
 #include "model/analysis/robust.h"
 #include "model/analysis/structure.h"
 #include "model/analysis/wording.h"
+#include "model/decimation.h"
 #include "model/graph_layout.h"
+#include "model/scales.h"
 
 #include <fmt/core.h>
 
@@ -171,14 +173,6 @@ private:
     Nanoseconds m_heaviest = 0;
 };
 
-// 1, 2 or 5 times a power of ten, for about four lines.
-double gridStep(double top)
-{
-    const double power = std::pow(10, std::floor(std::log10(top / 4)));
-    const double multiple = top / 4 / power;
-    return std::max(1.0, power * (multiple <= 1 ? 1 : multiple <= 2 ? 2 : multiple <= 5 ? 5 : 10));
-}
-
 } // namespace
 
 std::string Drawing::element(std::string_view name) const
@@ -203,19 +197,21 @@ Drawing drawLatencies(const Trace &trace, const NetworkStatistics &statistics)
     constexpr double right = width - 52;
     const Network &network = trace[statistics.network];
     const auto rows = statistics.range.rowsIn(network);
-    const std::size_t count = rows.size();
+
     const double top = std::max(1.0, static_cast<double>(statistics.latency->max) * 1.04);
     const auto yOf = [&](auto time) { return plotBottom - static_cast<double>(time) / top * (plotBottom - plotTop); };
 
     std::string content;
-    for (int line = 0; line * gridStep(top) <= top; ++line) {
-        const double time = line * gridStep(top);
+    const double step = std::max(1.0, roundStep(top / 4));
+    for (int line = 0; line * step <= top; ++line) {
+        const double time = line * step;
         content += stroke(fmt::format("M{} {:.1f}H{}", left, yOf(time), right), colour::line) +
                    label(left - 6, yOf(time) + 4, formatDuration(time), "end");
     }
     // A column of several inferences runs from its fastest to its slowest, so no outlier is lost.
-    const std::size_t columns = std::min<std::size_t>(count, static_cast<std::size_t>(right - left) / 2);
-    const double pitch = (right - left) / static_cast<double>(columns);
+    const std::vector<LatencyBucket> columns = decimateLatencies(network.inferences, rows.front(), rows.back() + 1,
+                                                                 static_cast<std::size_t>(right - left) / 2);
+    const double pitch = (right - left) / static_cast<double>(columns.size());
     const std::vector<InferenceId> outliers = findOutliers(network, statistics.range);
     if (const auto warmUp = findWarmUp(network); warmUp && warmUp->count > rows.front()) {
         const double share = ratioOf(static_cast<Nanoseconds>(warmUp->count - rows.front()), std::ssize(rows));
@@ -225,21 +221,18 @@ Drawing drawLatencies(const Trace &trace, const NetworkStatistics &statistics)
     }
     std::string path;
     std::string rings;
-    for (std::size_t column = 0; column < columns; ++column) {
-        const auto own =
-            std::views::iota(rows.front() + column * count / columns, rows.front() + (column + 1) * count / columns);
-        const auto [fastest, slowest] =
-            std::ranges::minmax(own, {}, [&](std::size_t row) { return network.inferences[row].latency; });
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+        const auto &[firstRow, endRow, shortest, longest] = columns[column];
+        const InferenceId slowest =
+            *slowestInference(network, {toId<InferenceId>(firstRow), toId<InferenceId>(endRow)});
         const double x = left + (static_cast<double>(column) + 0.5) * pitch;
-        const Nanoseconds longest = network.inferences[slowest].latency;
-        path += fmt::format("{}{:.1f} {:.1f}V{:.1f}", column == 0 ? 'M' : 'L', x,
-                            yOf(network.inferences[fastest].latency), yOf(longest));
-        const bool isOutlier = std::ranges::binary_search(outliers, toId<InferenceId>(slowest));
+        path += fmt::format("{}{:.1f} {:.1f}V{:.1f}", column == 0 ? 'M' : 'L', x, yOf(shortest), yOf(longest));
+        const bool isOutlier = std::ranges::binary_search(outliers, slowest);
         if (isOutlier || pitch >= 6) {
             rings += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="{}" fill="{}" stroke="{}" stroke-width="1.5">)"
                                  "<title>Inference {}: {}</title></circle>",
                                  x, yOf(longest), isOutlier ? 3.5 : 1.5, isOutlier ? "#FFFFFF" : colour::accent,
-                                 isOutlier ? colour::warning : colour::accent, slowest, formatDuration(longest));
+                                 isOutlier ? colour::warning : colour::accent, raw(slowest), formatDuration(longest));
         }
     }
     const double median = yOf(statistics.latency->median);

@@ -78,8 +78,7 @@ void writeFindings(std::ostream &out, const std::vector<Finding> &findings)
 
 void writeLayerTable(std::ostream &out, const Graph &graph, const NetworkStatistics &statistics)
 {
-    std::vector<LayerId> layers = toVector(graph.ids());
-    std::ranges::stable_sort(layers, std::greater(), [&](LayerId id) { return statistics[id].total(); });
+    const std::vector<LayerId> layers = statistics.heaviestFirst();
     out << "<table>\n<tr>" << tagged("th", {"Layer", "Backend", "Share", "Count", "Total", "Median", "p95", "Max"})
         << "</tr>\n";
     for (const LayerId id : layers) {

@@ -1,5 +1,6 @@
 #include "decoder/report/markup.h"
 
+#include "model/scales.h"
 #include "model/text.h"
 
 #include <absl/strings/escaping.h>
@@ -7,21 +8,11 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
-#include <array>
-#include <cmath>
-
 namespace layerline::report {
 
 std::string heatColour(double level)
 {
-    constexpr std::array stops{0xF3EFE8, 0xFDE0AE, 0xFBB462, 0xEE7D31, 0xBE430F};
-    const double position = std::clamp(level, 0.0, 1.0) * (stops.size() - 1);
-    const std::size_t stop = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-    const auto channel = [&](int shift) {
-        return std::lround(std::lerp(stops[stop] >> shift & 0xFF, stops[stop + 1] >> shift & 0xFF,
-                                     position - static_cast<double>(stop)));
-    };
-    return fmt::format("#{:02X}{:02X}{:02X}", channel(16), channel(8), channel(0));
+    return fmt::format("#{:06X}", colourAlong(lightHeat, level));
 }
 
 std::string asUtf8(std::string_view text)

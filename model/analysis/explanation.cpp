@@ -2,6 +2,7 @@
 
 #include "model/analysis/robust.h"
 #include "model/analysis/wording.h"
+#include "model/text.h"
 
 #include <fmt/core.h>
 

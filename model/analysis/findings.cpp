@@ -5,6 +5,7 @@
 #include "model/analysis/robust.h"
 #include "model/analysis/structure.h"
 #include "model/analysis/wording.h"
+#include "model/storage/halves.h"
 
 #include <fmt/core.h>
 
@@ -254,20 +255,14 @@ private:
         add(std::move(found));
     }
 
-    // MACs a second.
-    double rateOf(LayerId id) const
-    {
-        return static_cast<double>(*m_graph[id].operation->macs) * 1e9 /
-               static_cast<double>(m_statistics[id].durations->median);
-    }
+    double rateOf(LayerId id) const { return *macRate(m_graph[id], m_statistics[id]); }
 
     void checkRates()
     {
         std::map<std::pair<std::string, std::optional<std::string>>, std::vector<LayerId>> byKind;
         for (const LayerId id : m_byCost) {
-            const std::optional<Operation> &operation = m_graph[id].operation;
-            if (operation && operation->macs.value_or(0) > 0 && m_statistics[id].durations->median > 0)
-                byKind[{kindOf(*operation), m_graph[id].backend}].push_back(id);
+            if (macRate(m_graph[id], m_statistics[id]))
+                byKind[{kindOf(*m_graph[id].operation), m_graph[id].backend}].push_back(id);
         }
         for (const auto &[kind, layers] : byKind) {
             if (layers.size() >= 3)
@@ -404,12 +399,12 @@ std::vector<Finding> computeFindings(const Trace &trace, const NetworkStatistics
 std::vector<Finding> computeFindings(const Trace &trace, std::span<const NetworkStatistics> networks,
                                      const std::stop_token &stop)
 {
-    std::vector<Finding> findings;
-    for (const NetworkStatistics &statistics : networks) {
-        const UsualTimes usual = usualTimes(trace, statistics, stop);
-        std::ranges::move(Examiner(trace, statistics, usual).run(stop), std::back_inserter(findings));
-    }
-    return ranked(std::move(findings));
+    std::vector<std::vector<Finding>> byNetwork(networks.size());
+    inHalves(networks.size(), trace.spans.size() >= fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
+        for (std::size_t at = first; at < end; ++at)
+            byNetwork[at] = Examiner(trace, networks[at], usualTimes(trace, networks[at], stop)).run(stop);
+    });
+    return ranked(toVector(byNetwork | std::views::join));
 }
 
 } // namespace layerline

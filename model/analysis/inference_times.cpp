@@ -51,15 +51,19 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
     const Inference &inference = m_trace[m_network][id];
     m_executions.clear();
     bool isSequence = true;
-    for (const SpanId span : inference.members()) {
-        const Site &site = m_trace.siteOf(span);
-        const SpanState state = m_trace.spans.state(span);
-        if (site.role != SiteRole::Execution || site.network != m_network || !site.layer || !hasDuration(state))
-            continue;
-        const TimeRange time = m_trace.spans.time(span);
-        isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= time.begin);
-        m_executions.push_back({time, boundedSum(time.duration()), span, *site.layer, state == SpanState::Complete});
-    }
+    const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
+    m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
+        const Site &site = m_trace[span.site];
+        if (site.role != SiteRole::Execution || site.network != m_network || !site.layer || !hasDuration(span.state))
+            return;
+        isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
+        Execution &execution = m_executions.emplace_back();
+        execution.time = span.time;
+        execution.own = boundedSum(span.time.duration());
+        execution.span = member;
+        execution.layer = *site.layer;
+        execution.isPlaced = span.state == SpanState::Complete;
+    });
     m_times.hasNesting = false;
     if (!isSequence)
         takeOutNested();

@@ -2,29 +2,13 @@
 
 // Estimates and tests that assume no distribution, and that a few stalls cannot move.
 
+#include "model/percentile.h"
 #include "model/types.h"
 
-#include <cassert>
 #include <cmath>
 #include <span>
 
 namespace layerline {
-
-// Nearest-rank, like every percentile in the product. Reorders `values`, which must not be empty.
-template <typename Values>
-auto percentileOf(Values &&values, std::size_t percent)
-{
-    assert(!values.empty());
-    const auto nth = values.begin() + static_cast<std::ptrdiff_t>((percent * values.size() + 99) / 100 - 1);
-    std::nth_element(values.begin(), nth, values.end());
-    return *nth;
-}
-
-template <typename Values>
-auto medianOf(Values &&values)
-{
-    return percentileOf(values, 50);
-}
 
 // A coarse clock reads zero for a short span, so these two count zero as one nanosecond.
 inline double logOf(Nanoseconds time)

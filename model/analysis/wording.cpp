@@ -1,6 +1,7 @@
 #include "model/analysis/wording.h"
 
 #include "model/analysis/structure.h"
+#include "model/text.h"
 
 #include <fmt/core.h>
 
@@ -34,20 +35,6 @@ std::string mention(const Graph &graph, std::span<const LayerId> layers)
 std::string mention(InferenceId id)
 {
     return fmt::format("inference {}", raw(id));
-}
-
-std::string shortened(std::string_view text, std::size_t characters)
-{
-    std::vector<std::size_t> starts;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        if ((text[at] & 0xC0) != 0x80)
-            starts.push_back(at);
-    }
-    if (starts.size() <= std::max<std::size_t>(characters, 2))
-        return std::string(text);
-    const std::size_t tail = std::max<std::size_t>(characters / 2, 1);
-    const std::size_t head = std::max(characters, tail + 1) - tail - 1;
-    return fmt::format("{}…{}", text.substr(0, starts[head]), text.substr(starts[starts.size() - tail]));
 }
 
 std::string formatRatio(double ratio)

@@ -14,8 +14,6 @@ std::string mention(const Graph &graph, std::span<const LayerId> layers);
 // "inference 12"
 std::string mention(InferenceId id);
 
-// At most `characters` of UTF-8 text, with an ellipsis for what was taken out of the middle.
-std::string shortened(std::string_view text, std::size_t characters);
 // "2.17×"
 std::string formatRatio(double ratio);
 // "+1.25 ms"

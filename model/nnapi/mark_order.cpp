@@ -1,6 +1,6 @@
 #include "model/nnapi/mark_order.h"
 
-#include <charconv>
+#include "model/parsing.h"
 
 namespace layerline::nnapi {
 namespace {
@@ -10,10 +10,8 @@ constexpr std::string_view endLabel = ", end ";
 
 std::uint32_t numberAfter(std::string_view label, std::string_view text)
 {
-    std::uint32_t number = 0;
-    if (const std::size_t at = text.find(label); at != text.npos)
-        std::from_chars(text.data() + at + label.size(), text.data() + text.size(), number);
-    return number;
+    const std::size_t at = text.find(label);
+    return at == text.npos ? 0 : leadingNumber<std::uint32_t>(text.substr(at + label.size())).value_or(0);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "model/nnapi/names.h"
 
+#include "model/parsing.h"
 #include "model/types.h"
 
 namespace layerline::nnapi {
@@ -45,11 +46,6 @@ using Words = std::initializer_list<std::string_view>;
 bool mentions(std::string_view text, Words words)
 {
     return std::ranges::any_of(words, [&](std::string_view word) { return text.find(word) != text.npos; });
-}
-
-bool isOneOf(std::string_view text, Words words)
-{
-    return std::ranges::find(words, text) != words.end();
 }
 
 bool consume(std::string_view &text, std::string_view prefix)

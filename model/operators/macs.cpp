@@ -1,14 +1,11 @@
 #include "model/operators/macs.h"
 
+#include "model/parsing.h"
+
 namespace layerline {
 namespace {
 
 using Shape = std::span<const std::int64_t>;
-
-bool isOneOf(std::string_view type, std::initializer_list<std::string_view> types)
-{
-    return std::ranges::find(types, type) != types.end();
-}
 
 // The product of the extents that are left without the first `front` and the last `back`.
 std::optional<std::uint64_t> productWithout(Shape shape, std::size_t front, std::size_t back)

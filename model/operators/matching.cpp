@@ -2,12 +2,12 @@
 
 #include "model/operators/family.h"
 #include "model/operators/macs.h"
+#include "model/parsing.h"
 #include "model/text.h"
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
-#include <charconv>
 #include <map>
 
 namespace layerline {
@@ -68,13 +68,12 @@ struct IndexedName {
         for (name.remove_prefix(parsed.type.size()); !name.empty();) {
             const std::string_view part = name.substr(1, name.find(':', 1) - 1);
             name.remove_prefix(1 + part.size());
-            std::uint32_t number = 0;
-            const auto [end, error] = std::from_chars(part.begin(), part.end(), number);
-            if (error != std::errc() || end != part.end()) {
+            const auto number = parseNumber<std::uint32_t>(part);
+            if (!number) {
                 parsed.suffix = numbers > 0 ? part : "";
             } else if (++numbers <= 2) {
                 parsed.subgraph = numbers == 2 ? std::optional(parsed.index) : std::nullopt;
-                parsed.index = number;
+                parsed.index = *number;
             }
         }
         return numbers == 1 || numbers == 2 ? std::optional(parsed) : std::nullopt;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/storage/huge_page.h"
+
 #include <algorithm>
 #include <cassert>
 #include <cstddef>
@@ -135,6 +137,23 @@ private:
         return {std::allocator<T>().allocate(rows), [rows](T *chunk) { std::allocator<T>().deallocate(chunk, rows); }};
     }
 
+    // From a huge page only once the column fills one, so that at most half of its memory is spare.
+    Chunk allocateWhole()
+    {
+        constexpr std::size_t chunksInPage = hugePageBytes / (chunkRows * sizeof(T));
+        static_assert(chunksInPage > 0);
+        if (this->size() * sizeof(T) < hugePageBytes)
+            return allocate(chunkRows);
+        if (!m_page) {
+            m_page = allocateHugePage();
+            m_chunksTaken = 0;
+        }
+        Chunk chunk(m_page, static_cast<T *>(m_page.get()) + m_chunksTaken * chunkRows);
+        if (++m_chunksTaken == chunksInPage)
+            m_page.reset();
+        return chunk;
+    }
+
     [[gnu::noinline]] void grow()
     {
         const std::size_t slot = this->m_end / chunkRows - this->m_firstChunk;
@@ -142,7 +161,7 @@ private:
             reopenLastChunk();
             return;
         }
-        this->m_chunks[slot] = allocate(chunkRows);
+        this->m_chunks[slot] = allocateWhole();
         m_next = this->m_chunks[slot].get();
         m_limit = m_next + chunkRows;
     }
@@ -177,6 +196,8 @@ private:
 
     T *m_next = nullptr;
     T *m_limit = nullptr;
+    std::shared_ptr<void> m_page; // While it has room for another chunk.
+    std::size_t m_chunksTaken = 0;
 };
 
 } // namespace layerline

@@ -14,9 +14,7 @@ std::shared_ptr<const Insights::Result> analyse(const Trace &trace, const Networ
     result->findings = computeFindings(trace, statistics, result->usual, stop);
     result->warmUp = findWarmUp(network);
     result->outliers = findOutliers(network, statistics.range);
-    if (const auto rows = statistics.range.rowsIn(network); !rows.empty())
-        result->slowest = toId<InferenceId>(
-            std::ranges::max(rows, {}, [&](std::size_t row) { return network.inferences[row].latency; }));
+    result->slowest = slowestInference(network, statistics.range);
     if (auto path = findCriticalPath(*network.graph, result->usual.costs))
         result->criticalPath = std::move(path->layers);
     return result;

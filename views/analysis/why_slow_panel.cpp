@@ -35,10 +35,9 @@ WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
         words->addWidget(label);
     }
     words->addStretch();
-    auto *page = new QWidget;
-    page->setObjectName("page");
+    QWidget *page = makePage(m_table);
     page->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    page->setFocusProxy(m_table);
+
     auto *columns = new QHBoxLayout(page);
     columns->setContentsMargins({});
     columns->addLayout(words, 1);

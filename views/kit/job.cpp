@@ -3,6 +3,8 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <QEventLoop>
+#include <QProgressDialog>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <utility>
@@ -83,6 +85,23 @@ void Job::launch(const std::shared_ptr<State> &state)
             --runningJobs;
         });
     });
+}
+
+void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
+{
+    QProgressDialog progress(label, {}, 0, 0, &window);
+    progress.setMinimumDuration(400);
+    progress.setValue(0);
+    QEventLoop loop;
+    Job job;
+    job.start(
+        [&](const std::stop_token &) {
+            work();
+            return true;
+        },
+        [&](bool) { loop.quit(); });
+    while (job.isRunning())
+        loop.exec(QEventLoop::ExcludeUserInputEvents);
 }
 
 } // namespace layerline

@@ -4,6 +4,9 @@
 #include <memory>
 #include <stop_token>
 
+class QString;
+class QWidget;
+
 namespace layerline {
 
 // One kind of work that runs off the UI thread, of which only the newest answer matters. `work` takes a stop token and
@@ -50,5 +53,8 @@ private:
 
     std::shared_ptr<State> m_state;
 };
+
+// Runs `work` off the UI thread. Until it returns the window is painted but takes no input.
+void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
 
 } // namespace layerline

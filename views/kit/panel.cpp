@@ -39,6 +39,14 @@ protected:
 
 } // namespace
 
+QWidget *makePage(QWidget *focused)
+{
+    auto *page = new QWidget;
+    page->setObjectName("page");
+    page->setFocusProxy(focused);
+    return page;
+}
+
 QLabel *makeLabel(const QString &text, const char *role)
 {
     auto *label = new QLabel;

@@ -52,6 +52,8 @@ private:
     bool m_isStale = true;
 };
 
+// Holds several widgets on the ground of a view, and passes the keys to one of them.
+QWidget *makePage(QWidget *focused);
 // A label that never reads its text as markup.
 QLabel *makeLabel(const QString &text = {}, const char *role = nullptr);
 // One that also shortens its text to fit, instead of asking for room.

@@ -1,5 +1,6 @@
 #include "views/kit/plot.h"
 
+#include "model/scales.h"
 #include "views/kit/theme.h"
 
 #include <QAreaSeries>
@@ -80,20 +81,14 @@ private:
     Plot &m_plot;
 };
 
-double roundStep(double least)
-{
-    const double decade = std::pow(10, std::floor(std::log10(least)));
-    for (const double multiple : {1, 2, 5}) {
-        if (multiple * decade >= least)
-            return multiple * decade;
-    }
-    return 10 * decade;
-}
-
 Plot::Axis Plot::Axis::round(double low, double high, int tickCount, const std::function<QString(double)> &format)
 {
     Axis axis{low, high > low ? high : low + 1};
-    const double step = roundStep(std::max(1.0, (axis.high - low) / std::max(tickCount, 1)));
+    const double range = axis.high - low;
+    double step = roundStep(std::max(1.0, range / std::max(tickCount, 1)));
+    // A single tick gives no scale.
+    if (std::floor(axis.high / step) <= std::ceil(low / step))
+        step = roundStep(std::max(1.0, step / 3));
     const double first = std::ceil(low / step) * step + 0.0;
     for (int index = 0; index <= tickCount + 1 && first + index * step <= axis.high; ++index)
         axis.ticks.push_back({first + index * step, format(first + index * step)});

@@ -68,7 +68,4 @@ private:
     int m_rightMargin = 12;
 };
 
-// 1, 2 or 5 times a power of ten, no less than `least`.
-double roundStep(double least);
-
 } // namespace layerline

@@ -138,12 +138,7 @@ TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
     horizontalHeader()->setSortIndicator(-1, Qt::AscendingOrder);
     setSortingEnabled(true);
 
-    auto *copy = new QAction(tr("Copy rows"), this);
-    copy->setShortcut(QKeySequence::Copy);
-    copy->setShortcutContext(Qt::WidgetShortcut);
-    connect(copy, &QAction::triggered, this, &TableView::copySelection);
-    addAction(copy);
-    setContextMenuPolicy(Qt::ActionsContextMenu);
+    addCopyCommand(*this, [this] { copySelection(); });
     // Once the user has sized a column, they all stay as they are until they are fitted again.
     connect(horizontalHeader(), &QHeaderView::sectionResized, this, [this] {
         if (!m_isStretching && QApplication::mouseButtons() != Qt::NoButton && horizontalHeader()->underMouse())
@@ -253,6 +248,13 @@ void TableView::copySelection() const
     QApplication::clipboard()->setText(lines.join('\n') + '\n');
 }
 
+void addCopyCommand(QWidget &view, const std::function<void()> &copy)
+{
+    QAction *action = view.addAction(TableView::tr("Copy rows"), QKeySequence::Copy, &view, copy);
+    action->setShortcutContext(Qt::WidgetShortcut);
+    view.setContextMenuPolicy(Qt::ActionsContextMenu);
+}
+
 QLineEdit *makeFilterBox(const QString &name)
 {
     auto *box = new QLineEdit;
@@ -267,8 +269,9 @@ QString cellForClipboard(QString text)
 {
     bool isNumber = false;
     text.toDouble(&isNumber);
-    const QString start = text.trimmed().left(1);
-    return !isNumber && !start.isEmpty() && QString("=+-@\"").contains(start) ? text.prepend('\'') : text;
+    // A quotation mark would open a cell that swallows the tabs after it.
+    const bool isUnsafe = couldBeFormula(text.toStdString()) || text.trimmed().startsWith('"');
+    return !isNumber && isUnsafe ? text.prepend('\'') : text;
 }
 
 } // namespace layerline

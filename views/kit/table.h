@@ -82,6 +82,8 @@ private:
     bool m_isStretching = false;
 };
 
+// As Ctrl+C and in the context menu.
+void addCopyCommand(QWidget &view, const std::function<void()> &copy);
 QLineEdit *makeFilterBox(const QString &name);
 // A cell for the clipboard: on one line, and never a spreadsheet's formula.
 QString cellForClipboard(QString text);

@@ -1,5 +1,7 @@
 #include "views/kit/theme.h"
 
+#include "model/scales.h"
+
 #include <QApplication>
 #include <QFile>
 #include <QIconEngine>
@@ -35,13 +37,6 @@ Theme &currentTheme()
 {
     static Theme current = makeTheme(false);
     return current;
-}
-
-QColor along(std::span<const QRgb> stops, double level)
-{
-    const double position = std::clamp(level, 0.0, 1.0) * static_cast<double>(stops.size() - 1);
-    const std::size_t stop = std::min(static_cast<std::size_t>(position), stops.size() - 2);
-    return blend(QColor(stops[stop]), QColor(stops[stop + 1]), position - static_cast<double>(stop));
 }
 
 QByteArray readResource(const QString &name)
@@ -97,16 +92,16 @@ QPalette paletteOf(const Theme &colours)
 
 QColor Theme::heat(double level) const
 {
-    constexpr std::array<QRgb, 5> light{0xF3EFE8, 0xFDE0AE, 0xFBB462, 0xEE7D31, 0xBE430F};
+
     constexpr std::array<QRgb, 5> dark{0x32353C, 0x63472E, 0xA35E22, 0xE58A2B, 0xFFC65C};
-    return along(isDark ? dark : light, level);
+    return {colourAlong(isDark ? dark : lightHeat, level)};
 }
 
 QColor Theme::change(double level) const
 {
     constexpr std::array<QRgb, 3> light{0xF3EFE8, 0x8FCFC4, 0x0B7568};
     constexpr std::array<QRgb, 3> dark{0x32353C, 0x1F7A70, 0x63DCC9};
-    return level >= 0 ? heat(level) : along(isDark ? dark : light, -level);
+    return level >= 0 ? heat(level) : QColor(colourAlong(isDark ? dark : light, -level));
 }
 
 QColor Theme::category(std::size_t index) const

@@ -1,14 +1,12 @@
 #pragma once
 
-// The state of a live connection, and the two widgets that show it.
+// The state of a live connection, and its line in the status bar.
 
-#include <QScrollArea>
+#include <QWidget>
 
 #include <optional>
 
-class QAction;
 class QLabel;
-class QPushButton;
 
 namespace layerline {
 
@@ -28,21 +26,6 @@ struct LinkState {
     std::uint64_t memoryLimit = 0;
     std::uint64_t recordedBytes = 0;
     bool hasUnsavedData = false;
-};
-
-// Stands in for the views until an application has connected, and says how to get one to.
-class WaitingPage : public QScrollArea
-{
-public:
-    WaitingPage(QAction &retry, QAction &chooseTarget, QAction &cancel);
-
-    void setState(const LinkState &state);
-
-private:
-    QLabel *m_title;
-    QLabel *m_error;
-    QWidget *m_instructions;
-    QPushButton *m_retry;
 };
 
 // One line for the status bar.

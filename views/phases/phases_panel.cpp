@@ -62,9 +62,8 @@ PhasesPanel::PhasesPanel(Session &session, Phases &phases)
     auto *side = new QVBoxLayout;
     side->addLayout(styles);
     side->addWidget(m_chart, 1);
-    auto *content = new QWidget;
-    content->setObjectName("page");
-    content->setFocusProxy(m_table);
+    QWidget *content = makePage(m_table);
+
     auto *layout = new QHBoxLayout(content);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);

@@ -2,7 +2,7 @@
 
 #include "views/kit/strings.h"
 #include "views/span_text.h"
-#include "views/tables/layers_panel.h"
+#include "views/tables/scope_box.h"
 
 #include <QComboBox>
 #include <QLineEdit>

@@ -208,7 +208,7 @@ private:
     {
         // Taken now, since a live capture goes on while the dialog is open.
         const std::shared_ptr<const Comparison> comparison = m_baseline.comparison();
-        const std::array inputs{m_shell.file().value_or(""), m_baselineFile};
+        const std::vector<std::filesystem::path> inputs = m_shell.openFiles();
         const QString path =
             QFileDialog::getSaveFileName(&m_shell.widget(), tr("Export the differences"),
                                          QDir(folderOnShow()).filePath("differences.csv"), tr("CSV (*.csv)"));

@@ -6,6 +6,7 @@
 #include "views/kit/theme.h"
 #include "views/live/dialogs.h"
 #include "views/live/link_state.h"
+#include "views/live/waiting_page.h"
 
 #include <QAction>
 #include <QSettings>

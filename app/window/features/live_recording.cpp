@@ -1,5 +1,6 @@
 #include "app/window/features/live_recording.h"
 
+#include "decoder/output_file.h"
 #include "views/kit/strings.h"
 
 #include <QCoreApplication>
@@ -7,7 +8,6 @@
 #include <QDir>
 #include <QFileDialog>
 #include <QMessageBox>
-#include <QProgressDialog>
 #include <QSettings>
 #include <QStandardPaths>
 #include <QTimer>
@@ -24,23 +24,6 @@ QString nameForNow()
 }
 
 } // namespace
-
-void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
-{
-    QProgressDialog progress(label, {}, 0, 0, &window);
-    progress.setMinimumDuration(400);
-    progress.setValue(0);
-    QEventLoop loop;
-    Job job;
-    job.start(
-        [&](const std::stop_token &) {
-            work();
-            return true;
-        },
-        [&](bool) { loop.quit(); });
-    while (job.isRunning())
-        loop.exec(QEventLoop::ExcludeUserInputEvents);
-}
 
 QString LiveRecording::folder() const
 {
@@ -77,8 +60,10 @@ std::optional<std::filesystem::path> LiveRecording::askWhere()
 
 bool LiveRecording::saveAs(const std::filesystem::path &path)
 {
-    Status status;
-    waitForWork(m_shell.widget(), tr("Copying the recording…"), [&, file = m_file] { status = file->saveAs(path); });
+    Status status = checkNotAmong(path, m_shell.openFiles());
+    if (status)
+        waitForWork(m_shell.widget(), tr("Copying the recording…"),
+                    [&, file = m_file] { status = file->saveAs(path); });
     m_shell.showBanner("save", status ? QString() : plain(status.error().message));
     if (status)
         m_shell.rememberFile(path);

@@ -33,7 +33,4 @@ private:
     bool m_isRecovered = false;
 };
 
-// Runs `work` off the UI thread. Until it returns the window is painted but takes no input.
-void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
-
 } // namespace layerline

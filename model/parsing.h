@@ -1,0 +1,56 @@
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+#include <string_view>
+
+namespace layerline {
+
+constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+
+inline std::string_view withoutByteOrderMark(std::string_view text)
+{
+    return text.substr(text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
+}
+
+inline bool contains(std::string_view text, std::string_view part)
+{
+    return text.find(part) != std::string_view::npos;
+}
+
+inline bool isOneOf(std::string_view text, std::initializer_list<std::string_view> words)
+{
+    return std::ranges::find(words, text) != words.end();
+}
+
+inline std::string_view withoutTrailing(std::string_view text, std::string_view characters)
+{
+    return text.substr(0, text.find_last_not_of(characters) + 1);
+}
+
+inline std::string_view trimmed(std::string_view text)
+{
+    constexpr std::string_view space = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+    return withoutTrailing(text, space);
+}
+
+// Empty unless all of the text is the number.
+template <typename Number>
+std::optional<Number> parseNumber(std::string_view text)
+{
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+}
+
+// The number that the text starts with.
+template <typename Number>
+std::optional<Number> leadingNumber(std::string_view text)
+{
+    Number number{};
+    return std::from_chars(text.begin(), text.end(), number).ec == std::errc() ? std::optional(number) : std::nullopt;
+}
+
+} // namespace layerline

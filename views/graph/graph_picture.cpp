@@ -1,0 +1,50 @@
+#include "views/graph/graph_picture.h"
+
+#include "views/kit/strings.h"
+
+namespace layerline {
+
+QRectF GraphPicture::rectOf(std::size_t node) const
+{
+    const auto [x, y] = layout.nodes[node].topLeft;
+    return {x, y, GraphLayout::nodeWidth, GraphLayout::nodeHeight};
+}
+
+std::optional<std::size_t> GraphPicture::nodeOf(std::optional<LayerId> layer) const
+{
+    return layer && raw(*layer) < layout.nodeOfLayer.size() ? std::optional(layout.nodeOfLayer[raw(*layer)])
+                                                            : std::nullopt;
+}
+
+std::size_t GraphPicture::firstNodeFrom(double y) const
+{
+    const auto top = [](const LayoutNode &node) { return node.topLeft.y; };
+    return std::ranges::lower_bound(layout.nodes, y - GraphLayout::nodeHeight, {}, top) - layout.nodes.begin();
+}
+
+std::optional<std::size_t> GraphPicture::nodeAt(QPointF point) const
+{
+    for (std::size_t node = firstNodeFrom(point.y()); node < layout.nodes.size() && rectOf(node).top() <= point.y();
+         ++node) {
+        if (rectOf(node).contains(point))
+            return node;
+    }
+    return std::nullopt;
+}
+
+QString GraphPicture::titleOf(std::size_t node) const
+{
+    const LayoutNode &found = layout.nodes[node];
+    return plain(found.group ? folding[*found.group].name : (*graph)[found.layers.front()].name);
+}
+
+std::string_view GraphPicture::backendOf(std::size_t node) const
+{
+    const std::vector<LayerId> &layers = layout.nodes[node].layers;
+    const std::optional<std::string> &backend = (*graph)[layers.front()].backend;
+    const bool isShared =
+        std::ranges::all_of(layers, [&](LayerId layer) { return (*graph)[layer].backend == backend; });
+    return backend && isShared ? std::string_view(*backend) : std::string_view();
+}
+
+} // namespace layerline

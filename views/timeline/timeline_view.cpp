@@ -1,0 +1,380 @@
+#include "views/timeline/timeline_view.h"
+
+#include "model/navigation.h"
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+#include "views/span_text.h"
+#include "views/timeline/ruler.h"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QScrollBar>
+#include <QToolTip>
+
+namespace layerline {
+
+TimelineView::TimelineView(Session &session) : m_session(session), m_painter(session)
+{
+    setFrameShape(QFrame::NoFrame);
+    setFocusPolicy(Qt::StrongFocus);
+    viewport()->setMouseTracking(true);
+    viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
+    for (const auto signal :
+         {&Session::timeChanged, &Session::selectionChanged, &Session::hoverChanged, &Session::statisticsChanged})
+        connect(&session, signal, viewport(), qOverload<>(&QWidget::update));
+    connect(&session, &Session::revealRequested, this, &TimelineView::reveal);
+    connect(&session, &Session::wasReset, this, [this] {
+        m_collapsed.clear();
+        m_activityJob.cancel();
+        m_activity.clear();
+        m_hasRevealedFirst = false;
+    });
+    connect(&session, &Session::statisticsChanged, this, [this] {
+        if (m_session.statistics() && !std::exchange(m_hasRevealedFirst, true))
+            reveal();
+    });
+}
+
+void TimelineView::rebuild()
+{
+    // A track gives way when the style hides all of it; only so many spans are asked, to keep this quick.
+    const auto isAllHidden = [&](const Track &track) {
+        constexpr std::size_t mostAsked = 256;
+        return m_session.spanStyle().isHidden && std::ranges::all_of(track.lanes, [&](const Lane &lane) {
+                   const std::size_t stride = lane.spans.size() / mostAsked + 1;
+                   for (std::size_t row = lane.spans.firstRow(); row < lane.spans.endRow(); row += stride) {
+                       if (!isSpanHidden(m_session, lane.spans[row]))
+                           return false;
+                   }
+                   return true;
+               });
+    };
+    m_rows = TimelineRows::of(m_session.trace(), fontMetrics().height() + 6, m_collapsed, isAllHidden);
+    m_painter.lanes().forget();
+    updateScrollBar();
+    updateActivity();
+    viewport()->update();
+}
+
+void TimelineView::updateActivity()
+{
+    m_activityJob.refresh([trace = m_session.snapshot(),
+                           whole = wholeScale()](const std::stop_token &) { return measureActivity(*trace, whole); },
+                          [this](std::vector<double> activity) {
+                              m_activity = std::move(activity);
+                              viewport()->update();
+                          });
+}
+
+void TimelineView::updateScrollBar()
+{
+    const int page = viewport()->height() - rulerBand().bottom() - 1;
+    verticalScrollBar()->setRange(0, std::max(0, m_rows.height - page));
+    verticalScrollBar()->setPageStep(page);
+    verticalScrollBar()->setSingleStep(m_rows.laneHeight);
+}
+
+void TimelineView::resizeEvent(QResizeEvent *)
+{
+    const bool isAsRevealed = m_revealedAt == verticalScrollBar()->value();
+    updateScrollBar();
+    updateActivity();
+    if (isAsRevealed) {
+        verticalScrollBar()->setValue(0);
+        reveal();
+    }
+}
+
+QRect TimelineView::overviewBand() const
+{
+    return {0, 0, viewport()->width(), fontMetrics().height() + 6};
+}
+
+QRect TimelineView::rulerBand() const
+{
+    return overviewBand().translated(0, overviewBand().height());
+}
+
+int TimelineView::rowsOffset() const
+{
+    return rulerBand().bottom() + 1 - verticalScrollBar()->value();
+}
+
+TimeScale TimelineView::scale() const
+{
+    const int unit = fontMetrics().averageCharWidth();
+    const int gutter = std::clamp(viewport()->width() / 6, 19 * unit, 28 * unit);
+    return {m_session.visibleRange(), static_cast<double>(gutter),
+            std::max(1.0, static_cast<double>(viewport()->width() - gutter))};
+}
+
+TimeScale TimelineView::wholeScale() const
+{
+    TimeScale whole = scale();
+    whole.range = m_session.trace().extent;
+    whole.range.end = std::max(whole.range.end, whole.range.begin + 1);
+    return whole;
+}
+
+QRect TimelineView::rectOf(const TimelineRow &row) const
+{
+    return {0, row.top + rowsOffset(), viewport()->width(), row.height};
+}
+
+QRectF TimelineView::rectOf(SpanId span) const
+{
+    const Trace &trace = m_session.trace();
+    const TimelineRow *row = m_rows.find(trace.spans.track(span));
+    const std::optional<LanePosition> position = findInLanes(trace, span);
+    if (!row || !position)
+        return {};
+    const TimeRange time = trace.spans.time(span);
+    const double left = std::round(scale().toX(time.begin));
+    return {left, static_cast<double>(m_rows.topOfLane(*row, position->lane) + rowsOffset()),
+            std::max(1.0, std::round(scale().toX(time.end)) - left - 1), m_rows.laneHeight - 1.0};
+}
+
+void TimelineView::paintEvent(QPaintEvent *)
+{
+    const TimeScale timeScale = scale();
+    const RulerTicks ticks = RulerTicks::of(timeScale, m_session.origin());
+    const QRect body(QPoint(0, rulerBand().bottom() + 1), viewport()->rect().bottomRight());
+    QPainter painter(viewport());
+    painter.fillRect(body, theme().surface);
+    for (const auto &[time, label] : ticks.ticks) {
+        if (const double x = std::round(timeScale.toX(time)); x > timeScale.left)
+            painter.fillRect(QRectF(x, body.top(), 1, body.height()), blend(theme().line, theme().surface, 0.65));
+    }
+    painter.fillRect(QRectF(timeScale.left - 1, body.top(), 1, body.height()), theme().line);
+
+    painter.save();
+    painter.setClipRect(body);
+    painter.translate(0, rowsOffset());
+    m_painter.setScale(timeScale);
+    m_painter.lanes().beginFrame();
+    for (const TimelineRow &row : m_rows.between(body.top() - rowsOffset(), body.bottom() - rowsOffset())) {
+        const auto *process = std::get_if<ProcessId>(&row.subject);
+        m_painter.paint(painter, m_rows, row, process && m_collapsed.contains(*process));
+    }
+    painter.restore();
+
+    if (const std::optional<SpanId> focus = m_session.focusSpan(); focus && !rectOf(*focus).isEmpty()) {
+        painter.setClipRect(body.adjusted(static_cast<int>(timeScale.left), 0, 0, 0));
+        painter.setPen(QPen(theme().accent, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+        painter.drawRect(rectOf(*focus));
+        painter.setClipping(false);
+    }
+    paintOverview(painter, overviewBand(), wholeScale(), m_activity, m_session);
+    paintRuler(painter, rulerBand(), timeScale, ticks);
+    paintMarks(painter, rulerBand(), body.bottom() + 1, timeScale, m_session);
+}
+
+void TimelineView::reveal()
+{
+    const Selection &selection = m_session.selection();
+    std::optional<SpanId> span = m_session.focusSpan();
+    std::optional<TimelineRow::Subject> subject;
+    if (selection.track)
+        subject = *selection.track;
+    else if (selection.counter)
+        subject = *selection.counter;
+    else if (!span && selection.inference)
+        span = (*m_session.network())[*selection.inference].span;
+    if (const Trace &trace = m_session.trace(); span || subject) {
+        const ProcessId process = selection.counter
+                                      ? trace[*selection.counter].info.process
+                                      : trace[span ? trace.spans.track(*span) : *selection.track].info.process;
+        if (m_collapsed.erase(process) > 0)
+            rebuild();
+    }
+    const TimelineRow *row = subject ? m_rows.find(*subject) : nullptr;
+    QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
+    QScrollBar &bar = *verticalScrollBar();
+    // An inference is shown with the lanes beneath it.
+    if (span && !target.isEmpty() && !m_session.focusSpan()) {
+        const int bottom = rectOf(*m_rows.find(m_session.trace().spans.track(*span))).bottom();
+        target.setBottom(std::min(bottom, target.top() + bar.pageStep() * 3 / 4));
+    }
+    if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height())) {
+        const bool isOnFirstPage = target.bottom() - rowsOffset() < bar.pageStep();
+        bar.setValue(isOnFirstPage ? 0 : target.top() - rowsOffset() - bar.pageStep() / 4);
+        m_revealedAt = bar.value();
+    }
+}
+
+TimelineView::Hit TimelineView::hitAt(QPointF position)
+{
+    const int y = static_cast<int>(position.y()) - rowsOffset();
+    const std::span<const TimelineRow> rows = m_rows.between(y, y);
+    if (position.y() <= rulerBand().bottom() || rows.empty())
+        return {};
+    Hit hit{&rows.front()};
+    const auto *track = std::get_if<TrackId>(&hit.row->subject);
+    if (track && position.x() >= scale().left) {
+        const auto lane = static_cast<std::size_t>(std::max(0, y - m_rows.topOfLane(*hit.row, 0)) / m_rows.laneHeight);
+        m_painter.setScale(scale());
+        if (const LaneBlock *block = m_painter.lanes().blockAt(
+                *track, std::min(lane, m_session.trace()[*track].lanes.size() - 1), position.x()))
+            hit.block = *block;
+    }
+    return hit;
+}
+
+// A measurement that starts or ends near a span's edge takes that edge, to the nanosecond.
+Nanoseconds TimelineView::snappedTime(QPointF position)
+{
+    constexpr double reach = 4;
+    if (const std::optional<LaneBlock> block = hitAt(position).block) {
+        const auto distance = [&](Nanoseconds time) { return std::abs(scale().toX(time) - position.x()); };
+        if (const Nanoseconds edge = std::ranges::min({block->time.begin, block->time.end}, {}, distance);
+            distance(edge) <= reach)
+            return edge;
+    }
+    return scale().toTime(position.x());
+}
+
+QString TimelineView::tooltipAt(QPointF position)
+{
+    const Trace &trace = m_session.trace();
+    const Hit hit = hitAt(position);
+    if (hit.block) {
+        const QString others = tr("<p>The longest of %1 here</p>").arg(countText(hit.block->count, "span"));
+        return spanTooltip(m_session, hit.block->longest) + (hit.block->count > 1 ? others : QString());
+    }
+    if (const auto *id = hit.row ? std::get_if<CounterId>(&hit.row->subject) : nullptr) {
+        const Counter &counter = trace[*id];
+        const auto sample =
+            position.x() >= scale().left ? RowPainter::sampleAt(counter, scale().toTime(position.x())) : std::nullopt;
+        if (!sample)
+            return tooltip(plain(counter.info.name), {plain(counter.info.description)});
+        return tooltip(plain(counter.info.name),
+                       {QString::number(sample->value, 'g', 15) + " " + plain(counter.info.units),
+                        tr("At %1").arg(exactText(sample->time - m_session.origin()))});
+    }
+    const auto *track = hit.row && position.x() < scale().left ? std::get_if<TrackId>(&hit.row->subject) : nullptr;
+    return track ? tooltip(plain(trace.title(*track))) : QString();
+}
+
+void TimelineView::click(QPointF position)
+{
+    const Hit hit = hitAt(position);
+    m_session.setMeasurement(std::nullopt);
+    if (hit.block) {
+        m_session.selectSpan(hit.block->longest);
+    } else if (!hit.row) {
+        return;
+    } else if (const TimelineRow::Subject subject = hit.row->subject;
+               const auto *process = std::get_if<ProcessId>(&subject)) {
+        if (m_collapsed.erase(*process) == 0)
+            m_collapsed.insert(*process);
+        rebuild();
+    } else if (const auto *network = std::get_if<NetworkId>(&subject)) {
+        m_session.selectNetwork(*network);
+    } else if (const auto *counter = std::get_if<CounterId>(&subject)) {
+        m_session.selectCounter(*counter);
+    } else if (position.x() < scale().left) {
+        m_session.selectTrack(std::get<TrackId>(subject));
+    }
+}
+
+void TimelineView::mousePressEvent(QMouseEvent *event)
+{
+    m_dragFrom = event->position();
+    m_measureFrom = snappedTime(m_dragFrom);
+    const bool pans = event->button() == Qt::MiddleButton || event->modifiers() & Qt::ShiftModifier;
+    m_drag = overviewBand().contains(event->pos()) ? Drag::Overview : pans ? Drag::Panning : Drag::Pressed;
+    if (m_drag == Drag::Overview)
+        mouseMoveEvent(event);
+}
+
+void TimelineView::mouseMoveEvent(QMouseEvent *event)
+{
+    const QPointF position = event->position();
+    if (m_drag == Drag::Pressed && std::abs(position.x() - m_dragFrom.x()) >= QApplication::startDragDistance())
+        m_drag = Drag::Measuring;
+    if (m_drag == Drag::Overview) {
+        const Nanoseconds width = m_session.visibleRange().duration();
+        const Nanoseconds begin = wholeScale().toTime(position.x()) - width / 2;
+        if (position.x() < scale().left && m_dragFrom.x() < scale().left)
+            m_session.fit(m_session.trace().extent);
+        else
+            m_session.setVisibleRange({begin, begin + width});
+    } else if (m_drag == Drag::Panning) {
+        const QPointF step = position - std::exchange(m_dragFrom, position);
+        m_session.pan(-step.x() / scale().width);
+        verticalScrollBar()->setValue(verticalScrollBar()->value() - static_cast<int>(step.y()));
+    } else if (m_drag == Drag::Measuring) {
+        const Nanoseconds to = snappedTime(position);
+        m_session.setMeasurement(TimeRange{std::min(m_measureFrom, to), std::max(m_measureFrom, to)});
+    } else {
+        const std::optional<LaneBlock> block = hitAt(position).block;
+        m_session.hoverLayer(block ? layerOf(m_session.trace(), block->longest) : std::nullopt);
+    }
+    m_session.setPointerTime(position.x() >= scale().left ? std::optional(scale().toTime(position.x())) : std::nullopt);
+}
+
+void TimelineView::mouseReleaseEvent(QMouseEvent *event)
+{
+    if (std::exchange(m_drag, Drag::None) == Drag::Pressed)
+        click(event->position());
+}
+
+void TimelineView::mouseDoubleClickEvent(QMouseEvent *event)
+{
+    if (const std::optional<LaneBlock> block = hitAt(event->position()).block)
+        m_session.fit(block->time);
+}
+
+void TimelineView::zoomAt(double x, double factor)
+{
+    m_session.setPointerTime(scale().toTime(x));
+    m_session.zoom(factor);
+}
+
+void TimelineView::wheelEvent(QWheelEvent *event)
+{
+    const QPoint turn = event->angleDelta();
+    const int sideways = event->modifiers() & Qt::ShiftModifier    ? turn.y() + turn.x()
+                         : std::abs(turn.x()) > std::abs(turn.y()) ? turn.x()
+                                                                   : 0;
+    if (event->modifiers() & Qt::ControlModifier)
+        zoomAt(event->position().x(), std::pow(0.997, turn.y()));
+    else if (sideways != 0)
+        m_session.pan(-sideways / 1200.0);
+    else
+        QAbstractScrollArea::wheelEvent(event);
+}
+
+void TimelineView::keyPressEvent(QKeyEvent *event)
+{
+    const std::optional<SpanId> focus = m_session.focusSpan();
+    if (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right) {
+        m_session.pan(event->key() == Qt::Key_Left ? -0.1 : 0.1);
+    } else if (focus && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
+        if (const auto next =
+                stepAcrossLanes(m_session.trace(), *focus, event->key() == Qt::Key_Up ? Step::Back : Step::Forward))
+            m_session.selectSpan(*next);
+    } else {
+        QAbstractScrollArea::keyPressEvent(event);
+    }
+}
+
+bool TimelineView::viewportEvent(QEvent *event)
+{
+    if (event->type() == QEvent::Leave) {
+        m_session.hoverLayer(std::nullopt);
+        m_session.setPointerTime(std::nullopt);
+    } else if (event->type() == QEvent::ToolTip) {
+        const auto *help = static_cast<QHelpEvent *>(event);
+        QToolTip::showText(help->globalPos(), tooltipAt(help->pos()), this);
+        return true;
+    } else if (event->type() == QEvent::NativeGesture) {
+        if (const auto *pinch = static_cast<QNativeGestureEvent *>(event);
+            pinch->gestureType() == Qt::ZoomNativeGesture)
+            zoomAt(pinch->position().x(), 1 / std::max(0.1, 1 + pinch->value()));
+    }
+    return QAbstractScrollArea::viewportEvent(event);
+}
+
+} // namespace layerline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "views/session.h"
+#include "views/timeline/row_painter.h"
+
+#include <QAbstractScrollArea>
+
+namespace layerline {
+
+// Tracks by process and thread under an overview and a ruler. A click selects, a drag measures, Shift+drag pans.
+class TimelineView : public QAbstractScrollArea
+{
+    Q_OBJECT
+
+public:
+    explicit TimelineView(Session &session);
+
+    void rebuild();
+    const TimelineRows &rows() const { return m_rows; }
+    TimeScale scale() const;
+    // In the viewport; empty if its row is not shown.
+    QRectF rectOf(SpanId span) const;
+    QRect rectOf(const TimelineRow &row) const;
+    QRect overviewBand() const;
+
+protected:
+    void paintEvent(QPaintEvent *event) override;
+    void resizeEvent(QResizeEvent *event) override;
+    void mousePressEvent(QMouseEvent *event) override;
+    void mouseMoveEvent(QMouseEvent *event) override;
+    void mouseReleaseEvent(QMouseEvent *event) override;
+    void mouseDoubleClickEvent(QMouseEvent *event) override;
+    void wheelEvent(QWheelEvent *event) override;
+    void keyPressEvent(QKeyEvent *event) override;
+    bool viewportEvent(QEvent *event) override;
+
+private:
+    enum class Drag : std::uint8_t { None, Pressed, Measuring, Panning, Overview };
+    struct Hit {
+        const TimelineRow *row = nullptr;
+        std::optional<LaneBlock> block;
+    };
+
+    QRect rulerBand() const;
+    int rowsOffset() const; // Added to a row's y to get the viewport's.
+    TimeScale wholeScale() const;
+    Hit hitAt(QPointF position);
+    Nanoseconds snappedTime(QPointF position);
+    QString tooltipAt(QPointF position);
+    void click(QPointF position);
+    void zoomAt(double x, double factor);
+    void reveal();
+    void updateScrollBar();
+    void updateActivity();
+
+    Session &m_session;
+    TimelineRows m_rows;
+    std::set<ProcessId> m_collapsed;
+    RowPainter m_painter;
+    std::vector<double> m_activity;
+    Job m_activityJob;
+    Drag m_drag = Drag::None;
+    QPointF m_dragFrom;
+    Nanoseconds m_measureFrom = 0;
+    std::optional<int>
+        m_revealedAt; // While the user has not scrolled from there, resizing keeps the selection in view.
+    bool m_hasRevealedFirst = false;
+};
+
+} // namespace layerline
