@@ -178,10 +178,11 @@ void benchmark(const Case &each, const Path &path)
     });
 }
 
-void benchmarkModel(const ScratchFolder &folder)
+void benchmarkModel(const ScratchFolder &folder, std::string_view format, std::string (*chain)(int))
 {
     const auto attach = [&](int operators) {
-        const Path path = folder.write("chain.onnx", asBytes(onnxChain(operators)));
+        const Path path = folder / "chain";
+        measure(1, [&] { return folder.write("chain", asBytes(chain(operators))) == path; });
         return measure(rounds, [&] {
             TraceBuilder builder;
             const NetworkId network =
@@ -194,7 +195,7 @@ void benchmarkModel(const ScratchFolder &folder)
     };
     const Cost tenth = attach(5'000);
     const Cost whole = attach(50'000);
-    fmt::print("ONNX model of 50,000 operators, read and matched: {:.2f} s of CPU, {:.0f} MiB\n", whole.seconds,
+    fmt::print("{} model of 50,000 operators, read and matched: {:.2f} s of CPU, {:.0f} MiB\n", format, whole.seconds,
                whole.mebibytes);
     printScaling(tenth, whole);
 }
@@ -211,5 +212,6 @@ int main()
                              {"Arm NN profiler, repeated prints", writeRepeatedPrints},
                              {"Arm NN profiler, table", writeTable}})
         benchmark(each, folder / "profile");
-    benchmarkModel(folder);
+    benchmarkModel(folder, "ONNX", onnxChain);
+    benchmarkModel(folder, "TFLite", tfliteChain);
 }

@@ -110,7 +110,7 @@ double timelineFrame(TracePtr trace)
     });
 }
 
-void measureReactions(const TracePtr &trace)
+void measureReactions(const TracePtr &trace, std::string_view size)
 {
     WindowFixture ui(screenSize);
     ui.window->showPage(nullptr);
@@ -120,9 +120,12 @@ void measureReactions(const TracePtr &trace)
     double layer = 0;
     double inference = 0;
     double sort = 0;
-    for (const char *title : {"Layers", "Events", "Entities"}) {
+    ui.session().selectRange({.end = toId<InferenceId>(network.inferences.size() / 2)});
+    ui.trigger("Make this range or capture the baseline");
+    for (const char *title : {"Layers", "Events", "Entities", "Findings", "Why slow", "Heat map", "Compare"}) {
         ui.session().clearSelection();
         ui.trigger(title);
+        settle();
         const auto worst = [](double &slowest, const std::function<void(std::mt19937 &)> &step) {
             slowest = std::max(slowest, p99Of(8, step, true));
         };
@@ -135,9 +138,10 @@ void measureReactions(const TracePtr &trace)
             ui.session().selectInference(toId<InferenceId>(random() % network.inferences.size()));
         });
     }
-    report("Whole window: selecting a layer, the slowest of 24", layer, 50);
-    report("Whole window: selecting an inference, the slowest of 24", inference, 50);
-    report("Whole window: sorting a table, the slowest of 16", sort, 50);
+    fmt::print("The whole window with each tab in front, {}; the slowest of 8 tries in each\n", size);
+    report("  selecting a layer", layer, 50);
+    report("  selecting an inference", inference, 50);
+    report("  sorting a table", sort, 50);
 }
 
 void measureTimeline()
@@ -149,7 +153,7 @@ void measureTimeline()
     const double smallFrame = timelineFrame(generate({.layers = 100, .inferences = 200, .threads = threads}));
     report("Timeline frame, 20 million executions, p99", hugeFrame, 16);
     report(fmt::format("  against 20,000 executions ({:.1f} ms)", smallFrame), hugeFrame / smallFrame, 2, "x");
-    measureReactions(huge);
+    measureReactions(huge, "20 million executions");
 }
 
 void measureLatencyChart()
@@ -176,6 +180,8 @@ void measureGraph()
                      canvas.reveal(toId<LayerId>(random() % 9'000));
                  }),
            16);
+    stage.view.hide();
+    measureReactions(generate({.layers = 10'000, .inferences = 100, .threads = 1, .networks = 1}), "10,000 layers");
 }
 
 void measureLoading()

@@ -50,6 +50,47 @@ std::string modelOf(const std::string &nodesAndWeights, const std::string &outpu
     return field(1, 8) + field(7, nodesAndWeights + field(11, input) + field(12, field(1, output)));
 }
 
+class TfliteWriter
+{
+public:
+    using Table = flatbuffers::Offset<void>;
+
+    Table table(const std::map<int, Table> &offsets, const std::map<int, int> &values = {})
+    {
+        const auto start = m_builder.StartTable();
+        for (const auto &[slot, offset] : offsets)
+            m_builder.AddOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), offset);
+        for (const auto &[slot, number] : values)
+            m_builder.AddElement(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), number, 0);
+        return {m_builder.EndTable(start)};
+    }
+
+    Table numbers(const Numbers &values) { return m_builder.CreateVector(values).Union(); }
+
+    Table tensor(const std::string &name, const Numbers &shape, int buffer = 0)
+    {
+        return table({{0, numbers(shape)}, {3, m_builder.CreateString(name).Union()}}, {{2, buffer}});
+    }
+
+    // The first tensor is the input and the last the output. Operator 0 is CONV_2D and 1 is ADD; buffer 1 has weights.
+    std::string finish(const std::vector<Table> &tensors, const std::vector<Table> &operators)
+    {
+        const Table subgraph = table({{0, tables(tensors)},
+                                      {1, numbers({0})},
+                                      {2, numbers({static_cast<int>(tensors.size()) - 1})},
+                                      {3, tables(operators)}});
+        const Table buffers = tables({table({}), table({{0, m_builder.CreateVector(Buffer(288)).Union()}})});
+        m_builder.Finish(table({{1, tables({table({}, {{0, 3}}), table({})})}, {2, tables({subgraph})}, {4, buffers}}),
+                         "TFL3");
+        return std::string(asText({m_builder.GetBufferPointer(), m_builder.GetSize()}));
+    }
+
+private:
+    Table tables(const std::vector<Table> &values) { return m_builder.CreateVector(values).Union(); }
+
+    flatbuffers::FlatBufferBuilder m_builder;
+};
+
 } // namespace
 
 std::string onnxModel()
@@ -81,32 +122,29 @@ std::string onnxChain(int length)
 
 std::string tfliteModel()
 {
-    flatbuffers::FlatBufferBuilder builder;
-    using Table = flatbuffers::Offset<void>;
-    const auto table = [&](const std::map<int, Table> &offsets, const std::map<int, int> &numbers = {}) {
-        const auto start = builder.StartTable();
-        for (const auto &[slot, offset] : offsets)
-            builder.AddOffset(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), offset);
-        for (const auto &[slot, number] : numbers)
-            builder.AddElement(static_cast<flatbuffers::voffset_t>(4 + 2 * slot), number, 0);
-        return Table(builder.EndTable(start));
-    };
-    const auto numbers = [&](const Numbers &values) { return builder.CreateVector(values).Union(); };
-    const auto tables = [&](const std::vector<Table> &values) { return builder.CreateVector(values).Union(); };
-    const auto tensor = [&](const char *name, const Numbers &shape, int buffer = 0) {
-        return table({{0, numbers(shape)}, {3, builder.CreateString(name).Union()}}, {{2, buffer}});
-    };
-    const Table tensors =
-        tables({tensor("x", {1, 8, 8, 2}), tensor("w", {4, 3, 3, 2}, 1), tensor("v", {4, 1, 1, 2}),
-                tensor("wide", {1, 8, 8, 4}), tensor("narrow", {1, 8, 8, 4}), tensor("y", {1, 8, 8, 4})});
-    const Table operators = tables(
-        {table({{1, numbers({0, 1, -1})}, {2, numbers({3})}, {4, table({}, {{3, 1}})}}, {{3, 1}}),
-         table({{1, numbers({0, 2})}, {2, numbers({4})}}), table({{1, numbers({3, 4})}, {2, numbers({5})}}, {{0, 1}})});
-    const Table subgraph = table({{0, tensors}, {1, numbers({0})}, {2, numbers({5})}, {3, operators}});
-    const Table buffers = tables({table({}), table({{0, builder.CreateVector(Buffer(288)).Union()}})});
-    builder.Finish(table({{1, tables({table({}, {{0, 3}}), table({})})}, {2, tables({subgraph})}, {4, buffers}}),
-                   "TFL3");
-    return std::string(asText({builder.GetBufferPointer(), builder.GetSize()}));
+    TfliteWriter writer;
+    return writer.finish(
+        {writer.tensor("x", {1, 8, 8, 2}), writer.tensor("w", {4, 3, 3, 2}, 1), writer.tensor("v", {4, 1, 1, 2}),
+         writer.tensor("wide", {1, 8, 8, 4}), writer.tensor("narrow", {1, 8, 8, 4}), writer.tensor("y", {1, 8, 8, 4})},
+        {writer.table({{1, writer.numbers({0, 1, -1})}, {2, writer.numbers({3})}, {4, writer.table({}, {{3, 1}})}},
+                      {{3, 1}}),
+         writer.table({{1, writer.numbers({0, 2})}, {2, writer.numbers({4})}}),
+         writer.table({{1, writer.numbers({3, 4})}, {2, writer.numbers({5})}}, {{0, 1}})});
+}
+
+std::string tfliteChain(int length)
+{
+    TfliteWriter writer;
+    std::vector tensors{writer.tensor("x", {1, 8, 8, 4})};
+    std::vector<TfliteWriter::Table> operators;
+    for (int at = 0; at < length; ++at) {
+        const std::string name = "conv" + std::to_string(at);
+        tensors.push_back(writer.tensor(name + "_w", {4, 3, 3, 4}, 1));
+        tensors.push_back(writer.tensor(name, {1, 8, 8, 4}));
+        operators.push_back(
+            writer.table({{1, writer.numbers({2 * at, 2 * at + 1})}, {2, writer.numbers({2 * at + 2})}}));
+    }
+    return writer.finish(tensors, operators);
 }
 
 } // namespace layerline::test

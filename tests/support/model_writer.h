@@ -10,6 +10,7 @@ namespace layerline::test {
 std::string onnxModel();
 // Convolutions named conv0, conv1 and so on, each of the one before.
 std::string onnxChain(int length);
+std::string tfliteChain(int length);
 // Two convolutions of one input, the first with a fused RELU, and their sum.
 std::string tfliteModel();
 
