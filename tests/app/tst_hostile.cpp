@@ -1,7 +1,8 @@
-// Input made to exhaust the Arm NN reader or the loader of all formats. The program runs under limits of address space
+// Input made to exhaust a reader or the loader of all formats. The program runs under limits of address space
 // and of CPU time, which a busy machine does not change, and must end by itself with a message.
 
 #include "support/printing.h"
+#include "support/proto_writer.h"
 #include "support/stream_writer.h"
 
 #include <QTest>
@@ -184,13 +185,32 @@ private slots:
         check(streamWith(attack), "");
     }
 
+    void aMillionLevelsAndMillionsOfFields()
+    {
+        using namespace proto;
+        const auto times = [](std::size_t count, const std::string &text) {
+            return std::string(asText(joined(std::vector(count, Buffer(text.begin(), text.end())))));
+        };
+        const auto event = [](int type, const std::string &fields) {
+            return packet(number(8, 5) + nested(11, number(9, type) + nested(23, "a") + fields));
+        };
+        const std::string annotations = times(1000, times(30'000, nested(4, "")));
+        for (const auto &[content, expected] :
+             {std::pair(times(1'000'000, event(1, "")), "spans open at once"),
+              {times(1'000'000, "app-7 [000] 1.000000: tracing_mark_write: B|7|a\n"), "spans open at once"},
+              {event(3, "") + event(3, annotations) + event(3, ""), "fields take more than"}}) {
+            const ProgramResult result = runConfined(1000, {"summary", m_folder.write("hostile", asBytes(content))});
+            QVERIFY2(result.exitCode == 0 && result.errors.find(expected) != std::string::npos, result.errors.c_str());
+        }
+    }
+
     void runningOutOfMemoryKeepsWhatWasRead()
     {
         std::size_t mebibytes = 16;
         while (mebibytes < 1000 && runConfined(mebibytes, {"--version"}).exitCode != 0)
             mebibytes += 16;
 
-        // Both need 120 MB for their texts alone.
+        // All need 120 MB for their texts alone.
         const std::string filler(4000, 'x');
         const auto labels = [&](StreamWriter &writer, const WrittenNetwork &) {
             repeat(30'000, [&](std::uint64_t index) { writer.label(std::to_string(index) + filler); });
@@ -202,7 +222,14 @@ private slots:
                                   index, filler);
         });
         chrome.close();
-        for (const char *name : {"stream", "chrome"}) {
+        std::ofstream perfetto(m_folder / "perfetto");
+        repeat(30'000, [&](std::uint64_t index) {
+            using namespace proto;
+            perfetto << packet(number(8, index) +
+                               nested(11, number(9, 3) + nested(4, nested(10, "a") + nested(6, filler))));
+        });
+        perfetto.close();
+        for (const char *name : {"stream", "chrome", "perfetto"}) {
             const ProgramResult result = runConfined(mebibytes + 96, {"summary", m_folder / name});
             QVERIFY2(result.exitCode == 0 && result.errors.find("out-of-memory at byte") != std::string::npos,
                      result.errors.c_str());

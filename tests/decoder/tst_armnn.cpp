@@ -1,6 +1,7 @@
 // Sound Arm NN streams, in every form that the protocol allows.
 
 #include "decoder/armnn/describe.h"
+#include "decoder/armnn/guid_coverage.h"
 #include "decoder/armnn/stream_reader.h"
 #include "model/statistics.h"
 #include "support/printing.h"
@@ -194,6 +195,34 @@ private slots:
             const TracePtr plain = load(generateStream(recipe));
             QVERIFY(fingerprint(*fast) == fingerprint(*plain));
             QVERIFY(described(fast) == described(plain));
+        }
+    }
+
+    void anExecutionsGuidsAreCoveredAsSingleOnesAre()
+    {
+        for (std::uint32_t seed = 1; seed <= 4; ++seed) {
+            std::minstd_rand random(seed);
+            armnn::GuidCoverage fast;
+            armnn::GuidCoverage plain;
+            std::uint64_t counter = 1;
+            for (ByteOffset offset = 0; offset < 4000; ++offset) {
+                std::array<Guid, 8> guids{};
+                for (Guid &guid : guids)
+                    guid = Guid{counter += random() % 500 == 0 ? 1 + random() % (10U << 3 * seed) : 1};
+                fast.markExecution(guids, offset);
+                for (std::size_t at = 0; at < guids.size(); ++at) {
+                    if (at == 0 || at == 4 || at == 6)
+                        plain.markWatched(guids[at], offset);
+                    else
+                        plain.markRelationship(guids[at]);
+                }
+                const Guid asked{counter - random() % std::min<std::uint64_t>(counter, 3000)};
+                QCOMPARE(fast.contains(asked), plain.contains(asked));
+                if (random() % 300 == 0)
+                    fast.prune();
+            }
+            QVERIFY(fast.losses(true) == plain.losses(true));
+            QVERIFY(seed == 1 || !plain.losses(true).empty());
         }
     }
 

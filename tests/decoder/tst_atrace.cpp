@@ -295,6 +295,21 @@ private slots:
         QCOMPARE(problemKinds(*endless.span(count * 10 + 6, count * 10 + 7, eventWait).load()), "limit");
     }
 
+    void limitsThatMergeOrLeaveOutSaySo()
+    {
+        AtraceWriter overlapping;
+        for (std::int64_t each = 0; each < 70; ++each)
+            overlapping.span(each * 10, each * 10 + 1, start).span(1000 + each * 10, 1001 + each * 10, eventWait);
+        QCOMPARE(problemKinds(*overlapping.span(900, 901, "[NN_LC_PE]work").load()), "limit");
+
+        std::string tracks;
+        for (int each = 0; each <= 2000; ++each)
+            tracks += fmt::format("app-7 [000] 1.000000: tracing_mark_write: N|7|track{}|tick\n", each);
+        const TracePtr trace = load(asBytes(tracks));
+        QCOMPARE(trace->tracks.back()->info.purpose, "Other asynchronous spans");
+        QCOMPARE(trace->notes.size(), 1U);
+    }
+
     void aBombIsReadUpToTheLimit()
     {
         const std::string text = AtraceWriter().span(1, 2, "before").text() + std::string(50 << 20, ' ') + "\n" +

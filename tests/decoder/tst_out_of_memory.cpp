@@ -2,6 +2,7 @@
 // format. This is a program of its own because it replaces operator new.
 
 #include "decoder/loader.h"
+#include "decoder/memory_watch.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
@@ -126,6 +127,24 @@ private slots:
             }
             QVERIFY2(kept > 0 || !isCapture, target.path().c_str());
         }
+    }
+
+    void theTightestControlGroupSetsTheLimit()
+    {
+        const ScratchFolder folder;
+        const auto write = [&](const std::string &name, std::string_view text) {
+            std::filesystem::create_directories((folder / name).parent_path());
+            folder.write(name, asBytes(text));
+        };
+        QCOMPARE(controlGroupLimit(folder / ""), std::nullopt);
+        write("proc/self/cgroup", "0::/user/app\n");
+        write("sys/fs/cgroup/user/app/memory.max", "max\n");
+        write("sys/fs/cgroup/user/memory.max", "9000\n");
+        QCOMPARE(controlGroupLimit(folder / ""), 9000U);
+        // A version 1 container sees its own group at the top.
+        write("proc/self/cgroup", "5:cpu,cpuacct:/user\n4:memory:/docker/a:b\n");
+        write("sys/fs/cgroup/memory/memory.limit_in_bytes", "70000\n");
+        QCOMPARE(controlGroupLimit(folder / ""), 70000U);
     }
 
     void whenNoSnapshotCanBeMadeTheLastOneIsKept()

@@ -230,6 +230,14 @@ private slots:
         }
     }
 
+    void aSnapshotOfTooManyClocksIsReported()
+    {
+        std::string clocks;
+        for (int id = 1; id <= 17; ++id)
+            clocks += clock(id, 5);
+        QCOMPARE(problemKinds(*load(asBytes(instant(1, "a") + packet(nested(6, clocks))))), "limit");
+    }
+
     void exportsReadBackExactly()
     {
         for (std::uint32_t seed = 0; seed < 100; ++seed) {

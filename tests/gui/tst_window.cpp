@@ -1,4 +1,6 @@
 #include "captures.h"
+#include "support/profile_writer.h"
+#include "views/kit/plot.h"
 #include "window_fixture.h"
 
 #include "app/window/start_page.h"
@@ -244,6 +246,39 @@ private slots:
         const ProgramResult wrong = shoot("nothing");
         QCOMPARE(wrong.exitCode, 2);
         QVERIFY(wrong.errors.find("No layer is named") != std::string::npos);
+    }
+
+    void aScreenshotNeverReplacesTheBaseline()
+    {
+        const ScratchFolder folder;
+        const std::string baseline = folder.write("base.png", diamondCapture());
+        const ProgramResult result = runLayerline(
+            {folder.write("capture.bin", diamondCapture()), "--baseline", baseline, "--screenshot", baseline});
+        QCOMPARE(result.exitCode, 2);
+        QVERIFY(readFile(baseline) == diamondCapture());
+    }
+
+    void whatWasChosenInAPreviewOutlastsIt()
+    {
+        const auto traceOf = [](const std::string &events) { return load(asBytes(withQuotes("[" + events + "]"))); };
+        const std::string late = "{'ph':'X','name':'late','ts':5,'dur':1}";
+        auto preview = std::make_shared<Trace>(*traceOf(late));
+        preview->isPreview = true;
+        Session session;
+        session.setSnapshot(preview);
+        session.selectSpan(SpanId{0});
+        session.toggleMark({5000, 6000});
+        session.setSnapshot(traceOf("{'ph':'X','name':'early','ts':1,'dur':1}," + late));
+        QCOMPARE(session.trace().nameOf(session.selection().span.value()), "late");
+        QCOMPARE(session.marks().size(), 1U);
+    }
+
+    void anAxisHasAScaleHoweverFewTicksItHasRoomFor()
+    {
+        for (int highest = 1; highest < 500; ++highest) {
+            const auto ticks = Plot::Axis::round(0, highest, 2, [](double) { return QString(); }).ticks.size();
+            QVERIFY(2 <= ticks && ticks <= 4);
+        }
     }
 
 private:

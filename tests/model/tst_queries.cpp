@@ -159,6 +159,13 @@ private slots:
         QCOMPARE(trace->title(TrackId{2}), "worker 245 24");
     }
 
+    void textIsMeasuredAndCutByCharacters()
+    {
+        QCOMPARE(terminalWidth("µs 卷积e\u0301"), 8U);
+        QCOMPARE(shortened("卷积层一二三", 6), "卷积层一二三");
+        QCOMPARE(shortened("卷积层一二三", 5), "卷积…二三");
+    }
+
     void printableTextCannotSteerATerminal()
     {
         QCOMPARE(printable(std::string("a\n\r\t\x1b[2J\x7f\0µ€", 15)), "a\\n\\r\\t\\x1b[2J\\x7f\\x00µ€");
