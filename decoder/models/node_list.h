@@ -21,6 +21,8 @@ public:
 class NodeList
 {
 public:
+    void expect(std::size_t count) { m_model.nodes.reserve(std::min(count, maxDescriptionBytes / sizeof(ModelNode))); }
+
     // Throws ModelTooLarge.
     void charge(std::size_t bytes)
     {

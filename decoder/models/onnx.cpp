@@ -1,16 +1,17 @@
 #include "decoder/models/onnx.h"
 
 #include "decoder/bounded_arena.h"
-#include "decoder/local_map.h"
 #include "decoder/models/onnx_shapes.h"
 #include "model/operators/macs.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 #include <google/protobuf/stubs/logging.h>
 #include <onnx/onnx_pb.h>
 
 #include <array>
 #include <cstring>
+#include <deque>
 
 namespace layerline::models {
 namespace {
@@ -79,31 +80,71 @@ std::optional<Shape> shortList(const onnx::TensorProto *tensor)
     return values;
 }
 
+// A graph's tensors by name, in the order they were met, which is also the order they are used in.
+class Values
+{
+public:
+    explicit Values(const onnx::GraphProto &graph) : m_index(countNames(graph) * 5 / 4) {}
+
+    // `name` must be one that the graph declares, or that a node writes. References stay valid.
+    Value &operator[](std::string_view name)
+    {
+        Value *&value = m_index[name];
+        if (!value)
+            value = &m_values.emplace_back();
+        return *value;
+    }
+
+    const Value &read(std::string_view name) const
+    {
+        const auto known = m_index.find(name);
+        return known == m_index.end() ? m_unknown : *known->second;
+    }
+
+private:
+    static std::size_t countNames(const onnx::GraphProto &graph)
+    {
+        std::size_t count = graph.initializer_size();
+        for (const auto *declarations : {&graph.input(), &graph.value_info(), &graph.output()})
+            count += declarations->size();
+        for (const onnx::NodeProto &node : graph.node())
+            count += node.output().size();
+        return count;
+    }
+
+    Value m_unknown;
+    std::deque<Value> m_values;
+    absl::flat_hash_map<std::string_view, Value *> m_index; // Made so large that it never grows: see LocalMap.
+};
+
 class GraphReader
 {
 public:
-    ModelFile read(const onnx::GraphProto &graph)
+    explicit GraphReader(const onnx::GraphProto &graph) : m_graph(graph), m_values(graph) {}
+
+    ModelFile read()
     {
-        for (const auto *declarations : {&graph.input(), &graph.value_info(), &graph.output()}) {
+        m_nodes.expect(m_graph.node_size() + 2);
+        for (const auto *declarations : {&m_graph.input(), &m_graph.value_info(), &m_graph.output()}) {
             for (const onnx::ValueInfoProto &declaration : *declarations)
                 declare(declaration);
         }
-        for (const onnx::TensorProto &tensor : graph.initializer())
+        for (const onnx::TensorProto &tensor : m_graph.initializer())
             define(tensor.name(), tensor);
-        for (const onnx::ValueInfoProto &input : graph.input()) {
+        for (const onnx::ValueInfoProto &input : m_graph.input()) {
             // Old models list their weights among the inputs.
             if (Value &value = m_values[input.name()]; !value.constant)
                 value.producer = m_nodes.addEnd(NodeKind::Input, input.name(), value.info(), 0);
         }
         // ONNX Runtime turns constants into weights before it numbers the nodes.
         int index = 0;
-        for (const onnx::NodeProto &node : graph.node()) {
+        for (const onnx::NodeProto &node : m_graph.node()) {
             if (node.op_type() != "Constant" || node.output_size() != 1)
                 readNode(node, index++);
             else if (node.attribute_size() == 1 && node.attribute(0).has_t())
                 define(node.output(0), node.attribute(0).t());
         }
-        for (const onnx::ValueInfoProto &output : graph.output()) {
+        for (const onnx::ValueInfoProto &output : m_graph.output()) {
             const Value &value = m_values[output.name()];
             m_nodes.addEnd(NodeKind::Output, output.name(), value.info(), 0, value.producer);
         }
@@ -145,7 +186,7 @@ private:
         ShapeQuestion question{.type = proto.op_type()};
         std::uint64_t weightBytes = 0;
         for (const std::string &input : proto.input()) {
-            const Value &value = m_values[input];
+            const Value &value = m_values.read(input);
             operation.inputs.push_back(m_nodes.charged(value.info()));
             if (question.inputs.size() == 1)
                 question.secondInputValues = shortList(value.constant);
@@ -196,12 +237,12 @@ private:
         const std::string &type = proto.op_type();
         const bool changesType = type == "Cast" || type.ends_with("uantizeLinear") || type.ends_with("Integer");
         if (output.shape && output.type.empty() && !changesType)
-            output.type = m_values[proto.input(0)].type;
+            output.type = m_values.read(proto.input(0)).type;
     }
 
+    const onnx::GraphProto &m_graph;
+    Values m_values;
     NodeList m_nodes;
-    // Its keys are views of the model, and references to its values survive insertion.
-    LocalMap<std::string_view, Value> m_values;
 };
 
 } // namespace
@@ -219,7 +260,7 @@ try {
     auto &model = arena.make<onnx::ModelProto>();
     if (!model.ParseFromArray(content.data(), static_cast<int>(content.size())) || !model.has_graph())
         return refuse("This is no ONNX model, or one that is cut short or damaged. Copy the file again.");
-    return GraphReader().read(model.graph());
+    return GraphReader(model.graph()).read();
 } catch (const ArenaFull &) {
     throw ModelTooLarge();
 }
