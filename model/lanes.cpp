@@ -15,13 +15,15 @@ std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nan
 {
     std::vector<LaneBlock> result;
     const auto [first, end] = rowsTouching(table, range);
-    // Neighbours in a lane of inferences lie far apart in the table. Read a group at a time, their cache misses
-    // overlap.
+    // Neighbours in a lane of inferences lie far apart in the table. Read a group at a time, and asked for a group
+    // ahead, their cache misses overlap.
     std::array<LaneBlock, std::size_t{1} << pyramidFanOutBits> group;
     std::size_t groupEnd = 0;
     const auto leafAt = [&, endRow = end](std::size_t row) {
         if (row >= groupEnd) {
             groupEnd = std::min((row / group.size() + 1) * group.size(), endRow);
+            for (std::size_t next = groupEnd; next < std::min(groupEnd + group.size(), endRow); ++next)
+                table.prefetchTime(spans[next]);
             for (std::size_t at = row; at < groupEnd; ++at)
                 group[at % group.size()] = LaneBlock::of(table, spans[at]);
         }

@@ -75,6 +75,8 @@ public:
     SpanState state(SpanId id) const { return toId<SpanState>(m_tags[raw(id)].state); }
     Span operator[](SpanId id) const { return {time(id), site(id), track(id), state(id)}; }
 
+    void prefetchTime(SpanId id) const { __builtin_prefetch(&m_times[raw(id)]); }
+
     // What the extras would tell, without decoding them.
     bool hasEventsAmongFacts(SpanId id) const { return (fieldsOf(id) & (HasEntity | HasStartEvent)) == HasEntity; }
     bool endsOnAnotherTrack(SpanId id) const { return (fieldsOf(id) & HasEndTrack) != 0; }
