@@ -65,7 +65,9 @@ protected:
     QString text(std::size_t row, int column, bool isForCopy) const override
     {
         const Cell &cell = m_rows[m_order[row]].cells[column];
-        return isForCopy && cell.value ? QString::number(*cell.value, 'g', 15) : cell.text;
+        if (isForCopy && cell.value)
+            return QString::number(*cell.value, 'g', 15);
+        return cell.wording ? cell.wording() : cell.text;
     }
 
     QVariant extra(std::size_t row, int column, int role) const override
@@ -74,7 +76,7 @@ protected:
         return role == Qt::ForegroundRole && colour.isValid() ? colour : QVariant();
     }
 
-    void reorder() override { setRows(std::vector(m_rows)); }
+    void reorder() override { setRows(std::move(m_rows)); }
 
 private:
     // Cells without a value come last either way.
@@ -157,7 +159,9 @@ void ResultTable::leaveEvent(QEvent *)
 
 ResultTable::Cell timeCell(std::optional<Nanoseconds> time)
 {
-    return time ? ResultTable::Cell{durationText(*time), static_cast<double>(*time)} : ResultTable::Cell();
+    if (!time)
+        return {};
+    return {.value = static_cast<double>(*time), .wording = [time = *time] { return durationText(time); }};
 }
 
 } // namespace layerline

@@ -14,6 +14,8 @@ public:
         QString text;
         std::optional<double> value; // What it sorts by and is copied as, if not its text.
         QColor colour;               // May be left invalid.
+        // Stands in for `text`. A table of 10,000 layers shows 30, and wording them all would hold up a selection.
+        std::function<QString()> wording;
     };
     struct Row {
         std::vector<Cell> cells;

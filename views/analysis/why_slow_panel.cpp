@@ -104,12 +104,13 @@ void WhySlowPanel::display(const Explanation &why)
     const auto add = [&](const QString &name, Nanoseconds excess, std::optional<Nanoseconds> time = {},
                          std::optional<LayerId> layer = {}) {
         const auto value = static_cast<double>(excess);
-        parts.emplace_back(excess, ResultTable::Row{{{name},
-                                                     timeCell(time),
-                                                     timeCell(time ? std::optional(*time - excess) : std::nullopt),
-                                                     {plain(formatChange(excess)), value},
-                                                     {{}, value}},
-                                                    layer});
+        parts.emplace_back(
+            excess, ResultTable::Row{{{name},
+                                      timeCell(time),
+                                      timeCell(time ? std::optional(*time - excess) : std::nullopt),
+                                      {.value = value, .wording = [excess] { return plain(formatChange(excess)); }},
+                                      {{}, value}},
+                                     layer});
     };
     for (const LayerExcess &part : why.layers)
         add(plain(labelOf(*session().network()->graph, part.layer)), part.excess(), part.time, part.layer);
