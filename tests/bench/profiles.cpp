@@ -193,18 +193,26 @@ void benchmarkModel(const ScratchFolder &folder, std::string_view format, std::s
             return std::cmp_equal(attachment.value().matchedLayers(), operators);
         });
     };
-    const Cost tenth = attach(5'000);
-    const Cost whole = attach(50'000);
-    fmt::print("{} model of 50,000 operators, read and matched: {:.2f} s of CPU, {:.0f} MiB\n", format, whole.seconds,
-               whole.mebibytes);
-    printScaling(tenth, whole);
+    // Two steps, because only the smallest model fits in the processor's cache.
+    Cost tenth = attach(5'000);
+    for (const int operators : {50'000, 500'000}) {
+        const Cost whole = attach(operators);
+        fmt::print("{} model of {} operators, read and matched: {:.2f} s of CPU, {:.0f} MiB\n", format, operators,
+                   whole.seconds, whole.mebibytes);
+        printScaling(std::exchange(tenth, whole), whole);
+    }
 }
 
 } // namespace
 
-int main()
+// With any argument, only the models.
+int main(int argumentCount, char **)
 {
     const ScratchFolder folder;
+    benchmarkModel(folder, "ONNX", onnxChain);
+    benchmarkModel(folder, "TFLite", tfliteChain);
+    if (argumentCount > 1)
+        return 0;
     for (const Case &each : {Case{"Chrome JSON, X", writeChrome<Kind::Slices>, true},
                              {"Chrome JSON, B and E", writeChrome<Kind::BeginsAndEnds>, true},
                              {"ONNX Runtime", writeChrome<Kind::OnnxRuntime>, true},
@@ -212,6 +220,4 @@ int main()
                              {"Arm NN profiler, repeated prints", writeRepeatedPrints},
                              {"Arm NN profiler, table", writeTable}})
         benchmark(each, folder / "profile");
-    benchmarkModel(folder, "ONNX", onnxChain);
-    benchmarkModel(folder, "TFLite", tfliteChain);
 }
