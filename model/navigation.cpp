@@ -1,5 +1,7 @@
 #include "model/navigation.h"
 
+#include "model/percentile.h"
+
 #include <cctype>
 
 namespace layerline {
@@ -56,6 +58,22 @@ std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Tra
         }
     }
     return std::nullopt;
+}
+
+TimeRange busyRange(const Trace &trace)
+{
+    constexpr std::size_t samples = 1000;
+    if (trace.spans.size() < samples)
+        return trace.extent;
+    std::vector<Nanoseconds> begins;
+    std::vector<Nanoseconds> ends;
+    for (std::size_t sample = 0; sample < samples; ++sample) {
+        const auto span = toId<SpanId>(trace.spans.firstRow() + sample * trace.spans.size() / samples);
+        begins.push_back(trace.spans.time(span).begin);
+        ends.push_back(trace.spans.time(span).end);
+    }
+    const TimeRange busy{percentileOf(begins, 1), percentileOf(ends, 99)};
+    return busy.duration() > 0 && busy.duration() < trace.extent.duration() / 4 ? busy : trace.extent;
 }
 
 bool containsText(std::string_view text, std::string_view query)

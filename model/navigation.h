@@ -26,6 +26,9 @@ std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step
 // The span of `other` with the same times, name and track title, for two traces whose ids have nothing in common.
 std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other);
 
+// The whole trace, unless a few stray spans make it several times as long as the rest need.
+TimeRange busyRange(const Trace &trace);
+
 // A span stands for all of its name that belong to no layer.
 using SearchMatch = std::variant<std::pair<NetworkId, LayerId>, TrackId, CounterId, SpanId>;
 

@@ -144,7 +144,7 @@ void Session::chooseFirstScreen()
         const Nanoseconds latency = std::min((*network())[*first.inference].latency, maxTime / inferencesInView);
         m_visible = {0, std::max<Nanoseconds>(inferencesInView * latency, 1'000'000'000)};
     } else {
-        bringIntoView(selectedTime().value_or(trace().extent), true);
+        bringIntoView(selectedTime().value_or(busyRange(trace())), true);
     }
 }
 

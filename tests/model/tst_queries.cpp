@@ -126,6 +126,22 @@ class QueryTest : public QObject
     Q_OBJECT
 
 private slots:
+    void theBusyRangeLeavesOutStraySpans()
+    {
+        const auto withStrayAt = [](Nanoseconds stray) {
+            TraceBuilder builder;
+            const TrackId track = builder.addTrack({.process = builder.addProcess({})});
+            const SiteId site = builder.addSite({});
+            builder.addSpan({{stray, stray + 1}, site, track});
+            for (Nanoseconds time = 100'000; time < 110'000; time += 2)
+                builder.addSpan({{time, time + 1}, site, track});
+            return busyRange(*builder.finish());
+        };
+        const TimeRange busy = withStrayAt(0);
+        QVERIFY(busy.begin >= 100'000 && busy.duration() > 9'700);
+        QCOMPARE(withStrayAt(90'000), (TimeRange{90'000, 109'999}));
+    }
+
     void numbersAreWrittenForPeople()
     {
         const std::vector<std::pair<std::string, std::string>> cases{
