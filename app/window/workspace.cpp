@@ -172,7 +172,7 @@ void Workspace::applyDefaultSizes()
     const int top = m_docks[Inferences]->isHidden() ? 1 : std::clamp(part(height(), 0.15), 104, 180);
     const int bottom = part(height(), 0.25);
     const int middle = height() - top - bottom;
-    const int graph = m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), 0.25), 300, 560);
+    const int graph = m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), 0.27), 300, 560);
     const int details = std::clamp(part(width(), 0.19), 270, 400);
 
     // The timeline gets what its rows need, within reason, and the waterfall the rest.

@@ -219,12 +219,17 @@ bool isDriftShared(const Comparison &result)
     return lead >= 0;
 }
 
+bool isNoticeable(double ratio)
+{
+    return std::abs(std::log(ratio)) >= std::log(1.05);
+}
+
 std::string describeDrift(const Comparison &result)
 {
     const double ratio = *result.driftRatio;
     if (!isDriftShared(result))
         return fmt::format("Layers changed unevenly; the middle change, weighted by time, is {}.", formatRatio(ratio));
-    if (std::abs(std::log(ratio)) < std::log(1.05))
+    if (!isNoticeable(ratio))
         return fmt::format("The change that all layers share is {}.", formatRatio(ratio));
     return fmt::format("All layers share a change of {}: the device's speed, or a real {} of everything.",
                        formatRatio(ratio), ratio > 1 ? "slowdown" : "speed-up");
@@ -244,8 +249,11 @@ std::string describeGroup(const Comparison &result, Change change)
     }
     const std::string total = formatChange(scaledTime(1, cost)) + (result.latencyRatio ? " an inference" : "");
     const std::string count = formatCount(layers.size(), "layer");
-    if (change == Change::Added || change == Change::Removed)
-        return fmt::format("{} {} {}: {}.", count, layers.size() == 1 ? "was" : "were", nameOf(change), total);
+    if (change == Change::Added || change == Change::Removed) {
+        const bool isScaled = change == Change::Removed && isNoticeable(result.driftRatio.value_or(1));
+        return fmt::format("{} {} {}: {}{}.", count, layers.size() == 1 ? "was" : "were", nameOf(change), total,
+                           isScaled ? ", at the new speed" : "");
+    }
     if (layers.size() > 1) {
         return fmt::format("{} are {} than the rest ({}): {}.", count, nameOf(change), total,
                            mention(result.changed.graph(), layers));

@@ -52,7 +52,7 @@ void GraphPanel::refresh()
                  : hasGraph                     ? tr("Laying out the graph…")
                  : session().trace().isComplete ? tr("This capture holds no network graph.")
                                                 : tr("Waiting for a network to be loaded."));
-    setSubtitle(hasGraph ? session().scopeText() : QString());
+
     recolour();
 }
 
@@ -101,6 +101,11 @@ void GraphPanel::recolour()
     m_colouringChoice->setVisible(picture && m_colouringChoice->count() > 1);
     m_canvas->setColouring(colourings.empty() ? std::nullopt
                                               : std::optional(colourings[m_colouringChoice->currentIndex()]));
+
+    // A special colouring has a scope of its own.
+    const bool isSpecial = session().annotations().graphColouring && !colourings.empty() &&
+                           m_colouringChoice->currentIndex() == m_colouringChoice->count() - 1;
+    setSubtitle(picture && !isSpecial ? session().scopeText() : QString());
 
     // The first screen answers where the time goes, so it shows the heaviest layer.
     if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !session().selection().layer) {

@@ -49,7 +49,7 @@ public:
         std::vector<Heading> headings{{tr("Layer"), false, tr("A layer of Android's software stack")}};
         for (const Phase phase : sheet.phases())
             headings.push_back({plain(titleOf(phase)), true, helpOn(phase), "ns"});
-        headings.push_back({tr("Share"), true, tr("The layer's share of all layers' execution time")});
+        headings.push_back({tr("Of execution"), true, tr("The layer's share of all layers' execution time")});
         update(std::move(headings), [&] {
             m_sheet = sheet;
             return nnapi::tableLayers.size() + 1;

@@ -223,10 +223,14 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
         painter.fillRect(QRectF(at, label.size()), colour);
     painter.setPen(ink);
     painter.drawStaticText(at, label);
-    if (room > label.size().width() + 64 && span.state != SpanState::Unplaced) {
+    const double spare = room - label.size().width();
+    if (spare <= 64 || span.state == SpanState::Unplaced)
+        return;
+    const QString duration = spanDurationText(span, false);
+    // Only a plain duration is sure to fit.
+    if (span.state == SpanState::Complete || painter.fontMetrics().horizontalAdvance(duration) + 5 <= spare) {
         painter.setPen(blend(ink, colour, 0.25));
-        painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter,
-                         spanDurationText(span, false));
+        painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter, duration);
     }
 }
 
