@@ -107,7 +107,7 @@ private:
 
     void timeRows(const QString &name, Nanoseconds time)
     {
-        rawRow(muted(name), exactText(time - m_session.origin()) + "<br>" + muted(tr("clock %1 ns").arg(time)));
+        rawRow(muted(name), exactText(time - m_session.origin()) + "<br>" + muted(tr("clock %1\u00a0ns").arg(time)));
     }
 
     void statisticsRows(const QString &heading, const Distribution &times)
@@ -223,7 +223,7 @@ private:
             return;
         }
         statisticsRows(statisticsHeading(), *found->durations);
-        m_details.distributionTitle = tr("Duration of this layer");
+        m_details.distributionTitle = tr("Duration");
         row(tr("Share of time"), percentText(statistics()->share(id)));
         if (const std::optional<double> rate = macRate(graph()[id], *found))
             row(tr("MACs/s"), quantityText(*rate));
