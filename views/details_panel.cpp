@@ -84,7 +84,7 @@ void DetailsPanel::drawHistogram()
     std::vector<Plot::Series> series{bars};
     QString caption = m_details.distributionTitle;
     if (histogram.beyond > 0)
-        caption += tr(", %1 beyond %2").arg(countText(histogram.beyond), durationText(histogram.high()));
+        caption += tr(", with %1 more beyond %2").arg(countText(histogram.beyond), durationText(histogram.high()));
     if (!chosen.points.isEmpty())
         series.push_back(chosen);
     m_caption->setText(caption);
