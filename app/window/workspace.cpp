@@ -182,8 +182,11 @@ void Workspace::applyDefaultSizes()
     resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
     resizeDocks({m_docks[Timeline], m_docks[Executions]}, {timeline, middle - timeline}, Qt::Vertical);
     resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
+    // Widths that do not add up exactly would shift by a pixel with a later layout.
+    const int separators =
+        (graph > 0 ? 2 : 1) * style()->pixelMetric(QStyle::PM_DockWidgetSeparatorExtent, nullptr, this);
     resizeDocks({m_docks[GraphDock], m_docks[Timeline], m_docks[DetailsDock]},
-                {std::max(graph, 1), std::max(width() - graph - details, 1), details}, Qt::Horizontal);
+                {std::max(graph, 1), std::max(width() - graph - details - separators, 1), details}, Qt::Horizontal);
 }
 
 void Workspace::resizeEvent(QResizeEvent *event)
