@@ -101,6 +101,17 @@ public:
         return known == m_index.end() ? m_unknown : *known->second;
     }
 
+    // A large model's table does not fit in the processor's cache, so names are announced a little before their use.
+    void announce(std::string_view name) const { m_index.prefetch(name); }
+
+    void announce(const onnx::NodeProto &node) const
+    {
+        for (const auto *names : {&node.input(), &node.output()}) {
+            for (const std::string &name : *names)
+                announce(name);
+        }
+    }
+
 private:
     static std::size_t countNames(const onnx::GraphProto &graph)
     {
@@ -129,8 +140,13 @@ public:
             for (const onnx::ValueInfoProto &declaration : *declarations)
                 declare(declaration);
         }
-        for (const onnx::TensorProto &tensor : m_graph.initializer())
-            define(tensor.name(), tensor);
+        const auto &weights = m_graph.initializer();
+        for (int at = 0; at < weights.size(); ++at) {
+            constexpr int ahead = 8;
+            if (at + ahead < weights.size())
+                m_values.announce(weights[at + ahead].name());
+            define(weights[at].name(), weights[at]);
+        }
         for (const onnx::ValueInfoProto &input : m_graph.input()) {
             // Old models list their weights among the inputs.
             if (Value &value = m_values[input.name()]; !value.constant)
@@ -138,7 +154,10 @@ public:
         }
         // ONNX Runtime turns constants into weights before it numbers the nodes.
         int index = 0;
-        for (const onnx::NodeProto &node : m_graph.node()) {
+        for (int at = 0; at < m_graph.node_size(); ++at) {
+            if (at + 1 < m_graph.node_size())
+                m_values.announce(m_graph.node(at + 1));
+            const onnx::NodeProto &node = m_graph.node(at);
             if (node.op_type() != "Constant" || node.output_size() != 1)
                 readNode(node, index++);
             else if (node.attribute_size() == 1 && node.attribute(0).has_t())

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <map>
+#include <numeric>
 
 namespace layerline {
 namespace {
@@ -105,10 +106,17 @@ class NameMatcher
 public:
     NameMatcher(const Graph &graph, const ModelFile &model) : m_graph(graph), m_model(model)
     {
+        // Growing would hash every name again, in no order.
+        m_byName.reserve(std::transform_reduce(model.nodes.begin(), model.nodes.end(), std::size_t{0}, std::plus(),
+                                               [](const ModelNode &node) { return node.names.size(); }));
         for (std::size_t at = 0; at < model.nodes.size(); ++at) {
+            if (at + ahead < model.nodes.size()) {
+                for (const std::string &name : model.nodes[at + ahead].names)
+                    m_byName.prefetch(name);
+            }
             const ModelNode &node = model.nodes[at];
             if (node.kind == NodeKind::Operator)
-                m_byIndex.emplace(std::pair(node.subgraph, node.index), at);
+                m_operators.push_back(at);
             const bool isEnd = node.kind == NodeKind::Input || node.kind == NodeKind::Output;
             for (const std::string &name : node.names)
                 (isEnd ? m_endsByName : m_byName).emplace(name, at);
@@ -124,6 +132,8 @@ public:
         }
         Nodes nodes;
         for (const LayerId id : m_graph.ids()) {
+            if (raw(id) + ahead < m_graph.layers.size())
+                m_byName.prefetch(m_graph.layers[raw(id) + ahead].name);
             const Layer &layer = m_graph[id];
             // An output's name is also that of the operator which writes it.
             const bool isEnd = m_graph.kind == GraphKind::DataFlow && (layer.inputs.empty() || !hasConsumer[raw(id)]);
@@ -142,6 +152,9 @@ public:
 
 private:
     using Found = tl::expected<std::optional<std::size_t>, Refusal>;
+
+    // A large model's table does not fit in the processor's cache, so its slots are asked for this much early.
+    static constexpr std::size_t ahead = 8;
 
     Found find(const Layer &layer)
     {
@@ -177,13 +190,15 @@ private:
     Found findIndexed(const Layer &layer, const IndexedName &name)
     {
         const Family family(name.type);
-        const auto known = m_byIndex.find(std::pair(name.subgraph.value_or(0), name.index));
-        if (known == m_byIndex.end()) {
+        const auto known = std::ranges::equal_range(
+            m_operators, std::pair(name.subgraph.value_or(0), name.index), {},
+            [&](std::size_t at) { return std::pair(m_model.nodes[at].subgraph, m_model.nodes[at].index); });
+        if (known.empty()) {
             if (family.isKnown())
                 return contradiction("layer {} is operator {}, which the model does not have", layer.name, name.index);
             return std::nullopt;
         }
-        const std::size_t at = known->second;
+        const std::size_t at = known.front();
         const std::string &type = m_model.nodes[at].operation.type;
         const bool hasActivation =
             at + 1 < m_model.nodes.size() && m_model.nodes[at + 1].kind == NodeKind::FusedActivation;
@@ -230,7 +245,7 @@ private:
     const ModelFile &m_model;
     absl::flat_hash_map<std::string_view, std::size_t> m_byName;
     absl::flat_hash_map<std::string_view, std::size_t> m_endsByName;
-    absl::flat_hash_map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> m_byIndex;
+    std::vector<std::size_t> m_operators;
     std::optional<std::uint32_t> m_parsedSubgraph;
 };
 

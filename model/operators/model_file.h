@@ -22,8 +22,8 @@ struct ModelNode {
 
 // What a .tflite or .onnx file says that a network computes.
 struct ModelFile {
-    std::string name; // The file's, without its folder.
-    std::vector<ModelNode> nodes;
+    std::string name;             // The file's, without its folder.
+    std::vector<ModelNode> nodes; // Operators stand in the order of their subgraph and index.
 };
 
 } // namespace layerline
