@@ -61,9 +61,8 @@ Status checkNotAmong(const std::filesystem::path &path, std::span<const std::fil
 
 Status writeAtomically(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs,
                        const std::function<Status(std::ostream &)> &write)
-{
+try {
     std::error_code ignored;
-
     if (Status status = checkNotAmong(path, inputs).and_then([&] { return checkOrdinary(path); }); !status)
         return status;
 
@@ -81,6 +80,8 @@ Status writeAtomically(const std::filesystem::path &path, std::span<const std::f
     if (!out.flush() || ::fsync(temporary.descriptor) != 0 || ::rename(temporary.path.c_str(), target.c_str()) != 0)
         return tl::unexpected(cannotWrite(path));
     return {};
+} catch (const std::bad_alloc &) {
+    return tl::unexpected(aboutFile(path, {"Memory ran out while it was written. Free some and try again."}));
 }
 
 } // namespace layerline

@@ -16,7 +16,7 @@ Status checkOrdinary(const std::filesystem::path &path);
 Status checkNotAmong(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs);
 
 // Writes beside `path` and renames into place, so that `path` holds either what it did or the whole result. Makes
-// both checks above. A refusal's message starts with the path.
+// both checks above. Running out of memory is a refusal too, and a refusal's message starts with the path.
 Status writeAtomically(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs,
                        const std::function<Status(std::ostream &)> &write);
 

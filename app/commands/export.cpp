@@ -97,16 +97,12 @@ Status exportTo(const std::filesystem::path &output, const ExportFormat &format,
     std::vector<std::filesystem::path> inputs = source.files;
     if (source.capture)
         inputs.push_back(*source.capture);
-    try {
-        return writeAtomically(output, inputs, [&](std::ostream &file) -> Status {
-            StoppableBuffer buffer(file, stop);
-            std::ostream stream(&buffer);
-            const Status status = format.write(source, stream, stop);
-            return stop.stop_requested() ? tl::unexpected(aboutFile(output, {"The export was cancelled."})) : status;
-        });
-    } catch (const std::bad_alloc &) {
-        return tl::unexpected(aboutFile(output, {"Memory ran out while it was written. Free some and try again."}));
-    }
+    return writeAtomically(output, inputs, [&](std::ostream &file) -> Status {
+        StoppableBuffer buffer(file, stop);
+        std::ostream stream(&buffer);
+        const Status status = format.write(source, stream, stop);
+        return stop.stop_requested() ? tl::unexpected(aboutFile(output, {"The export was cancelled."})) : status;
+    });
 }
 
 ExitCode runExport(const ExportOptions &options)

@@ -340,6 +340,7 @@ private slots:
                                  [](std::ostream &out) { return out << "half" << std::flush, refuse("no"); }));
         QVERIFY(!writeAtomically(output, inputs,
                                  [](std::ostream &out) { return out.setstate(std::ios::badbit), Status(); }));
+        QVERIFY(!writeAtomically(output, inputs, [](std::ostream &) -> Status { throw std::bad_alloc(); }));
         QCOMPARE(asText(readFile(output)), "old");
 
         std::filesystem::create_symlink(inputs[0], folder / "symbolic");

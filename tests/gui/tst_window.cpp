@@ -273,6 +273,13 @@ private slots:
         QCOMPARE(session.marks().size(), 1U);
     }
 
+    void workThatRunsOutOfMemoryGivesTheWindowBack()
+    {
+        WindowFixture ui;
+        QVERIFY(waitForWork(*ui.window, "Working…", [] {}));
+        QVERIFY(!waitForWork(*ui.window, "Working…", [] { throw std::bad_alloc(); }));
+    }
+
     void anAxisHasAScaleHoweverFewTicksItHasRoomFor()
     {
         for (int highest = 1; highest < 500; ++highest) {

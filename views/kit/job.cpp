@@ -1,10 +1,9 @@
 #include "views/kit/job.h"
 
 #include <QCoreApplication>
+#include <QProgressDialog>
 #include <QThreadPool>
 
-#include <QEventLoop>
-#include <QProgressDialog>
 #include <sys/resource.h>
 #include <unistd.h>
 #include <utility>
@@ -87,21 +86,22 @@ void Job::launch(const std::shared_ptr<State> &state)
     });
 }
 
-void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
+bool waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
 {
     QProgressDialog progress(label, {}, 0, 0, &window);
     progress.setMinimumDuration(400);
     progress.setValue(0);
-    QEventLoop loop;
+    bool isDone = false;
     Job job;
     job.start(
         [&](const std::stop_token &) {
             work();
             return true;
         },
-        [&](bool) { loop.quit(); });
+        [&](bool) { isDone = true; });
     while (job.isRunning())
-        loop.exec(QEventLoop::ExcludeUserInputEvents);
+        QCoreApplication::processEvents(QEventLoop::ExcludeUserInputEvents | QEventLoop::WaitForMoreEvents);
+    return isDone;
 }
 
 } // namespace layerline

@@ -54,7 +54,7 @@ private:
     std::shared_ptr<State> m_state;
 };
 
-// Runs `work` off the UI thread. Until it returns the window is painted but takes no input.
-void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
+// Runs `work` off the UI thread. Until it returns the window is painted but takes no input. False if memory ran out.
+bool waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
 
 } // namespace layerline

@@ -61,9 +61,9 @@ std::optional<std::filesystem::path> LiveRecording::askWhere()
 bool LiveRecording::saveAs(const std::filesystem::path &path)
 {
     Status status = checkNotAmong(path, m_shell.openFiles());
-    if (status)
-        waitForWork(m_shell.widget(), tr("Copying the recording…"),
-                    [&, file = m_file] { status = file->saveAs(path); });
+    const auto save = [&, file = m_file] { status = file->saveAs(path); };
+    if (status && !waitForWork(m_shell.widget(), tr("Copying the recording…"), save))
+        status = refuse("Memory ran out while the recording was saved. Free some and try again.");
     m_shell.showBanner("save", status ? QString() : plain(status.error().message));
     if (status)
         m_shell.rememberFile(path);
