@@ -48,6 +48,8 @@ add_compile_options(-O0 -Wno-maybe-uninitialized)
 set(commonHeaders <QTest> <random> <filesystem> <ranges> <fmt/core.h> <tl/expected.hpp> <nlohmann/json.hpp>)
 layerline_test_header(core_test_header HEADERS ${commonHeaders} LIBRARIES layerline_test_support)
 layerline_tests(model core_test_header)
+set_tests_properties(model_snapshots PROPERTIES
+                     ENVIRONMENT "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/tsan.supp'")
 layerline_tests(decoder core_test_header)
 layerline_tests(fuzz core_test_header)
 target_link_libraries(fuzz_inputs PRIVATE layerline_fuzz_targets)
