@@ -26,6 +26,11 @@ bool startsInAnyCase(std::string_view text, std::string_view prefix)
     return text.size() >= prefix.size() && strncasecmp(text.begin(), prefix.begin(), prefix.size()) == 0;
 }
 
+std::string overlongMessage()
+{
+    return fmt::format("A line longer than {} KiB was skipped.", maxLineBytes >> 10);
+}
+
 } // namespace
 
 bool opensHtml(std::string_view line)
@@ -54,7 +59,7 @@ void TextDecoder::addLine(std::optional<std::string_view> line, ByteOffset offse
         if (m_place == Place::BlockStart)
             m_place = Place::Page;
         else if (m_place != Place::Preamble && m_place != Place::Page)
-            reportUnreadable();
+            reportOverlong();
         return;
     }
     switch (m_place) {
@@ -193,6 +198,12 @@ void TextDecoder::reportUnreadable()
     m_builder.problems().report("unreadable-line", m_offset, "A line is not an ftrace event, and was skipped.");
 }
 
+void TextDecoder::reportOverlong()
+{
+    m_builder.problems().report("unreadable-line", m_offset, overlongMessage());
+    m_hasOverlongLine = true;
+}
+
 void TextDecoder::flush()
 {
     m_marks.finish();
@@ -206,6 +217,9 @@ Status TextDecoder::finish()
     flush();
     if (m_marks.hasContent())
         return {};
+    if (m_hasOverlongLine)
+        return refuse(overlongMessage() +
+                      " The rest holds no span or counter. Check that the file kept its line ends.");
     if (!m_hasTraceText)
         return refuse("This HTML page holds no ftrace data. Open a whole page that systrace wrote.");
     return refuse(fmt::format("The trace holds {} but no span or counter. Record with atrace categories, such as "

@@ -35,6 +35,7 @@ private:
     void addTraceLine(std::string_view line);
     void addComment(std::string_view line);
     void reportUnreadable();
+    void reportOverlong();
 
     TraceBuilder &m_builder;
     Tasks m_tasks;
@@ -45,6 +46,7 @@ private:
     ByteOffset m_offset = 0;
     std::uint64_t m_eventCount = 0;
     bool m_hasTraceText = false;
+    bool m_hasOverlongLine = false;
 };
 
 } // namespace layerline::atrace

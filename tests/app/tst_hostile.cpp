@@ -204,6 +204,32 @@ private slots:
         }
     }
 
+    // The line is a hole in the file, so it takes no room on the disk.
+    void aGigabyteLine()
+    {
+        const auto around = [&](std::string_view before, std::string_view after) {
+            const std::filesystem::path file = m_folder.write("line", asBytes(before));
+            std::filesystem::resize_file(file, std::size_t{1100} << 20);
+            std::ofstream(file, std::ios::app) << after;
+            return runConfined(1000, {"summary", file});
+        };
+        const std::string textStart = "# tracer: nop\n";
+        const std::string textSpan = "\napp-7 [000] 1.000000: tracing_mark_write: B|7|a"
+                                     "\napp-7 [000] 2.000000: tracing_mark_write: E|7\n";
+        // moc cannot read a raw string with an odd number of quotes.
+        const std::string jsonStart = "[{\"ph\":\"X\",\"name\":\"";
+        const std::string jsonSpan = "\"},{\"ph\":\"X\",\"name\":\"a\",\"ts\":1,\"dur\":1}]";
+        for (const auto &[start, span, limit] :
+             {std::tuple(textStart, textSpan, "longer than 64 KiB"), {jsonStart, jsonSpan, "larger than 64 MiB"}}) {
+            const ProgramResult alone = around(start, "");
+            QVERIFY2(alone.exitCode == 2 && alone.errors.find(limit) != std::string::npos, alone.errors.c_str());
+            const ProgramResult followed = around(start, span);
+            QVERIFY2(followed.exitCode == 0 && followed.errors.find(limit) != std::string::npos,
+                     followed.errors.c_str());
+            QVERIFY2(followed.output.find(": 1 span ") != std::string::npos, followed.output.c_str());
+        }
+    }
+
     void runningOutOfMemoryKeepsWhatWasRead()
     {
         std::size_t mebibytes = 16;

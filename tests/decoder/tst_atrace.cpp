@@ -194,6 +194,7 @@ private slots:
         using namespace std::string_view_literals;
         QVERIFY(refusalOf(page("")).find("no ftrace data") != std::string::npos);
         QVERIFY(refusalOf("# tracer: nop\n").find("no span or counter") != std::string::npos);
+        QVERIFY(refusalOf("# tracer: nop\n" + std::string(100'000, 'x')).find("64 KiB") != std::string::npos);
         QVERIFY(refusalOf("TRACE:\n\x78\x9c").find("cut short") != std::string::npos);
         QVERIFY(refusalOf("\xFF\xFET\0R\0A\0C\0E\0:\0\n\0"sv).find("UTF-16") != std::string::npos);
     }
