@@ -1,9 +1,8 @@
 find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 # Everything that needs no display.
-layerline_library(layerline_commands EXCLUDE "main.cpp|window/|relay/")
-target_link_libraries(layerline_commands PUBLIC layerline_decoder nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
+layerline_library(layerline_commands EXCLUDE "main.cpp|export/|window/|relay/")
+target_link_libraries(layerline_commands PUBLIC layerline_export nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_compile_definitions(layerline_commands PUBLIC LAYERLINE_VERSION="${PROJECT_VERSION}")
 
 target_precompile_headers(layerline_commands PRIVATE ${layerlineCoreHeaders})

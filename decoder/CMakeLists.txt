@@ -1,5 +1,4 @@
 find_package(Protobuf REQUIRED)
-find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
@@ -10,7 +9,7 @@ target_link_libraries(layerline_decoder
             PkgConfig::zstd)
 
 # A format with a schema generates its code in a CMakeLists.txt of its own.
-file(GLOB schemaFolders CONFIGURE_DEPENDS */CMakeLists.txt)
+file(GLOB schemaFolders CONFIGURE_DEPENDS formats/*/CMakeLists.txt)
 foreach(listFile IN LISTS schemaFolders)
     cmake_path(GET listFile PARENT_PATH folder)
     add_subdirectory(${folder})

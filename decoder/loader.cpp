@@ -1,8 +1,8 @@
 #include "decoder/loader.h"
 
-#include "decoder/formats.h"
-#include "decoder/memory_watch.h"
-#include "decoder/read_ahead.h"
+#include "decoder/io/memory_watch.h"
+#include "decoder/io/read_ahead.h"
+#include "decoder/recognition.h"
 
 #include <fmt/core.h>
 

@@ -1,5 +1,4 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
-find_package(nlohmann_json REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(fuzz)

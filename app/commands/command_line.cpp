@@ -6,7 +6,7 @@
 #include "app/commands/nnapi.h"
 #include "app/commands/record.h"
 #include "app/commands/summary.h"
-#include "model/parsing.h"
+#include "model/base/parsing.h"
 
 #include <CLI/CLI.hpp>
 

@@ -2,8 +2,8 @@
 
 #include "app/commands/json.h"
 #include "decoder/loader.h"
-#include "model/analysis/comparison.h"
-#include "model/analysis/wording.h"
+#include "model/compare/comparison.h"
+#include "model/graph/wording.h"
 
 #include <fmt/core.h>
 

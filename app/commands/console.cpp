@@ -1,7 +1,7 @@
 #include "app/commands/console.h"
 
 #include "decoder/loader.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>

@@ -2,7 +2,7 @@
 
 // What every command does with the terminal.
 
-#include "decoder/reader.h"
+#include "decoder/io/reader.h"
 
 #include <nlohmann/json_fwd.hpp>
 

@@ -1,12 +1,12 @@
 #include "app/commands/export.h"
 
 #include "app/commands/summary.h"
-#include "decoder/export/chrome_writer.h"
-#include "decoder/export/perfetto_writer.h"
-#include "decoder/llcap/format.h"
+#include "app/export/chrome_writer.h"
+#include "app/export/output_file.h"
+#include "app/export/perfetto_writer.h"
+#include "app/export/report.h"
+#include "decoder/formats/llcap/format.h"
 #include "decoder/loader.h"
-#include "decoder/output_file.h"
-#include "decoder/report/report.h"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 #include "app/commands/findings.h"
 
 #include "app/commands/json.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

@@ -2,8 +2,8 @@
 
 #include "app/commands/json.h"
 #include "decoder/loader.h"
+#include "model/base/text.h"
 #include "model/nnapi/accounting.h"
-#include "model/text.h"
 
 #include <fmt/core.h>
 

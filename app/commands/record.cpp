@@ -3,7 +3,7 @@
 #include "app/live/capture.h"
 #include "app/relay/interruptions.h"
 #include "decoder/loader.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

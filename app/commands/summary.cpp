@@ -2,11 +2,11 @@
 
 #include "app/commands/findings.h"
 #include "app/commands/json.h"
+#include "decoder/formats/model_files/model_loader.h"
 #include "decoder/loader.h"
-#include "decoder/models/model_loader.h"
+#include "model/base/text.h"
 #include "model/operators/macs.h"
-#include "model/statistics.h"
-#include "model/text.h"
+#include "model/statistics/statistics.h"
 
 #include <fmt/core.h>
 

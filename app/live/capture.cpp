@@ -1,7 +1,7 @@
 #include "app/live/capture.h"
 
-#include "decoder/llcap/player.h"
-#include "model/text.h"
+#include "decoder/formats/llcap/player.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 #include "app/live/channel.h"
 #include "app/live/receiver.h"
 #include "app/live/recording_file.h"
-#include "model/mailbox.h"
+#include "model/trace/mailbox.h"
 
 #include <thread>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/relay/link.h"
-#include "decoder/reader.h"
+#include "decoder/io/reader.h"
 
 #include <sys/types.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/relay/link.h"
-#include "decoder/llcap/records.h"
+#include "decoder/formats/llcap/records.h"
 
 #include <functional>
 

@@ -1,7 +1,7 @@
 #include "app/live/recording_file.h"
 
+#include "app/export/output_file.h"
 #include "decoder/loader.h"
-#include "decoder/output_file.h"
 
 #include <fmt/core.h>
 

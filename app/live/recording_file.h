@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/relay/sockets.h"
-#include "decoder/llcap/blocks.h"
+#include "decoder/formats/llcap/blocks.h"
 
 #include <filesystem>
 #include <mutex>

@@ -1,6 +1,6 @@
 #include "app/live/target.h"
 
-#include "model/parsing.h"
+#include "model/base/parsing.h"
 
 #include <fmt/core.h>
 

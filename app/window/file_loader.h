@@ -1,7 +1,7 @@
 #pragma once
 
-#include "decoder/reader.h"
-#include "model/mailbox.h"
+#include "decoder/io/reader.h"
+#include "model/trace/mailbox.h"
 #include "views/kit/job.h"
 
 #include <QObject>

@@ -16,8 +16,8 @@
 #include "decoder/loader.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
-#include "views/network_box.h"
-#include "views/search_box.h"
+#include "views/toolbar/network_box.h"
+#include "views/toolbar/search_box.h"
 
 #include <QBoxLayout>
 #include <QCoreApplication>

@@ -1,7 +1,7 @@
 #include "app/window/pictures.h"
 
+#include "app/export/output_file.h"
 #include "app/window/workspace.h"
-#include "decoder/output_file.h"
 
 #include <QBuffer>
 #include <QFileDialog>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window/file_loader.h"
-#include "views/session.h"
+#include "views/state/session.h"
 
 #include <QStatusBar>
 

@@ -4,7 +4,7 @@
 #include "app/window/workspace.h"
 #include "views/graph/graph_panel.h"
 #include "views/kit/theme.h"
-#include "views/search_box.h"
+#include "views/toolbar/search_box.h"
 
 #include <QApplication>
 #include <QDockWidget>

@@ -1,14 +1,14 @@
 #include "app/window/workspace.h"
 
-#include "views/details_panel.h"
+#include "views/details/details_panel.h"
 #include "views/graph/graph_panel.h"
-#include "views/latency_panel.h"
+#include "views/inferences/latency_panel.h"
+#include "views/inferences/waterfall_panel.h"
 #include "views/tables/entities_panel.h"
 #include "views/tables/events_panel.h"
 #include "views/tables/layers_panel.h"
 #include "views/tables/problems_panel.h"
 #include "views/timeline/timeline_panel.h"
-#include "views/waterfall_panel.h"
 
 #include <QAction>
 #include <QApplication>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "decoder/armnn/wire.h"
-#include "decoder/reader.h"
+#include "decoder/io/reader.h"
 
 #include <array>
 #include <bit>

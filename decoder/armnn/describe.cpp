@@ -1,7 +1,7 @@
 #include "decoder/armnn/describe.h"
 
-#include "model/entity_index.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/trace/entity_index.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 #include <ostream>
 

@@ -4,10 +4,10 @@
 #include "decoder/armnn/packets.h"
 #include "decoder/armnn/stream_reader.h"
 #include "decoder/armnn/vocabulary.h"
-#include "decoder/file_source.h"
-#include "decoder/formats.h"
+#include "decoder/io/file_source.h"
 #include "decoder/loader.h"
-#include "model/text.h"
+#include "decoder/recognition.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "decoder/armnn/framer.h"
 
 #include "decoder/armnn/packets.h"
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #include "decoder/armnn/guid_coverage.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <fmt/core.h>
 

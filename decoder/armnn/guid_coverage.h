@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/problems.h"
+#include "model/base/problems.h"
 
 #include <array>
 #include <map>

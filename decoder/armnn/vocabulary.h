@@ -1,8 +1,8 @@
 #pragma once
 
 #include "decoder/armnn/guid_cache.h"
-#include "decoder/local_map.h"
-#include "model/trace_builder.h"
+#include "decoder/io/local_map.h"
+#include "model/trace/trace_builder.h"
 
 namespace layerline::armnn {
 

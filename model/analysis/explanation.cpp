@@ -1,8 +1,8 @@
 #include "model/analysis/explanation.h"
 
-#include "model/analysis/robust.h"
-#include "model/analysis/wording.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/graph/wording.h"
+#include "model/statistics/robust.h"
 
 #include <fmt/core.h>
 

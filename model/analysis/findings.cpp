@@ -1,10 +1,10 @@
 #include "model/analysis/findings.h"
 
 #include "model/analysis/explanation.h"
-#include "model/analysis/latency.h"
-#include "model/analysis/robust.h"
-#include "model/analysis/structure.h"
-#include "model/analysis/wording.h"
+#include "model/graph/structure.h"
+#include "model/graph/wording.h"
+#include "model/statistics/latency.h"
+#include "model/statistics/robust.h"
 #include "model/storage/halves.h"
 
 #include <fmt/core.h>

@@ -1,6 +1,6 @@
 #include "model/analysis/heat_map.h"
 
-#include "model/analysis/robust.h"
+#include "model/statistics/robust.h"
 
 namespace layerline {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/analysis/inference_times.h"
+#include "model/statistics/inference_times.h"
 
 namespace layerline {
 

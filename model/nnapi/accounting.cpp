@@ -1,7 +1,7 @@
 #include "model/nnapi/accounting.h"
 
+#include "model/base/text.h"
 #include "model/nnapi/sums.h"
-#include "model/text.h"
 
 #include <fmt/core.h>
 

@@ -3,7 +3,7 @@
 // From a trace's spans to the calls that take part in NNAPI's accounting, as a tree for each run and thread.
 
 #include "model/nnapi/names.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 #include <stop_token>
 

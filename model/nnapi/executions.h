@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/types.h"
 #include "model/nnapi/names.h"
-#include "model/types.h"
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "model/nnapi/mark_order.h"
 
-#include "model/parsing.h"
+#include "model/base/parsing.h"
 
 namespace layerline::nnapi {
 namespace {

@@ -1,7 +1,7 @@
 #include "model/nnapi/names.h"
 
-#include "model/parsing.h"
-#include "model/types.h"
+#include "model/base/parsing.h"
+#include "model/base/types.h"
 
 namespace layerline::nnapi {
 namespace {

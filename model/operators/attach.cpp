@@ -1,9 +1,9 @@
 #include "model/operators/attach.h"
 
+#include "model/base/text.h"
 #include "model/operators/family.h"
 #include "model/operators/macs.h"
 #include "model/operators/matching.h"
-#include "model/text.h"
 
 #include <fmt/core.h>
 

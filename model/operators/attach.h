@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/operators/model_file.h"
-#include "model/trace.h"
+#include "model/trace/trace.h"
 
 #include <tl/expected.hpp>
 

@@ -1,6 +1,6 @@
 #include "model/operators/macs.h"
 
-#include "model/parsing.h"
+#include "model/base/parsing.h"
 
 namespace layerline {
 namespace {

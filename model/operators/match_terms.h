@@ -1,9 +1,9 @@
 #pragma once
 
+#include "model/base/problems.h"
 #include "model/operators/family.h"
 #include "model/operators/macs.h"
 #include "model/operators/model_file.h"
-#include "model/problems.h"
 
 #include <fmt/core.h>
 #include <tl/expected.hpp>

@@ -1,8 +1,8 @@
 #include "model/operators/matching.h"
 
+#include "model/base/text.h"
 #include "model/operators/name_matching.h"
 #include "model/operators/order_matching.h"
-#include "model/text.h"
 
 namespace layerline {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/problems.h"
 #include "model/operators/model_file.h"
-#include "model/problems.h"
 
 #include <tl/expected.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/network.h"
+#include "model/trace/network.h"
 
 namespace layerline {
 

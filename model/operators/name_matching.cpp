@@ -1,6 +1,6 @@
 #include "model/operators/name_matching.h"
 
-#include "model/parsing.h"
+#include "model/base/parsing.h"
 
 #include <absl/container/flat_hash_map.h>
 

@@ -1,6 +1,6 @@
 #include "model/operators/order_matching.h"
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <map>
 

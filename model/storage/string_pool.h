@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/base/types.h"
 #include "model/storage/column.h"
-#include "model/types.h"
 
 #include <memory_resource>
 #include <string_view>

@@ -1,5 +1,4 @@
 # Each NAME.cpp is the program bench_NAME. The tests neither build nor run them; lint keeps them compiling.
-find_package(simdjson REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)

@@ -1,7 +1,7 @@
 // The CPU time of each analysis, beside that of one plain pass over the same executions; and the heat map's frames.
 
-#include "model/analysis/comparison.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/compare/comparison.h"
 #include "support/simulation.h"
 #include "views/analysis/heat_map_panel.h"
 #include "views/kit/theme.h"

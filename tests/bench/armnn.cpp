@@ -4,12 +4,12 @@
 #include "measure.h"
 
 #include "decoder/armnn/stream_reader.h"
-#include "decoder/file_source.h"
-#include "model/entity_index.h"
-#include "model/event_list.h"
-#include "model/graph_layout.h"
-#include "model/navigation.h"
-#include "model/statistics.h"
+#include "decoder/io/file_source.h"
+#include "model/graph/layout.h"
+#include "model/statistics/statistics.h"
+#include "model/trace/entity_index.h"
+#include "model/trace/event_list.h"
+#include "model/trace/navigation.h"
 #include "support/stream_generator.h"
 
 #include <fcntl.h>

@@ -3,10 +3,10 @@
 #include "support/stream_generator.h"
 #include "window_fixture.h"
 
-#include "decoder/formats.h"
+#include "decoder/recognition.h"
 #include "views/graph/graph_panel.h"
+#include "views/inferences/latency_panel.h"
 #include "views/kit/theme.h"
-#include "views/latency_panel.h"
 #include "views/timeline/timeline_panel.h"
 
 #include <QApplication>

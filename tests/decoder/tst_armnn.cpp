@@ -3,7 +3,7 @@
 #include "decoder/armnn/describe.h"
 #include "decoder/armnn/guid_coverage.h"
 #include "decoder/armnn/stream_reader.h"
-#include "model/statistics.h"
+#include "model/statistics/statistics.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"

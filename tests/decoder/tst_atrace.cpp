@@ -1,8 +1,8 @@
-#include "decoder/atrace/format.h"
-#include "decoder/atrace/ftrace_line.h"
-#include "decoder/atrace/grouper.h"
+#include "decoder/formats/atrace/format.h"
+#include "decoder/formats/atrace/ftrace_line.h"
 #include "decoder/loader.h"
-#include "model/statistics.h"
+#include "decoder/system/grouper.h"
+#include "model/statistics/statistics.h"
 #include "support/atrace_writer.h"
 
 #include <QTest>
@@ -283,7 +283,7 @@ private slots:
 
     void neitherApplicationMarksNorAnEndlessExecutionHoldUpTheRest()
     {
-        constexpr auto count = static_cast<std::int64_t>(atrace::maxHeldSlices) * 3 / 2;
+        constexpr auto count = static_cast<std::int64_t>(systrace::maxHeldSlices) * 3 / 2;
         AtraceWriter application;
         AtraceWriter endless;
         endless.span(0, 1, start);

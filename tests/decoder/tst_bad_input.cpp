@@ -1,11 +1,11 @@
 // Damaged Arm NN streams, and what the loader of every format does with compression, mistakes and limits.
 
+#include "app/export/output_file.h"
 #include "decoder/armnn/describe.h"
-#include "decoder/file_source.h"
+#include "decoder/io/file_source.h"
 #include "decoder/loader.h"
-#include "decoder/output_file.h"
-#include "model/graph_layout.h"
-#include "model/statistics.h"
+#include "model/graph/layout.h"
+#include "model/statistics/statistics.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"

@@ -1,6 +1,6 @@
-#include "decoder/chrome/json_text.h"
 #include "decoder/loader.h"
-#include "model/statistics.h"
+#include "decoder/text/json_text.h"
+#include "model/statistics/statistics.h"
 #include "support/files.h"
 #include "support/profile_writer.h"
 
@@ -62,7 +62,7 @@ std::string spansOf(const Trace &trace)
 
 void ChromeTest::microsecondsAreExact()
 {
-    using chrome::parseMicroseconds;
+    using parseMicroseconds;
     QCOMPARE(parseMicroseconds("1621401187223197.123"), 1621401187223197123);
     QCOMPARE(parseMicroseconds("2350.2000000000003"), 2350200);
     QCOMPARE(parseMicroseconds("0.0009999"), 1);

@@ -1,8 +1,8 @@
 // The loader stops before memory runs out, but a single allocation can still fail. Here each one does in turn, in every
 // format. This is a program of its own because it replaces operator new.
 
+#include "decoder/io/memory_watch.h"
 #include "decoder/loader.h"
-#include "decoder/memory_watch.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"

@@ -1,7 +1,7 @@
-#include "decoder/export/chrome_writer.h"
-#include "decoder/export/perfetto_writer.h"
+#include "app/export/chrome_writer.h"
+#include "app/export/perfetto_writer.h"
+#include "decoder/formats/perfetto/format.h"
 #include "decoder/loader.h"
-#include "decoder/perfetto/format.h"
 #include "support/atrace_writer.h"
 #include "support/proto_writer.h"
 

@@ -1,5 +1,5 @@
 #include "decoder/loader.h"
-#include "model/statistics.h"
+#include "model/statistics/statistics.h"
 #include "support/files.h"
 #include "support/profile_writer.h"
 

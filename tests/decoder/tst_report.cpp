@@ -1,4 +1,4 @@
-#include "decoder/report/report.h"
+#include "app/export/report.h"
 #include "support/files.h"
 #include "support/simulation.h"
 

@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(main|tst_.*)\\.cpp$")
 add_library(layerline_fuzz_targets OBJECT ${sources})
-target_link_libraries(layerline_fuzz_targets PUBLIC layerline_decoder)
+target_link_libraries(layerline_fuzz_targets PUBLIC layerline_export)
 target_include_directories(layerline_fuzz_targets PRIVATE ..)
 target_compile_definitions(layerline_fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -1,16 +1,16 @@
 #include "targets.h"
 
-#include "decoder/export/chrome_writer.h"
-#include "decoder/export/perfetto_writer.h"
-#include "decoder/report/report.h"
+#include "app/export/chrome_writer.h"
+#include "app/export/perfetto_writer.h"
+#include "app/export/report.h"
 #include "model/analysis/explanation.h"
 #include "model/analysis/findings.h"
 #include "model/analysis/heat_map.h"
-#include "model/entity_index.h"
-#include "model/event_list.h"
-#include "model/graph_layout.h"
-#include "model/navigation.h"
+#include "model/graph/layout.h"
 #include "model/nnapi/accounting.h"
+#include "model/trace/entity_index.h"
+#include "model/trace/event_list.h"
+#include "model/trace/navigation.h"
 #include "support/soundness.h"
 
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "decoder/models/model_loader.h"
+#include "decoder/formats/model_files/model_loader.h"
 #include "model/operators/attach.h"
 
 #include <fmt/core.h>

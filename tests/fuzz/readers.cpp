@@ -1,12 +1,12 @@
 #include "targets.h"
 
 #include "decoder/armnn/describe.h"
-#include "decoder/atrace/format.h"
-#include "decoder/chrome/format.h"
-#include "decoder/llcap/format.h"
+#include "decoder/formats/armnn_profiler/format.h"
+#include "decoder/formats/atrace/format.h"
+#include "decoder/formats/chrome/format.h"
+#include "decoder/formats/llcap/format.h"
+#include "decoder/formats/perfetto/format.h"
 #include "decoder/loader.h"
-#include "decoder/perfetto/format.h"
-#include "decoder/profiler/format.h"
 
 #include <sstream>
 

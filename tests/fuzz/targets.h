@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/reader.h"
+#include "decoder/io/reader.h"
 
 #include <map>
 

@@ -2,12 +2,12 @@
 #include "window_fixture.h"
 
 #include "views/graph/graph_canvas.h"
+#include "views/inferences/latency_panel.h"
+#include "views/inferences/waterfall_panel.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
-#include "views/latency_panel.h"
-#include "views/search_box.h"
 #include "views/timeline/timeline_panel.h"
-#include "views/waterfall_panel.h"
+#include "views/toolbar/search_box.h"
 
 #include <QTest>
 #include <QTextBrowser>

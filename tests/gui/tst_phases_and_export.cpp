@@ -4,7 +4,7 @@
 #include "support/profile_writer.h"
 #include "views/phases/phase_chart.h"
 #include "views/phases/phase_table.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 #include "views/timeline/timeline_panel.h"
 #include "window_fixture.h"
 

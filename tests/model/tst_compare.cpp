@@ -1,5 +1,5 @@
-#include "model/analysis/comparison.h"
-#include "model/analysis/robust.h"
+#include "model/compare/comparison.h"
+#include "model/statistics/robust.h"
 #include "support/files.h"
 #include "support/simulation.h"
 

@@ -1,6 +1,6 @@
 #include "model/analysis/findings.h"
-#include "model/analysis/latency.h"
-#include "model/analysis/structure.h"
+#include "model/graph/structure.h"
+#include "model/statistics/latency.h"
 #include "support/files.h"
 #include "support/simulation.h"
 

@@ -1,7 +1,7 @@
 // The paths that only large captures take.
 
-#include "decoder/formats.h"
-#include "model/statistics.h"
+#include "decoder/recognition.h"
+#include "model/statistics/statistics.h"
 #include "support/files.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"

@@ -1,10 +1,10 @@
 // What views ask of a trace: text, the event list, navigation, the entity index, and the graph's layout and folding.
 
-#include "model/entity_index.h"
-#include "model/event_list.h"
-#include "model/graph_layout.h"
-#include "model/navigation.h"
-#include "model/text.h"
+#include "model/base/text.h"
+#include "model/graph/layout.h"
+#include "model/trace/entity_index.h"
+#include "model/trace/event_list.h"
+#include "model/trace/navigation.h"
 #include "support/printing.h"
 #include "support/stream_generator.h"
 

@@ -1,8 +1,8 @@
 // One writer publishes while readers read. ./dev test also runs this under the thread sanitizer.
 
 #include "decoder/loader.h"
-#include "model/mailbox.h"
-#include "model/statistics.h"
+#include "model/statistics/statistics.h"
+#include "model/trace/mailbox.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"

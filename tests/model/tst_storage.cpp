@@ -1,9 +1,9 @@
 // Columns, spans, lanes, counters, eviction and statistics, each against the obvious way to do the same.
 
-#include "model/decimation.h"
-#include "model/statistics.h"
+#include "model/statistics/decimation.h"
+#include "model/statistics/statistics.h"
 #include "model/storage/sorting.h"
-#include "model/trace_builder.h"
+#include "model/trace/trace_builder.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 

@@ -4,7 +4,7 @@
 
 #include "app/live/receiver.h"
 #include "app/relay/application.h"
-#include "decoder/llcap/player.h"
+#include "decoder/formats/llcap/player.h"
 
 #include <sys/socket.h>
 

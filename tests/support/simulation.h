@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/trace_builder.h"
+#include "model/trace/trace_builder.h"
 
 #include <functional>
 #include <random>

@@ -1,8 +1,8 @@
 #include "views/analysis/baseline.h"
 
-#include "model/analysis/latency.h"
-#include "model/analysis/robust.h"
-#include "model/analysis/wording.h"
+#include "model/graph/wording.h"
+#include "model/statistics/latency.h"
+#include "model/statistics/robust.h"
 #include "views/kit/strings.h"
 
 namespace layerline {

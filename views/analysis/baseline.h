@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/analysis/comparison.h"
-#include "views/session.h"
+#include "model/compare/comparison.h"
+#include "views/state/session.h"
 
 namespace layerline {
 

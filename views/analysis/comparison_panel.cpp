@@ -1,6 +1,6 @@
 #include "views/analysis/comparison_panel.h"
 
-#include "model/analysis/robust.h"
+#include "model/statistics/robust.h"
 #include "views/analysis/overlaid_histograms.h"
 #include "views/analysis/result_table.h"
 #include "views/kit/strings.h"

@@ -1,7 +1,7 @@
 #include "views/analysis/heat_map_view.h"
 
-#include "model/analysis/robust.h"
-#include "model/analysis/wording.h"
+#include "model/graph/wording.h"
+#include "model/statistics/robust.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 

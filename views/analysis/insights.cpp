@@ -1,6 +1,6 @@
 #include "views/analysis/insights.h"
 
-#include "model/analysis/structure.h"
+#include "model/graph/structure.h"
 
 namespace layerline {
 namespace {

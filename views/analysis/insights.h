@@ -1,8 +1,8 @@
 #pragma once
 
 #include "model/analysis/findings.h"
-#include "model/analysis/latency.h"
-#include "views/session.h"
+#include "model/statistics/latency.h"
+#include "views/state/session.h"
 
 namespace layerline {
 

@@ -1,6 +1,6 @@
 #include "views/analysis/overlaid_histograms.h"
 
-#include "model/percentile.h"
+#include "model/base/percentile.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/kit/table.h"
-#include "views/session.h"
+#include "views/state/session.h"
 
 namespace layerline {
 

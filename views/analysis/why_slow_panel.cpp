@@ -1,7 +1,7 @@
 #include "views/analysis/why_slow_panel.h"
 
-#include "model/analysis/robust.h"
-#include "model/analysis/wording.h"
+#include "model/graph/wording.h"
+#include "model/statistics/robust.h"
 #include "views/analysis/result_table.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"

@@ -1,7 +1,7 @@
 #include "views/graph/colourings.h"
 
 #include "views/kit/strings.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 
 namespace layerline {
 namespace {

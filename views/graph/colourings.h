@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/graph_layout.h"
-#include "views/session.h"
+#include "model/graph/layout.h"
+#include "views/state/session.h"
 
 namespace layerline {
 

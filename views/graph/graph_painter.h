@@ -1,7 +1,7 @@
 #pragma once
 
 #include "views/graph/graph_picture.h"
-#include "views/session.h"
+#include "views/state/session.h"
 
 #include <QPixmap>
 

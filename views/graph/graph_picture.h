@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/graph_layout.h"
+#include "model/graph/layout.h"
 
 #include <QRectF>
 #include <QString>

@@ -1,6 +1,6 @@
 #include "views/kit/plot.h"
 
-#include "model/scales.h"
+#include "model/base/scales.h"
 #include "views/kit/theme.h"
 
 #include <QAreaSeries>

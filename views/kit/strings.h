@@ -2,7 +2,7 @@
 
 // The model's text as Qt's. Whatever comes from a trace goes through `plain`, and through `html` where Qt reads markup.
 
-#include "model/text.h"
+#include "model/base/text.h"
 
 #include <QStringList>
 

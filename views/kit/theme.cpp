@@ -1,6 +1,6 @@
 #include "views/kit/theme.h"
 
-#include "model/scales.h"
+#include "model/base/scales.h"
 
 #include <QApplication>
 #include <QFile>

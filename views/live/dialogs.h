@@ -2,7 +2,7 @@
 
 // What the user is asked about a live connection.
 
-#include "model/counters.h"
+#include "model/trace/counters.h"
 
 #include <QDialog>
 

@@ -1,8 +1,8 @@
 #include "views/tables/entity_tree.h"
 
-#include "model/navigation.h"
+#include "model/trace/navigation.h"
 #include "views/kit/strings.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 
 #include <QScopedValueRollback>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/entity_index.h"
+#include "model/trace/entity_index.h"
 #include "views/kit/job.h"
 
 #include <QAbstractItemModel>

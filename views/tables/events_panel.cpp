@@ -1,7 +1,7 @@
 #include "views/tables/events_panel.h"
 
 #include "views/kit/strings.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 #include "views/tables/scope_box.h"
 
 #include <QComboBox>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/event_list.h"
+#include "model/trace/event_list.h"
 #include "views/kit/panel.h"
 #include "views/kit/table.h"
 

@@ -1,9 +1,9 @@
 #include "views/tables/layer_table.h"
 
-#include "model/navigation.h"
+#include "model/trace/navigation.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 
 #include <map>
 

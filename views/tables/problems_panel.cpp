@@ -1,6 +1,6 @@
 #include "views/tables/problems_panel.h"
 
-#include "model/navigation.h"
+#include "model/trace/navigation.h"
 #include "views/kit/strings.h"
 #include "views/kit/table.h"
 

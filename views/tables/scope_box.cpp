@@ -1,6 +1,6 @@
 #include "views/tables/scope_box.h"
 
-#include "views/session.h"
+#include "views/state/session.h"
 
 #include <QComboBox>
 

@@ -1,7 +1,7 @@
 #include "views/timeline/lane_painter.h"
 
 #include "views/kit/theme.h"
-#include "views/span_text.h"
+#include "views/state/span_text.h"
 
 #include <QPainter>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/session.h"
+#include "views/state/session.h"
 #include "views/timeline/time_scale.h"
 
 #include <QHash>

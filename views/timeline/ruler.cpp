@@ -1,6 +1,6 @@
 #include "views/timeline/ruler.h"
 
-#include "model/scales.h"
+#include "model/base/scales.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 

@@ -2,7 +2,7 @@
 
 // What the timeline draws above and across its rows.
 
-#include "views/session.h"
+#include "views/state/session.h"
 #include "views/timeline/time_scale.h"
 
 class QPainter;

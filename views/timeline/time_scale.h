@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/types.h"
+#include "model/base/types.h"
 
 #include <cmath>
 

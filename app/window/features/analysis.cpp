@@ -1,9 +1,9 @@
 #include "app/window/features/analysis.h"
 
 #include "app/commands/export.h"
+#include "app/export/output_file.h"
+#include "app/export/report.h"
 #include "app/window/file_loader.h"
-#include "decoder/output_file.h"
-#include "decoder/report/report.h"
 #include "views/analysis/comparison_panel.h"
 #include "views/analysis/findings_panel.h"
 #include "views/analysis/heat_map_panel.h"

@@ -1,6 +1,6 @@
 #include "app/window/features/live_recording.h"
 
-#include "decoder/output_file.h"
+#include "app/export/output_file.h"
 #include "views/kit/strings.h"
 
 #include <QCoreApplication>

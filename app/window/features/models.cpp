@@ -1,8 +1,8 @@
 #include "app/window/features/models.h"
 
 #include "app/commands/export.h"
+#include "decoder/formats/model_files/model_loader.h"
 #include "decoder/loader.h"
-#include "decoder/models/model_loader.h"
 #include "model/operators/attach.h"
 #include "views/kit/strings.h"
 

@@ -1,0 +1,109 @@
+#include "decoder/formats/armnn_profiler/workloads.h"
+
+#include "model/base/text.h"
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <map>
+
+namespace layerline::profiler {
+namespace {
+
+using Renaming = std::pair<std::string_view, std::string_view>;
+
+void dropSuffix(std::string_view &text, std::string_view suffix)
+{
+    if (text.size() > suffix.size() && text.ends_with(suffix))
+        text.remove_suffix(suffix.size());
+}
+
+} // namespace
+
+WorkloadLabel WorkloadLabel::parse(std::string_view label)
+{
+    WorkloadLabel parsed;
+    dropSuffix(label, "_Execute");
+    dropSuffix(label, "_Construct");
+    const std::size_t divider = label.rfind('_');
+    if (divider != std::string_view::npos)
+        parsed.layerName = label.substr(0, divider);
+    parsed.type = parsed.workload = label.substr(divider + 1);
+
+    for (const auto &[prefix, backend] : {Renaming{"Neon", "CpuAcc"}, {"Cl", "GpuAcc"}, {"Ref", "CpuRef"}}) {
+        if (parsed.workload.starts_with(prefix) && parsed.workload.size() > prefix.size() &&
+            absl::ascii_isupper(parsed.workload[prefix.size()])) {
+            parsed.backend = backend;
+            parsed.type.remove_prefix(prefix.size());
+        }
+    }
+    // Old releases have a workload for each data type.
+    for (const std::string_view suffix : {"Workload", "Float32", "Float16", "Float", "Uint8"})
+        dropSuffix(parsed.type, suffix);
+    for (const auto &[workload, type] : {Renaming{"CopyMemGeneric", "MemCopy"},
+                                         {"ImportMemGeneric", "MemImport"},
+                                         {"SyncMemGeneric", "MemSync"},
+                                         {"DepthwiseConvolution", "DepthwiseConvolution2d"}}) {
+        if (parsed.type == workload)
+            parsed.type = type;
+    }
+    return parsed;
+}
+
+Layer describeLayer(const WorkloadLabel &label, std::size_t ordinal, const WorkloadDetail *detail)
+{
+    Layer layer{.name =
+                    label.layerName.empty() ? fmt::format("{} #{}", label.type, ordinal) : std::string(label.layerName),
+                .backend = std::optional<std::string>(label.backend),
+                .operation = Operation{.type = std::string(label.type)},
+                .attributes = {{"workload", std::string(label.workload)}}};
+    if (detail) {
+        layer.operation->inputs = detail->inputs;
+        layer.operation->outputs = detail->outputs;
+        layer.attributes.insert(layer.attributes.end(), detail->descriptor.begin(), detail->descriptor.end());
+    }
+    return layer;
+}
+
+std::string describe(const Fallback &fallback)
+{
+    return fmt::format("{} refused {} of type {}{}{}.", fallback.backend, formatCount(fallback.count, "layer"),
+                       fallback.layerType, fallback.reason.empty() ? "" : " ", fallback.reason);
+}
+
+void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks)
+{
+    std::map<std::string_view, std::map<std::string_view, std::vector<const Fallback *>>> byTypeAndBackend;
+    for (const Fallback &fallback : fallbacks)
+        byTypeAndBackend[fallback.layerType][fallback.backend].push_back(&fallback);
+    std::map<std::string_view, std::vector<Layer *>> layersByType;
+    for (Layer &layer : layers)
+        layersByType[layer.operation->type].push_back(&layer);
+
+    constexpr std::size_t mostListed = 8;
+    for (const auto &[type, byBackend] : byTypeAndBackend) {
+        for (const auto &[backend, warnings] : byBackend | std::views::take(mostListed)) {
+            std::uint64_t refusedCount = 0;
+            std::vector<std::string> reasons;
+            for (const Fallback *warning : warnings) {
+                refusedCount += warning->count;
+                if (reasons.size() < mostListed)
+                    reasons.push_back(warning->reason);
+            }
+            std::vector<Layer *> elsewhere;
+            for (Layer *layer : layersByType[type]) {
+                if (layer->backend && layer->backend != backend)
+                    elsewhere.push_back(layer);
+            }
+            // With more candidates than warnings, some never asked this backend, and nothing tells which.
+            if (elsewhere.size() > refusedCount)
+                continue;
+            for (Layer *layer : elsewhere) {
+                layer->attributes.push_back(
+                    {"fallback", fmt::format("Not supported on {} {}", backend, fmt::join(reasons, " or "))});
+            }
+        }
+    }
+}
+
+} // namespace layerline::profiler

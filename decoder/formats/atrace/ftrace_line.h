@@ -1,0 +1,21 @@
+#pragma once
+
+#include "model/base/types.h"
+
+#include <optional>
+#include <string_view>
+
+namespace layerline::atrace {
+
+// TASK-TID [(TGID)] [CPU] [FLAGS] SECONDS: EVENT: PAYLOAD
+struct FtraceLine {
+    std::string_view task; // Empty if the kernel had forgotten it.
+    Tid thread{};
+    std::optional<Pid> process;
+    Nanoseconds time = 0;
+    std::optional<std::string_view> mark; // Empty for other events.
+
+    static std::optional<FtraceLine> parse(std::string_view line);
+};
+
+} // namespace layerline::atrace

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "decoder/io/local_map.h"
+#include "model/base/types.h"
+
+#include <map>
+#include <optional>
+
+namespace layerline::perfetto {
+
+namespace pb {
+class ClockSnapshot;
+}
+
+// A clock's id and, for one that is private to a sequence, that sequence.
+enum class Clock : std::uint64_t { OfTrace = 0, Monotonic = 3, Boot = 6 };
+
+Clock clockOf(std::uint32_t id, std::uint32_t sequence);
+
+struct Reading {
+    Clock clock{};
+    Nanoseconds time = 0;
+};
+
+// Empty if it is out of the model's range.
+std::optional<Nanoseconds> scaled(std::uint64_t value, std::uint64_t unit);
+std::optional<Nanoseconds> shifted(Nanoseconds time, Nanoseconds offset);
+
+// Each pair of them is stored, and real snapshots have fewer than ten.
+constexpr int maxClocksInSnapshot = 16;
+
+// A trace's clocks, and how they relate. Snapshots may follow the events that need them, so readings are kept as they
+// are until the end.
+class Clocks
+{
+public:
+    void add(const pb::ClockSnapshot &snapshot, std::uint32_t sequence);
+    // Takes every packet's timestamp, in file order: on an incremental clock it is a step.
+    std::optional<Reading> read(Clock clock, std::uint64_t timestamp);
+
+    // After the last snapshot.
+    void findRoutes();
+    std::optional<Nanoseconds> toTraceTime(Reading reading) const;
+
+private:
+    struct State {
+        std::uint64_t unit = 1;
+        std::optional<Nanoseconds> running; // Only for an incremental clock.
+    };
+    using Pairs = std::vector<std::pair<Nanoseconds, Nanoseconds>>;
+    struct Hop {
+        Clock next{};
+        Pairs pairs; // Simultaneous readings of this clock and the next, ordered by this one's.
+    };
+
+    Clock m_traceClock = Clock::Boot;
+    LocalMap<Clock, State> m_states;
+    std::map<Clock, std::map<Clock, Pairs>> m_sources; // By the clock they lead to, then by their own.
+    LocalMap<Clock, Hop> m_routes;
+};
+
+} // namespace layerline::perfetto

@@ -1,0 +1,146 @@
+#include "decoder/formats/perfetto/format.h"
+
+#include "decoder/formats/perfetto/ftrace_events.h"
+#include "decoder/formats/perfetto/packet_stream.h"
+#include "decoder/formats/perfetto/schema.h"
+#include "decoder/formats/perfetto/sequences.h"
+#include "model/base/text.h"
+
+#include <fmt/core.h>
+
+namespace layerline::perfetto {
+namespace {
+
+constexpr std::string_view formatName = "perfetto";
+
+// All that turns what was collected into one trace.
+struct Assembly {
+    Assembly(TraceBuilder &target, const systrace::Tasks &named, const Tracks &described)
+        : builder(target), tasks(target, named), tracks(target, tasks, described)
+    {
+    }
+
+    TraceBuilder &builder;
+    systrace::Tasks tasks;
+    Tracks tracks;
+    Clocks clocks;
+    systrace::SliceStore slices{builder, tasks};
+    systrace::MarkDecoder marks{builder, tasks, slices};
+};
+
+// Packets come in no order of time, and one may change the meaning of any before it. So this only collects, and the
+// trace is assembled at the end.
+class TraceReader final : public Reader
+{
+public:
+    explicit TraceReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat(formatName); }
+
+    Status feed(Bytes bytes) override
+    {
+        keepingWhatWasRead([&] { m_packets.feed(bytes); });
+        return {};
+    }
+
+    TracePtr preview() override
+    {
+        TraceBuilder builder;
+        builder.setFormat(formatName);
+        m_log.copyTextsTo(builder);
+        try {
+            assemble(builder);
+        } catch (const LimitExceeded &) {
+            return nullptr; // The end of the reading reports it.
+        }
+        if (builder.spanCount() == 0)
+            return nullptr;
+        // What is unfinished or unmatched here may not be so in the whole file.
+        auto trace = std::make_shared<Trace>(*builder.snapshot());
+        trace->problems = m_builder.problems().all();
+        trace->isPreview = true;
+        return trace;
+    }
+
+    Status finish() override
+    {
+        keepingWhatWasRead([&] { m_packets.finish(); });
+        if (assemble(m_builder))
+            return {};
+        const std::vector<Problem> &problems = m_builder.problems().all();
+        return refuse(fmt::format("This Perfetto trace has {}, but no slice or counter that Layerline reads. {}",
+                                  formatCount(m_packetCount, "packet"),
+                                  problems.empty() ? "Record with atrace categories or the track_event data source."
+                                                   : problems.front().message));
+    }
+
+private:
+    void keepingWhatWasRead(const std::function<void()> &read)
+    {
+        try {
+            read();
+        } catch (const LimitExceeded &) {
+            assemble(m_builder);
+            throw;
+        } catch (const std::bad_alloc &) {
+            // Only m_sequences can be unsound now, and assembling does not read it.
+            assemble(m_builder);
+            throw;
+        }
+    }
+
+    // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
+    bool assemble(TraceBuilder &builder)
+    {
+        Assembly &parts = m_assembly.emplace(builder, m_tasks, m_tracks);
+        parts.clocks = m_clocks;
+        parts.clocks.findRoutes();
+        const auto release = [&] {
+            parts.marks.finish();
+            parts.slices.finish();
+        };
+        bool hasEvents = false;
+        try {
+            hasEvents = m_log.replay({builder, parts.clocks, parts.tracks, parts.tasks, parts.slices});
+            m_ftrace.replay(parts.clocks, parts.marks);
+        } catch (const LimitExceeded &) {
+            release();
+            throw;
+        }
+        release();
+        hasEvents = hasEvents || parts.marks.hasContent();
+        m_assembly.reset();
+        return hasEvents;
+    }
+
+    void add(const pb::TracePacket &packet, ByteOffset offset)
+    {
+        ++m_packetCount;
+        m_sequences.add(packet, offset);
+        if (packet.has_ftrace_events())
+            m_ftrace.add(packet.ftrace_events(), offset);
+        if (packet.has_process_tree())
+            m_ftrace.add(packet.process_tree());
+    }
+
+    TraceBuilder &m_builder;
+    systrace::Tasks m_tasks{m_builder};
+    ExpansionLimit m_expansion;
+    Clocks m_clocks;
+    Tracks m_tracks{m_builder, m_tasks};
+    EventLog m_log{m_builder};
+    Sequences m_sequences{m_builder, m_clocks, m_tracks, m_log, m_expansion};
+    FtraceEvents m_ftrace{m_builder, m_tasks};
+    PacketStream m_packets{m_builder.problems(), m_expansion,
+                           [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
+    std::uint64_t m_packetCount = 0;
+    std::optional<Assembly> m_assembly; // Not a local variable: see LocalMap.
+};
+
+} // namespace
+
+Format traceFormat()
+{
+    return {"Perfetto traces", startsWithPackets,
+            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<TraceReader>(builder); }};
+}
+
+} // namespace layerline::perfetto

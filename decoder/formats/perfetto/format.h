@@ -1,0 +1,9 @@
+#pragma once
+
+#include "decoder/io/reader.h"
+
+namespace layerline::perfetto {
+
+Format traceFormat();
+
+} // namespace layerline::perfetto

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "decoder/formats/perfetto/clocks.h"
+#include "decoder/system/marks.h"
+
+namespace layerline::perfetto {
+
+namespace pb {
+class FtraceEventBundle;
+class ProcessTree;
+} // namespace pb
+
+// The kernel's side of a trace: atrace marks, and the names of tasks. Each bundle is a stretch of one CPU's buffer and
+// threads move between CPUs, so marks can be paired only once all are read and sorted.
+class FtraceEvents
+{
+public:
+    FtraceEvents(TraceBuilder &builder, systrace::Tasks &tasks) : m_builder(builder), m_tasks(tasks) {}
+
+    void add(const pb::FtraceEventBundle &bundle, ByteOffset offset);
+    void add(const pb::ProcessTree &tree);
+    // More marks may be added afterwards, and all replayed again.
+    void replay(const Clocks &clocks, systrace::MarkDecoder &decoder);
+
+private:
+    struct StoredMark {
+        Nanoseconds time = 0;
+        ByteOffset offset = 0;
+        std::uint32_t thread = 0;
+        StringId payload{};
+    };
+
+    TraceBuilder &m_builder;
+    systrace::Tasks &m_tasks;
+    StringPool m_payloads;
+    std::vector<StoredMark> m_marks;
+    std::optional<Nanoseconds> m_toBootTime; // If the kernel used another clock.
+};
+
+} // namespace layerline::perfetto

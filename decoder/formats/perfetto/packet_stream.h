@@ -1,0 +1,56 @@
+#pragma once
+
+#include "decoder/io/expansion.h"
+
+#include <functional>
+
+namespace layerline::perfetto {
+
+namespace pb {
+class TracePacket;
+}
+
+// Perfetto's own limit.
+constexpr std::size_t maxPacketBytes = std::size_t{256} << 20;
+
+// For its fields once parsed, not counting the contents of texts. Real packets take a few MiB at most.
+constexpr std::size_t maxParsedPacketBytes = std::size_t{128} << 20;
+
+class PacketParser;
+
+bool startsWithPackets(Bytes head);
+
+// Cuts bytes into packets, and puts the contents of a compressed one in its place. After damage it looks for the next
+// sound packet.
+class PacketStream
+{
+public:
+    // The offset is that of the packet in the file, or of the compressed one that holds it.
+    using Handler = std::function<void(const pb::TracePacket &, ByteOffset)>;
+
+    PacketStream(ProblemList &problems, ExpansionLimit &expansion, Handler handle);
+    ~PacketStream();
+
+    void feed(Bytes bytes);
+    void finish();
+
+private:
+    // Returns the number of bytes it is done with.
+    std::size_t consume(Bytes bytes, bool isEnd);
+    bool parse(Bytes body);
+    void deliver(std::size_t size);
+    void unpack(Codec codec, Bytes compressed);
+    ByteOffset reportedOffset() const { return m_containerOffset.value_or(m_offset); }
+
+    ProblemList &m_problems;
+    ExpansionLimit &m_expansion;
+    Handler m_handle;
+    std::unique_ptr<PacketParser> m_parser;
+    std::vector<std::uint8_t> m_pending;
+    ByteOffset m_offset = 0;
+    std::optional<ByteOffset> m_containerOffset;
+    std::optional<Problem> m_gap;    // Set while looking for a sound packet.
+    std::uint64_t m_wastedBytes = 0; // Parsed in vain while looking.
+};
+
+} // namespace layerline::perfetto

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "decoder/formats/perfetto/event_log.h"
+#include "decoder/io/expansion.h"
+#include <absl/container/flat_hash_map.h>
+
+namespace layerline::perfetto {
+
+namespace pb {
+class DebugAnnotation;
+class TracePacket;
+class TrackEvent;
+} // namespace pb
+
+// A sequence is one writer's packets, which lean on its earlier ones for texts, defaults and running values. This
+// follows each in file order, and logs its track events in a form that stands alone.
+class Sequences
+{
+public:
+    Sequences(TraceBuilder &builder, Clocks &clocks, Tracks &tracks, EventLog &log, ExpansionLimit &expansion)
+        : m_builder(builder), m_clocks(clocks), m_tracks(tracks), m_log(log), m_expansion(expansion)
+    {
+    }
+
+    void add(const pb::TracePacket &packet, ByteOffset offset);
+
+private:
+    using Texts = absl::flat_hash_map<std::uint64_t, StringId>;
+    struct Defaults {
+        std::uint32_t clock = 0;
+        std::optional<std::uint64_t> track;
+        std::vector<std::uint64_t> counterTracks;
+        std::vector<std::uint64_t> doubleCounterTracks;
+    };
+    struct State {
+        bool isValid = false;
+        bool hasEvents = false;
+        Defaults defaults;
+        Texts categories;
+        Texts names;
+        Texts annotationNames;
+        Texts annotationValues;
+        absl::flat_hash_map<TrackRef, double> counterSums;
+        std::optional<TrackRef> thread;
+        std::optional<std::uint64_t> microseconds; // What old-style time steps add to.
+    };
+
+    void updateState(const pb::TracePacket &packet, State &state);
+    void addEvent(const pb::TrackEvent &source, std::optional<Reading> packetTime, State &state);
+    // False if it is of a kind that is not shown.
+    bool applyLegacyFields(const pb::TrackEvent &source, Event &event);
+    void addSample(Reading time, TrackRef track, double value, State &state);
+    StringId categoryOf(const pb::TrackEvent &source, const State &state);
+    std::span<const SpanAttribute> attributesOf(const pb::TrackEvent &source, const State &state);
+    void addAnnotation(const pb::DebugAnnotation &annotation, const std::string &key, const State &state);
+    std::string_view nameOf(const pb::DebugAnnotation &annotation, const State &state);
+    StringId lookUp(const Texts &texts, std::uint64_t id);
+
+    TraceBuilder &m_builder;
+    Clocks &m_clocks;
+    Tracks &m_tracks;
+    EventLog &m_log;
+    ExpansionLimit &m_expansion;
+    ByteOffset m_offset = 0;
+    absl::flat_hash_map<std::uint32_t, State> m_states;
+    absl::flat_hash_map<std::string, std::uint32_t> m_asynchronousIds;
+    std::vector<SpanAttribute> m_attributes;
+};
+
+} // namespace layerline::perfetto

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "decoder/reader.h"
-
-namespace layerline::perfetto {
-
-Format traceFormat();
-
-} // namespace layerline::perfetto

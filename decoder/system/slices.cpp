@@ -1,0 +1,187 @@
+#include "decoder/system/slices.h"
+
+#include "model/base/text.h"
+
+#include <fmt/core.h>
+
+namespace layerline::systrace {
+
+const nnapi::Meaning &SliceStore::meaningOf(StringId name)
+{
+    if (raw(name) >= m_meanings.size())
+        m_meanings.resize(std::size_t{raw(name)} + 1);
+    std::optional<nnapi::Meaning> &meaning = m_meanings[raw(name)];
+    if (!meaning) {
+        meaning = nnapi::meaningOf(m_builder.text(name));
+        m_hasNnapi = m_hasNnapi || meaning->isNnapi;
+    }
+    return *meaning;
+}
+
+void SliceStore::expect(const Slice &slice)
+{
+    if (++m_openCount > maxOpenSlices)
+        throw LimitExceeded(maxOpenSlices, "spans open at once");
+    m_grouper.expect(slice, meaningOf(slice.name));
+}
+
+void SliceStore::add(const Slice &slice)
+{
+    const nnapi::Meaning &meaning = meaningOf(slice.name);
+    m_openCount -= slice.state == SpanState::Instant ? 0 : 1;
+    const TrackInfo &track = m_tasks.info(slice.track);
+    if (meaning.marksDriver && slice.state != SpanState::Instant && track.purpose.empty())
+        m_drivers.insert(track.process);
+    if (m_grouper.add(slice, meaning))
+        return;
+    m_plain.push_back(slice);
+    if (!m_hasNnapi)
+        m_plain.back().order = {};
+}
+
+void SliceStore::addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace)
+{
+    std::ranges::sort(slices, {}, &Slice::serial);
+    for (Slice &slice : slices) {
+        slice.time.end = endOfTrace;
+        slice.state = SpanState::Unfinished;
+        add(slice);
+        m_builder.problems().report(problem::unfinished, std::nullopt,
+                                    "A span was still open when the trace ended. It is drawn to the end and left out "
+                                    "of the statistics.");
+    }
+}
+
+void SliceStore::settle(Nanoseconds now)
+{
+    if (m_plain.size() >= batchSlices)
+        releasePlain();
+    if (m_grouper.hasBatch())
+        release(m_grouper.takeBatch(now));
+}
+
+void SliceStore::finish()
+{
+    release(m_grouper.finish());
+    releasePlain();
+    if (m_network)
+        m_builder.edit(*m_network).name = m_hasNnapi ? "NNAPI" : "Spans by name";
+}
+
+void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
+{
+    m_builder.problems().report(problem::unmatchedEnd, offset,
+                                "A span ends whose begin is not in the trace, and is left out. This is usual for "
+                                "spans that began before tracing did.");
+}
+
+void SliceStore::releasePlain()
+{
+    // Taken out first, so that none is added twice if a limit ends the reading halfway.
+    std::vector<Slice> slices = std::exchange(m_plain, {});
+    std::ranges::stable_sort(slices, isOuterFirst);
+    for (const Slice &slice : slices)
+        addSpan(slice, SiteRole::Execution);
+}
+
+void SliceStore::release(const ExecutionGrouper::Batch &batch)
+{
+    auto other = batch.others.begin();
+    for (const ExecutionGrouper::Group &group : batch.groups) {
+        for (; other != batch.others.end() && other->time.begin <= group.time.begin; ++other)
+            addSpan(*other, SiteRole::Execution);
+        addInference(group);
+    }
+    for (; other != batch.others.end(); ++other)
+        addSpan(*other, SiteRole::Execution);
+}
+
+void SliceStore::addInference(const ExecutionGrouper::Group &group)
+{
+    Slice slice = group.own.value_or(Slice{.time = group.time});
+    if (!group.own) {
+        // It need not nest among the thread's own spans, so it has a track beside them.
+        if (!m_executionTracks.contains(group.track)) {
+            TrackInfo info = m_builder.edit(group.track);
+            info.purpose = "NNAPI executions";
+            const TrackId track = m_tasks.addTrack(std::move(info));
+            m_executionTracks[group.track] = track;
+        }
+        slice.name = m_builder.intern(nnapi::wholeExecutionName);
+        slice.track = m_executionTracks[group.track];
+    }
+    const SpanId span = addSpan(slice, SiteRole::Inference);
+    for (const Slice &member : group.members)
+        addSpan(member, SiteRole::Execution);
+    m_builder.closeInference(*m_network, span, group.time.duration());
+    m_builder.edit(*m_network).process = m_tasks.info(group.track).process;
+}
+
+SpanId SliceStore::addSpan(const Slice &slice, SiteRole role)
+{
+    const Span span{slice.time, siteOf(slice, slice.state == SpanState::Instant ? SiteRole::Detail : role), slice.track,
+                    slice.state};
+    if (slice.order == nnapi::MarkOrder())
+        return m_builder.addSpan(span, slice.attributes);
+    const std::string order = slice.order.text();
+    m_attributes.assign(slice.attributes.begin(), slice.attributes.end());
+    m_attributes.push_back({m_builder.intern(nnapi::MarkOrder::key), order});
+    return m_builder.addSpan(span, m_attributes);
+}
+
+SiteId SliceStore::siteOf(const Slice &slice, SiteRole role)
+{
+    const nnapi::Meaning meaning = meaningOf(slice.name);
+    std::optional<nnapi::StackLayer> stackLayer;
+    if (meaning.isNnapi || (meaning.layer && m_grouper.isNnapiThread(slice.track)))
+        stackLayer = meaning.shownLayer(m_drivers.contains(m_tasks.info(slice.track).process));
+    StringId category = slice.category;
+    if (stackLayer) {
+        std::optional<StringId> &title = m_layerTitles[raw(*stackLayer)];
+        if (!title)
+            title = m_builder.intern(titleOf(*stackLayer));
+        category = *title;
+    }
+    const std::tuple key(slice.name, category, role);
+    if (const auto found = m_sites.find(key); found != m_sites.end())
+        return found->second;
+
+    Site site{.name = slice.name, .category = category, .role = role};
+    if (role != SiteRole::Detail)
+        site.network = network(slice.track);
+    if (role == SiteRole::Execution) {
+        const std::pair layerKey(slice.name, stackLayer ? category : StringId::Empty);
+        if (!m_layers.contains(layerKey) && (stackLayer || m_layers.size() < maxNamesWithStatistics) &&
+            m_layers.size() < 2 * maxNamesWithStatistics) {
+            Layer layer{.name = std::string(m_builder.text(slice.name))};
+            if (stackLayer) {
+                layer.backend = titleOf(*stackLayer);
+                layer.attributes = {{"NNAPI layer", *layer.backend},
+                                    {"NNAPI phase", std::string(titleOf(meaning.phase))}};
+            }
+            m_layers[layerKey] = m_builder.addLayer(*site.network, std::move(layer));
+        }
+        if (const auto found = m_layers.find(layerKey); found != m_layers.end()) {
+            site.layer = found->second;
+        } else {
+            site.role = SiteRole::Detail;
+            m_builder.problems().report(problem::limit, std::nullopt,
+                                        fmt::format("The trace has over {} different span names. Later ones are drawn, "
+                                                    "but have no statistics.",
+                                                    formatCount(maxNamesWithStatistics)));
+        }
+    }
+    return m_sites[key] = m_builder.addSite(site);
+}
+
+NetworkId SliceStore::network(TrackId firstUser)
+{
+    if (!m_network) {
+        m_network = m_builder.addNetwork(
+            {.process = m_tasks.info(firstUser).process, .name = m_hasNnapi ? "NNAPI" : "Spans by name"},
+            GraphKind::None);
+    }
+    return *m_network;
+}
+
+} // namespace layerline::systrace

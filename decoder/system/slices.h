@@ -1,0 +1,55 @@
+#pragma once
+
+#include "decoder/system/grouper.h"
+#include <absl/container/flat_hash_map.h>
+
+namespace layerline::systrace {
+
+// Names beyond these are drawn, but have no row of statistics.
+constexpr std::size_t maxNamesWithStatistics = 50'000;
+// Real threads nest a few dozen deep.
+constexpr std::size_t maxOpenSlices = 250'000;
+
+// Puts named slices into the trace, with statistics by name, and makes an inference of each NNAPI execution.
+class SliceStore
+{
+public:
+    SliceStore(TraceBuilder &builder, Tasks &tasks) : m_builder(builder), m_tasks(tasks), m_grouper(builder, tasks) {}
+
+    // Announces a slice that has begun, and will be added when it ends. Throws LimitExceeded.
+    void expect(const Slice &slice);
+    void add(const Slice &slice);
+    void addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace);
+    // Passes on what it can. Call it before the first mark at each new time.
+    void settle(Nanoseconds now);
+    void finish();
+
+    void reportUnmatchedEnd(std::optional<ByteOffset> offset);
+
+private:
+    const nnapi::Meaning &meaningOf(StringId name);
+    void releasePlain();
+    void release(const ExecutionGrouper::Batch &batch);
+    void addInference(const ExecutionGrouper::Group &group);
+    SpanId addSpan(const Slice &slice, SiteRole role);
+    SiteId siteOf(const Slice &slice, SiteRole role);
+    NetworkId network(TrackId firstUser);
+
+    TraceBuilder &m_builder;
+    Tasks &m_tasks;
+    ExecutionGrouper m_grouper;
+    std::vector<std::optional<nnapi::Meaning>> m_meanings; // By StringId.
+    absl::flat_hash_map<std::tuple<StringId, StringId, SiteRole>, SiteId> m_sites;
+    absl::flat_hash_map<std::pair<StringId, StringId>, LayerId> m_layers;
+    std::array<std::optional<StringId>, nnapi::layerCount> m_layerTitles;
+    std::optional<NetworkId> m_network;
+    std::vector<SpanAttribute> m_attributes;
+
+    std::vector<Slice> m_plain;
+    absl::flat_hash_set<ProcessId> m_drivers;
+    absl::flat_hash_map<TrackId, TrackId> m_executionTracks;
+    std::size_t m_openCount = 0;
+    bool m_hasNnapi = false;
+};
+
+} // namespace layerline::systrace

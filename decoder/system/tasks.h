@@ -1,0 +1,58 @@
+#pragma once
+
+#include "decoder/io/local_map.h"
+#include "model/trace/trace_builder.h"
+
+namespace layerline::systrace {
+
+// The processes, threads and named tracks of a system-wide trace. Names may come before or after the events, and most
+// belong to tasks that have none, so a task enters the trace only when something is put on it.
+class Tasks
+{
+public:
+    explicit Tasks(TraceBuilder &builder) : m_builder(builder) {}
+    // Starts with the names that `named` has heard, which must have put nothing in its own trace.
+    Tasks(TraceBuilder &builder, const Tasks &named)
+        : m_builder(builder), m_threads(named.m_threads), m_processes(named.m_processes)
+    {
+    }
+
+    void nameProcess(Pid pid, std::string_view name);
+    // A process that has no name of its own takes its main thread's.
+    void nameThread(Tid tid, std::string_view name);
+    // For formats in which two processes can use the same thread id.
+    void nameTrack(TrackId track, std::string_view threadName) { m_builder.edit(track).threadName = threadName; }
+    void placeThread(Tid tid, Pid pid) { m_threads[tid].pid = pid; }
+    std::optional<Pid> processOf(Tid tid) const;
+
+    // Without a pid, the place for what belongs to no process.
+    ProcessId process(std::optional<Pid> pid);
+    TrackId threadTrack(Pid pid, Tid tid);
+    // One for each purpose, until there are too many: some programs put a serial number in each name.
+    TrackId sharedTrack(ProcessId process, std::string_view purpose);
+    TrackId addTrack(TrackInfo info);
+    const TrackInfo &info(TrackId track) const { return m_tracks[raw(track)]; }
+
+private:
+    struct ThreadState {
+        std::string name;
+        std::optional<Pid> pid;
+        std::optional<TrackId> latestTrack;
+    };
+    struct ProcessState {
+        std::string name;
+        std::optional<ProcessId> id;
+    };
+
+    void updateName(Pid pid);
+
+    TraceBuilder &m_builder;
+    LocalMap<Tid, ThreadState> m_threads;
+    LocalMap<Pid, ProcessState> m_processes;
+    LocalMap<std::pair<Pid, Tid>, TrackId> m_threadTracks;
+    LocalMap<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
+    std::vector<TrackInfo> m_tracks; // As they were added.
+    std::optional<ProcessId> m_global;
+};
+
+} // namespace layerline::systrace

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "model/graph/folding.h"
+
+#include <stop_token>
+
+namespace layerline {
+
+// Layout units are pixels at 100% zoom, with y growing downwards.
+struct LayoutPoint {
+    double x = 0;
+    double y = 0;
+};
+
+struct LayoutEdge {
+    std::size_t from = 0; // Positions in GraphLayout::nodes.
+    std::size_t to = 0;
+    // From the bottom of one node to the top of the other. Join the points by curves with vertical ends.
+    std::vector<LayoutPoint> points;
+    // An edge that is very long or runs backwards has just its two ends, to be drawn as short stubs.
+    bool isStub = false;
+};
+
+struct LayoutNode : GraphNode {
+    LayoutPoint topLeft;
+};
+
+struct GraphLayout {
+    static constexpr double nodeWidth = 168;
+    static constexpr double nodeHeight = 38;
+    static constexpr double rowPitch = 60;
+    static constexpr std::size_t longestEdgeRows = 24;
+
+    std::vector<LayoutNode> nodes;        // From top to bottom.
+    std::vector<LayoutEdge> edges;        // By the y of their first point.
+    std::vector<std::size_t> nodeOfLayer; // By LayerId.
+    double width = 0;
+    double height = 0;
+};
+
+// A layered drawing, top to bottom, in time linear in the graph's size. Cycles do no harm. A graph without edges is
+// drawn as a chain. If it is stopped, the result should be thrown away.
+GraphLayout layOutGraph(const Graph &graph, const Folding &folding = {}, const std::stop_token &stop = {});
+
+} // namespace layerline

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/base/text.h"
+#include "model/trace/network.h"
+
+namespace layerline {
+
+// Its whole name, or its position if it has none.
+std::string labelOf(const Graph &graph, LayerId id);
+// How a sentence names a layer: cut if it is long, and with its position if the name does not tell which it is.
+std::string mention(const Graph &graph, LayerId id);
+// "a, b, c and 4 more"
+std::string mention(const Graph &graph, std::span<const LayerId> layers);
+// "inference 12"
+std::string mention(InferenceId id);
+
+// "2.17×"
+std::string formatRatio(double ratio);
+// "+1.25 ms"
+std::string formatChange(Nanoseconds change);
+
+} // namespace layerline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "model/trace/network.h"
+
+namespace layerline {
+
+struct LatencyBucket {
+    std::size_t firstRow = 0;
+    std::size_t endRow = 0;
+    Nanoseconds low = 0;
+    Nanoseconds high = 0;
+};
+
+// The rows [first, end) in at most `bucketCount` runs, each with its extremes: no outlier is lost by drawing these.
+inline std::vector<LatencyBucket> decimateLatencies(const ColumnView<Inference> &inferences, std::size_t first,
+                                                    std::size_t end, std::size_t bucketCount)
+{
+    const std::size_t rows = end - first;
+    const std::size_t count = std::min(rows, std::max<std::size_t>(bucketCount, 1));
+    std::vector<LatencyBucket> buckets;
+    for (std::size_t index = 0; index < count; ++index) {
+        LatencyBucket bucket{first + index * rows / count, first + (index + 1) * rows / count, maxTime, 0};
+        for (std::size_t row = bucket.firstRow; row < bucket.endRow; ++row) {
+            bucket.low = std::min(bucket.low, inferences[row].latency);
+            bucket.high = std::max(bucket.high, inferences[row].latency);
+        }
+        buckets.push_back(bucket);
+    }
+    return buckets;
+}
+
+} // namespace layerline

@@ -1,0 +1,222 @@
+#include "model/statistics/inference_times.h"
+
+#include "model/statistics/robust.h"
+
+#include <random>
+#include <set>
+
+namespace layerline {
+namespace {
+
+// For a network without inferences. A span's parent, if it has one, is in the lane above.
+void subtractNested(const Trace &trace, const NetworkStatistics &statistics, std::vector<Nanoseconds> &totals,
+                    const std::stop_token &stop)
+{
+    std::set<TrackId> tracks;
+    forEachExecution(trace, statistics.network, statistics.range, stop,
+                     [&](LayerId, SpanId span, Nanoseconds) { tracks.insert(trace.spans.track(span)); });
+    const auto layerOf = [&](SpanId span) {
+        const Site &site = trace.siteOf(span);
+        const bool counts = site.role == SiteRole::Execution && site.network == statistics.network &&
+                            hasDuration(trace.spans.state(span));
+        return counts ? site.layer : std::nullopt;
+    };
+    for (const TrackId track : tracks) {
+        const std::vector<Lane> &lanes = trace[track].lanes;
+        for (std::size_t depth = 1; depth < lanes.size() && !stop.stop_requested(); ++depth) {
+            const ColumnView<SpanId> &above = lanes[depth - 1].spans;
+            std::size_t row = above.firstRow();
+            for (const SpanId span : lanes[depth].spans.values()) {
+                const TimeRange time = trace.spans.time(span);
+                while (row < above.endRow() && trace.spans.time(above[row]).end < time.end)
+                    ++row;
+                if (row == above.endRow() || !trace.spans.time(above[row]).contains(time) || !layerOf(span))
+                    continue;
+                if (const auto parent = layerOf(above[row]))
+                    totals[raw(*parent)] -= std::min(totals[raw(*parent)], time.duration());
+            }
+        }
+    }
+}
+
+} // namespace
+
+InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
+    : m_trace(trace), m_network(network), m_partOfLayer(trace[network].graph->layers.size())
+{
+}
+
+const InferenceTimes &InferenceSplitter::split(InferenceId id)
+{
+    const Inference &inference = m_trace[m_network][id];
+    m_executions.clear();
+    bool isSequence = true;
+    const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
+    m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
+        const Site &site = m_trace[span.site];
+        if (site.role != SiteRole::Execution || site.network != m_network || !site.layer || !hasDuration(span.state))
+            return;
+        isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
+        Execution &execution = m_executions.emplace_back();
+        execution.time = span.time;
+        execution.own = boundedSum(span.time.duration());
+        execution.span = member;
+        execution.layer = *site.layer;
+        execution.isPlaced = span.state == SpanState::Complete;
+    });
+    m_times.hasNesting = false;
+    if (!isSequence)
+        takeOutNested();
+
+    m_times.layers.clear();
+    Nanoseconds sum = 0;
+    for (const Execution &execution : m_executions) {
+        sum = boundedSum(sum, execution.own);
+        std::optional<std::uint32_t> &position = m_partOfLayer[raw(execution.layer)];
+        if (!position) {
+            position = static_cast<std::uint32_t>(m_times.layers.size());
+            m_times.layers.push_back({execution.layer, execution.own, execution.span});
+            continue;
+        }
+        InferenceTimes::Part &part = m_times.layers[*position];
+        part.time = boundedSum(part.time, execution.own);
+        if (execution.time.duration() > m_trace.spans.time(part.longest).duration())
+            part.longest = execution.span;
+    }
+    for (const InferenceTimes::Part &part : m_times.layers)
+        m_partOfLayer[raw(part.layer)].reset();
+
+    m_times.latency = boundedSum(inference.latency);
+    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans.time(inference.span)));
+    m_times.overlap = sum + m_times.gap - m_times.latency;
+    return m_times;
+}
+
+// Leaves the executions in order of their start.
+void InferenceSplitter::takeOutNested()
+{
+    std::ranges::sort(m_executions, {}, [&](const Execution &each) {
+        return std::tuple(m_trace.spans.track(each.span), each.time.begin, -each.time.end, each.span);
+    });
+    std::vector<Execution *> open;
+    for (Execution &execution : m_executions) {
+        if (!execution.isPlaced)
+            continue;
+        while (!open.empty() && (m_trace.spans.track(open.back()->span) != m_trace.spans.track(execution.span) ||
+                                 !open.back()->time.contains(execution.time)))
+            open.pop_back();
+        if (!open.empty()) {
+            open.back()->own -= std::min(open.back()->own, execution.own);
+            m_times.hasNesting = true;
+        }
+        open.push_back(&execution);
+    }
+    std::ranges::sort(m_executions, {}, [](const Execution &each) { return std::pair(each.time.begin, each.span); });
+}
+
+Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
+{
+    Nanoseconds covered = 0;
+    Nanoseconds reached = whole.begin;
+    Pause longest;
+    bool areAllPlaced = true;
+    for (const Execution &execution : m_executions) {
+        if (!execution.isPlaced) {
+            covered = boundedSum(covered, execution.own);
+            areAllPlaced = false;
+            continue;
+        }
+        const Nanoseconds begin = std::clamp(execution.time.begin, reached, whole.end);
+        if (begin - reached > longest.time.duration())
+            longest = {{reached, begin}, execution.layer};
+        reached = std::clamp(execution.time.end, begin, whole.end);
+        covered = boundedSum(covered, reached - begin);
+    }
+    if (whole.end - reached > longest.time.duration())
+        longest = {{reached, whole.end}};
+    m_times.longestPause = areAllPlaced && longest.time.duration() > 0 ? std::optional(longest) : std::nullopt;
+    return covered;
+}
+
+std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget)
+{
+    constexpr std::size_t fewest = 25;
+    constexpr std::size_t most = 5000;
+    const auto rows = range.rowsIn(network);
+    if (rows.empty())
+        return {};
+    // Not the rows that they stretch over, which other networks may fill.
+    const std::size_t glanced = std::min<std::size_t>(rows.size(), fewest);
+    std::size_t spans = 0;
+    for (std::size_t at = 0; at < glanced; ++at)
+        spans += network.inferences[rows.front() + at * rows.size() / glanced].memberCount;
+    const std::size_t spansEach = spans / glanced + 1;
+    const std::size_t count = std::min<std::size_t>(rows.size(), std::clamp(spanBudget / spansEach, fewest, most));
+
+    // One from each equal stretch, but not at a fixed stride, which could fall in step with a periodic stall.
+    std::minstd_rand random;
+    std::vector<InferenceId> sample;
+    for (std::size_t stretch = 0; stretch < count; ++stretch) {
+        const std::size_t first = stretch * rows.size() / count;
+        const std::size_t end = (stretch + 1) * rows.size() / count;
+        sample.push_back(toId<InferenceId>(rows.front() + first + random() % (end - first)));
+    }
+    return sample;
+}
+
+UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop)
+{
+    constexpr std::size_t spanBudget = 1 << 18;
+    const Network &network = trace[statistics.network];
+    const std::size_t layerCount = network.graph->layers.size();
+    const std::vector<InferenceId> sample = sampleInferences(network, statistics.range, spanBudget);
+
+    std::vector<std::vector<Nanoseconds>> times(layerCount);
+    std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
+    std::vector<Nanoseconds> overlaps;
+    Nanoseconds allGaps = 0;
+    Nanoseconds allLatency = 0;
+    bool hasNesting = false;
+    InferenceSplitter splitter(trace, statistics.network);
+    for (const InferenceId id : sample) {
+        if (stop.stop_requested())
+            break;
+        const InferenceTimes &split = splitter.split(id);
+        for (const InferenceTimes::Part &part : split.layers)
+            times[raw(part.layer)].push_back(part.time);
+        gaps.emplace_back(split.gap, id);
+        allGaps = boundedSum(allGaps, split.gap);
+        allLatency = boundedSum(allLatency, split.latency);
+        overlaps.push_back(split.overlap);
+        hasNesting = hasNesting || split.hasNesting;
+    }
+
+    UsualTimes usual{.network = statistics.network};
+    if (statistics.latency && !gaps.empty()) {
+        usual.inferenceCount = statistics.latency->count;
+        usual.latency = boundedSum(statistics.latency->median);
+        std::tie(usual.gap, usual.withUsualGap) = medianOf(gaps);
+        usual.withLongGap = percentileOf(gaps, 75).second;
+        usual.gapShare = allGaps > 0 ? ratioOf(allGaps, allLatency) : 0;
+        usual.overlap = medianOf(overlaps);
+    }
+    for (const LayerId id : network.graph->ids()) {
+        const std::optional<Distribution> &durations = statistics[id].durations;
+        std::vector<Nanoseconds> &own = times[raw(id)];
+        const bool runsOnceEach =
+            durations && durations->count == usual.inferenceCount && own.size() == sample.size() && !hasNesting;
+        Nanoseconds median = durations ? boundedSum(durations->median) : 0;
+        if (!runsOnceEach && !own.empty())
+            median = medianOf(own);
+        usual.medians.push_back(median);
+        usual.costs.push_back(sample.empty() ? boundedSum(statistics[id].total())
+                                             : scaledTime(median, ratioOf(std::ssize(own), std::ssize(sample))));
+    }
+    if (sample.empty())
+        subtractNested(trace, statistics, usual.costs, stop);
+    for (const Nanoseconds cost : usual.costs)
+        usual.layerCost = boundedSum(usual.layerCost, cost);
+    return usual;
+}
+
+} // namespace layerline

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "model/statistics/statistics.h"
+
+namespace layerline {
+
+// A stretch of an inference in which none of its layers ran.
+struct Pause {
+    TimeRange time;
+    std::optional<LayerId> before; // Empty at the inference's end.
+};
+
+// Where one inference's time went. The layers' times plus `gap` less `overlap` are exactly `latency`.
+struct InferenceTimes {
+    struct Part {
+        LayerId layer{};
+        Nanoseconds time = 0; // Of all its executions, less that of executions nested in them.
+        SpanId longest{};
+    };
+
+    Nanoseconds latency = 0;
+    std::vector<Part> layers; // Those that ran, each once, in the order they began.
+    Nanoseconds gap = 0;      // When no layer ran.
+    Nanoseconds overlap = 0;  // Counted more than once, since layers ran at the same time.
+    bool hasNesting = false;
+    std::optional<Pause> longestPause;
+};
+
+// Keeps its buffers, so an inference costs only its own spans, however many layers the network has.
+class InferenceSplitter
+{
+public:
+    InferenceSplitter(const Trace &trace, NetworkId network);
+    // Valid until the next call.
+    const InferenceTimes &split(InferenceId id);
+
+private:
+    struct Execution {
+        TimeRange time;
+        Nanoseconds own = 0;
+        SpanId span{};
+        LayerId layer{};
+        bool isPlaced = true;
+    };
+
+    void takeOutNested();
+    Nanoseconds coveredTime(TimeRange whole);
+
+    const Trace &m_trace;
+    NetworkId m_network;
+    std::vector<Execution> m_executions;
+    std::vector<std::optional<std::uint32_t>> m_partOfLayer;
+    InferenceTimes m_times;
+};
+
+// Inferences from all over a range, in order: every one, unless together they hold more than `spanBudget` spans.
+std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget);
+
+// The medians that one inference is held against.
+struct UsualTimes {
+    NetworkId network{};
+    std::uint64_t inferenceCount = 0;
+    Nanoseconds latency = 0;
+    Nanoseconds gap = 0;
+    Nanoseconds overlap = 0;
+    std::optional<InferenceId> withUsualGap;
+    std::optional<InferenceId> withLongGap; // At the upper quartile of the gaps.
+    double gapShare = 0;                    // Of all latency.
+    std::vector<Nanoseconds> medians;       // By layer, over the inferences in which it ran.
+    // The median, scaled down for a layer that only some inferences run. With no inferences, the layer's total
+    // less what is nested in it.
+    std::vector<Nanoseconds> costs;
+    Nanoseconds layerCost = 0;
+
+    // Zero for a layer that was declared later.
+    Nanoseconds cost(LayerId id) const { return raw(id) < costs.size() ? costs[raw(id)] : 0; }
+};
+
+// Exact for the latency and for layers that run once in each inference. The rest comes from a sample of bounded size.
+UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop = {});
+
+} // namespace layerline

@@ -1,0 +1,69 @@
+#pragma once
+
+// Estimates and tests that assume no distribution, and that a few stalls cannot move.
+
+#include "model/base/percentile.h"
+#include "model/base/types.h"
+
+#include <cmath>
+#include <span>
+
+namespace layerline {
+
+// A coarse clock reads zero for a short span, so these two count zero as one nanosecond.
+inline double logOf(Nanoseconds time)
+{
+    return std::log(static_cast<double>(std::max<Nanoseconds>(time, 1)));
+}
+
+inline double ratioOf(Nanoseconds part, Nanoseconds whole)
+{
+    return part == whole ? 1 : static_cast<double>(part) / static_cast<double>(std::max<Nanoseconds>(whole, 1));
+}
+
+// Damage can make any duration huge. Below this, a sum or difference of three cannot overflow.
+constexpr Nanoseconds longestAnalysed = Nanoseconds{1} << 61;
+
+constexpr Nanoseconds boundedSum(Nanoseconds left, Nanoseconds right = 0)
+{
+    return std::min(saturatingAdd(left, right), longestAnalysed);
+}
+
+inline Nanoseconds scaledTime(Nanoseconds time, double factor)
+{
+    constexpr auto bound = static_cast<double>(longestAnalysed);
+    return std::llround(std::clamp(static_cast<double>(time) * factor, -bound, bound));
+}
+
+struct Weighted {
+    double value = 0;
+    double weight = 0;
+};
+
+// The weighted median, except that the heaviest item is no majority by itself while the others hold a twentieth of
+// the weight: what one layer does alone is not shared. Sorts `items` and lowers that weight. Zero if there are none.
+double sharedValue(std::span<Weighted> items);
+
+// The rank-sum test of Mann and Whitney, on two samples that are sorted and not empty.
+class RankTest
+{
+public:
+    RankTest(std::span<const double> base, std::span<const double> changed) : m_base(base), m_changed(changed) {}
+
+    // The median of all differences between a changed and a base value (Hodges and Lehmann).
+    double shift() const;
+    // The two-sided chance of samples this far apart, if the true shift is the one given.
+    double pValue(double assumedShift) const;
+    // What samples of these sizes give when they do not overlap at all.
+    double smallestPValue() const { return pValueOf(0); }
+
+private:
+    double pairCount() const { return static_cast<double>(m_base.size() * m_changed.size()); }
+    double pairsAbove(double shift) const;
+    double pValueOf(double rarerPairs) const;
+
+    std::span<const double> m_base;
+    std::span<const double> m_changed;
+};
+
+} // namespace layerline

@@ -1,0 +1,121 @@
+#pragma once
+
+#include "model/trace/trace.h"
+
+#include <array>
+#include <stop_token>
+
+namespace layerline {
+
+// The inferences [first, end) of one network. The default is all of them.
+struct InferenceRange {
+    static constexpr InferenceId open{std::numeric_limits<std::uint32_t>::max()};
+
+    InferenceId first{};
+    InferenceId end = open;
+
+    static InferenceRange only(InferenceId id) { return {id, toId<InferenceId>(raw(id) + 1)}; }
+    bool contains(InferenceId id) const { return first <= id && id < end; }
+    // The rows of `network.inferences` that it covers.
+    std::ranges::iota_view<std::size_t, std::size_t> rowsIn(const Network &network) const;
+    bool operator==(const InferenceRange &) const = default;
+};
+
+// Equal bins from `low`. A few far outliers would squeeze all else into one bin, so those are only counted.
+struct Histogram {
+    static constexpr std::size_t binCount = 24;
+
+    Nanoseconds low = 0;
+    Nanoseconds binWidth = 1;
+    std::array<std::uint32_t, binCount> bins{};
+    std::uint32_t beyond = 0;
+
+    void add(Nanoseconds value);
+    Nanoseconds high() const { return saturatingAdd(low, binWidth * Nanoseconds{binCount}); }
+    bool operator==(const Histogram &) const = default;
+};
+
+struct Distribution {
+    std::uint64_t count = 0;
+    Nanoseconds total = 0;
+    Nanoseconds min = 0;
+    Nanoseconds median = 0;
+    Nanoseconds p95 = 0;
+    Nanoseconds p99 = 0;
+    Nanoseconds max = 0;
+    double mean = 0;
+    double deviation = 0; // Of a sample; 0 for a single value.
+    Histogram histogram;
+
+    // Reorders `values`. Empty if there are none.
+    static std::optional<Distribution> of(std::span<Nanoseconds> values);
+    bool operator==(const Distribution &) const = default;
+};
+
+struct LayerStatistics {
+    std::optional<Distribution> durations;
+    std::optional<SpanId> slowest;
+
+    Nanoseconds total() const { return durations ? durations->total : 0; }
+};
+
+struct NetworkStatistics {
+    NetworkId network{};
+    InferenceRange range;
+    std::optional<Distribution> latency;
+    std::vector<LayerStatistics> layers;
+    Nanoseconds layerTotal = 0;
+
+    // Empty for a layer that was declared after these statistics were taken.
+    const LayerStatistics &operator[](LayerId id) const;
+    // The layer's part of the time spent in all layers.
+    double share(LayerId id) const;
+    std::vector<LayerId> heaviestFirst() const;
+};
+
+// The rows of the span table that hold the range's spans. They include the completed executions of any inference
+// among them that never completed.
+std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network, InferenceRange range);
+
+// The same rows in stretches of bounded length, less the network's gaps.
+std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &network, InferenceRange range);
+std::size_t spanCountOf(std::span<const std::pair<std::size_t, std::size_t>> stretches);
+
+// Calls `visit(layer, span, duration)` for each execution that counts. Returns false if it was stopped.
+template <typename Visit>
+bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange range, const std::stop_token &stop,
+                      Visit visit)
+{
+    // A look-up of four bytes for each span, in place of its whole site. Only a range with few spans does not repay it.
+    constexpr LayerId none{std::numeric_limits<std::uint32_t>::max()};
+    const auto countedLayer = [&](const Site &site) {
+        return site.role == SiteRole::Execution && site.network == network ? site.layer.value_or(none) : none;
+    };
+    const auto stretches = spanStretches(trace[network], range);
+    const bool hasTable = spanCountOf(stretches) > trace.sites.size();
+    const auto table = toVector(trace.sites.values() | std::views::take(hasTable ? trace.sites.size() : 0) |
+                                std::views::transform(countedLayer));
+    for (const auto &[first, end] : stretches) {
+        if (stop.stop_requested())
+            return false;
+        trace.spans.forEach(first, end, [&](SpanId id, const Span &span) {
+            const LayerId layer = hasTable ? table[raw(span.site)] : countedLayer(trace[span.site]);
+            if (layer != none && hasDuration(span.state))
+                visit(layer, id, span.time.duration());
+        });
+    }
+    return true;
+}
+
+// Exact, from the spans themselves. If it is stopped, the result is partial and should be thrown away.
+NetworkStatistics computeStatistics(const Trace &trace, NetworkId network, InferenceRange range = {},
+                                    const std::stop_token &stop = {});
+
+// An inference whose latency is the median.
+std::optional<InferenceId> typicalInference(const Network &network);
+std::optional<InferenceId> slowestInference(const Network &network, InferenceRange range);
+
+// MACs a second in the median run.
+std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics);
+
+} // namespace layerline

@@ -1,0 +1,134 @@
+#include "model/trace/lanes.h"
+
+#include <array>
+#include <tuple>
+
+namespace layerline {
+
+std::pair<std::size_t, std::size_t> Lane::rowsTouching(const SpanTable &table, TimeRange range) const
+{
+    return {spans.partitionPoint([&](SpanId span) { return table.time(span).end < range.begin; }),
+            spans.partitionPoint([&](SpanId span) { return table.time(span).begin <= range.end; })};
+}
+
+std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nanoseconds resolution) const
+{
+    std::vector<LaneBlock> result;
+    const auto [first, end] = rowsTouching(table, range);
+    // Neighbours in a lane of inferences lie far apart in the table. Read a group at a time, and asked for a group
+    // ahead, their cache misses overlap.
+    std::array<LaneBlock, std::size_t{1} << pyramidFanOutBits> group;
+    std::size_t groupEnd = 0;
+    const auto leafAt = [&, endRow = end](std::size_t row) {
+        if (row >= groupEnd) {
+            groupEnd = std::min((row / group.size() + 1) * group.size(), endRow);
+            for (std::size_t next = groupEnd; next < std::min(groupEnd + group.size(), endRow); ++next)
+                table.prefetchTime(spans[next]);
+            for (std::size_t at = row; at < groupEnd; ++at)
+                group[at % group.size()] = LaneBlock::of(table, spans[at]);
+        }
+        return group[row % group.size()];
+    };
+    pyramid.cover(
+        first, end, leafAt, [&](const LaneBlock &block) { return block.time.duration() <= resolution; },
+        [&](const LaneBlock &block, std::size_t) {
+            if (!result.empty() && block.time.end - result.back().time.begin <= resolution)
+                result.back().absorb(block);
+            else
+                result.push_back(block);
+        });
+    return result;
+}
+
+void LaneWriter::recallFrom(const SpanTable &table, Nanoseconds time)
+{
+    for (Row &row : m_rows) {
+        const std::size_t cut = row.spans.partitionPoint([&](SpanId span) { return table.time(span).begin < time; });
+        for (std::size_t at = cut; at < row.spans.endRow(); ++at)
+            m_waiting.push_back(row.spans[at]);
+        row.spans.truncate(cut);
+        row.pyramid.truncate(cut);
+    }
+}
+
+std::size_t LaneWriter::placeWaiting(const SpanTable &table)
+{
+    if (m_waiting.empty())
+        return 0;
+    const auto outerFirst = [&](SpanId left, SpanId right) {
+        const TimeRange a = table.time(left);
+        const TimeRange b = table.time(right);
+        return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
+    };
+    // Mostly each begins after the one before, which is quicker to see than their order.
+    Nanoseconds latest = -maxTime - 1;
+    const auto beginsLater = [&](SpanId span) {
+        return std::exchange(latest, table.time(span).begin) < table.time(span).begin;
+    };
+    if (!std::ranges::all_of(m_waiting, beginsLater) && !std::ranges::is_sorted(m_waiting, outerFirst))
+        std::ranges::stable_sort(m_waiting, outerFirst);
+    const auto newcomers = std::ssize(m_waiting);
+    recallFrom(table, table.time(m_waiting.front()).begin);
+    std::stable_sort(m_waiting.begin() + newcomers, m_waiting.end(), outerFirst);
+    std::ranges::inplace_merge(m_waiting, m_waiting.begin() + newcomers, outerFirst);
+
+    std::vector<Nanoseconds> busyUntil;
+    busyUntil.reserve(m_rows.size());
+    for (const Row &row : m_rows)
+        busyUntil.push_back(row.spans.empty() ? -maxTime : table.time(row.spans.back()).end);
+    std::size_t leftOut = 0;
+    for (const SpanId span : m_waiting) {
+        const TimeRange time = table.time(span);
+        std::size_t lane = 0;
+        while (lane < busyUntil.size() && busyUntil[lane] > time.begin)
+            ++lane;
+        if (lane == maxLanesPerTrack) {
+            ++leftOut;
+            continue;
+        }
+        if (lane == m_rows.size()) {
+            m_rows.emplace_back();
+            busyUntil.emplace_back();
+        }
+        m_rows[lane].spans.append(span);
+        busyUntil[lane] = time.end;
+    }
+    // The room is kept for the next batch, unless this one was a whole file.
+    constexpr std::size_t mostRoomKept = 1 << 18;
+    m_waiting.clear();
+    if (m_waiting.capacity() > mostRoomKept)
+        m_waiting = std::vector<SpanId>();
+    for (Row &row : m_rows)
+        row.pyramid.extend(row.spans.firstRow(), row.spans.endRow(),
+                           [&](std::size_t at) { return LaneBlock::of(table, row.spans[at]); });
+    return leftOut;
+}
+
+void LaneWriter::dropBefore(SpanId firstKept)
+{
+    std::erase_if(m_waiting, [&](SpanId span) { return span < firstKept; });
+    for (Row &row : m_rows) {
+        // Time order is not always id order, and a lane can only lose a prefix: the few kept spans in it wait again.
+        std::size_t cut = row.spans.endRow();
+        while (cut > row.spans.firstRow() && row.spans[cut - 1] >= firstKept)
+            --cut;
+        for (std::size_t at = row.spans.firstRow(); at < cut; ++at) {
+            if (row.spans[at] >= firstKept)
+                m_waiting.push_back(row.spans[at]);
+        }
+        row.spans.dropBefore(cut);
+        row.pyramid.dropBefore(cut);
+    }
+}
+
+std::vector<Lane> LaneWriter::lanes() const
+{
+    std::vector<Lane> result;
+    for (const Row &row : m_rows) {
+        if (!row.spans.empty())
+            result.push_back({row.spans.view(), row.pyramid.view()});
+    }
+    return result;
+}
+
+} // namespace layerline

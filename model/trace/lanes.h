@@ -1,0 +1,78 @@
+#pragma once
+
+#include "model/storage/pyramid.h"
+#include "model/trace/spans.h"
+
+namespace layerline {
+
+constexpr std::size_t maxLanesPerTrack = 512;
+
+// A run of neighbouring spans in a lane, or one span.
+struct LaneBlock {
+    TimeRange time;
+    Nanoseconds longestDuration = 0;
+    SpanId longest{};
+    std::uint32_t count = 0;
+
+    static LaneBlock of(const SpanTable &table, SpanId span)
+    {
+        const TimeRange time = table.time(span);
+        return {time, time.duration(), span, 1};
+    }
+
+    void absorb(const LaneBlock &next)
+    {
+        time.end = next.time.end;
+        count += next.count;
+        if (next.longestDuration > longestDuration) {
+            longestDuration = next.longestDuration;
+            longest = next.longest;
+        }
+    }
+};
+
+// One row of a track: spans in time order that do not overlap.
+struct Lane {
+    ColumnView<SpanId> spans;
+    PyramidView<LaneBlock> pyramid;
+
+    // The rows of `spans` that touch `range`, as [first, end).
+    std::pair<std::size_t, std::size_t> rowsTouching(const SpanTable &table, TimeRange range) const;
+
+    // What to draw of `range` when `resolution` is the time one pixel covers. A block of several spans is no longer
+    // than that, so the cost follows the number of pixels.
+    std::vector<LaneBlock> blocks(const SpanTable &table, TimeRange range, Nanoseconds resolution) const;
+};
+
+// Sorts one track's spans into lanes. Each takes the first lane that is free when it begins, which for spans that nest
+// is their depth. Spans may come in any order; only those after the earliest newcomer are placed again.
+class LaneWriter
+{
+public:
+    // After this, adding one span cannot fail.
+    void makeRoom()
+    {
+        if (m_waiting.size() == m_waiting.capacity()) [[unlikely]]
+            m_waiting.reserve(2 * m_waiting.size() + 1);
+    }
+    void add(SpanId span) { m_waiting.push_back(span); }
+    std::size_t waitingCount() const { return m_waiting.size(); }
+
+    // Returns the number of spans left out because every one of maxLanesPerTrack lanes was busy.
+    std::size_t placeWaiting(const SpanTable &table);
+    void dropBefore(SpanId firstKept);
+    std::vector<Lane> lanes() const;
+
+private:
+    struct Row {
+        Column<SpanId> spans;
+        Pyramid<LaneBlock> pyramid;
+    };
+
+    void recallFrom(const SpanTable &table, Nanoseconds time);
+
+    std::vector<SpanId> m_waiting;
+    std::vector<Row> m_rows;
+};
+
+} // namespace layerline

@@ -1,0 +1,129 @@
+#include "model/trace/navigation.h"
+
+#include "model/base/percentile.h"
+
+#include <cctype>
+
+namespace layerline {
+
+std::optional<LanePosition> findInLanes(const Trace &trace, SpanId span)
+{
+    const TimeRange time = trace.spans.time(span);
+    const std::vector<Lane> &lanes = trace[trace.spans.track(span)].lanes;
+    for (std::size_t lane = 0; lane < lanes.size(); ++lane) {
+        const auto [first, end] = lanes[lane].rowsTouching(trace.spans, {time.begin, time.begin});
+        for (std::size_t row = first; row < end; ++row) {
+            if (lanes[lane].spans[row] == span)
+                return LanePosition{lane, row};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Step step)
+{
+    const std::optional<LanePosition> position = findInLanes(trace, span);
+    if (!position)
+        return std::nullopt;
+    const ColumnView<SpanId> &spans = trace[trace.spans.track(span)].lanes[position->lane].spans;
+    const std::size_t row = step == Step::Back ? position->row - 1 : position->row + 1;
+    return spans.hasRow(row) ? std::optional(spans[row]) : std::nullopt;
+}
+
+std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step)
+{
+    const std::optional<LanePosition> position = findInLanes(trace, span);
+    const std::vector<Lane> &lanes = trace[trace.spans.track(span)].lanes;
+    const std::size_t lane = !position ? lanes.size() : step == Step::Back ? position->lane - 1 : position->lane + 1;
+    if (lane >= lanes.size())
+        return std::nullopt;
+    const TimeRange time = trace.spans.time(span);
+    const auto [first, end] = lanes[lane].rowsTouching(trace.spans, {std::min(time.begin + 1, time.end), time.end});
+    return first < end ? std::optional(lanes[lane].spans[first]) : std::nullopt;
+}
+
+std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other)
+{
+    const TimeRange time = trace.spans.time(span);
+    const std::string title = trace.title(trace.spans.track(span));
+    for (const TrackId track : idsBetween<TrackId>(0, other.tracks.size())) {
+        for (const Lane &lane : other[track].lanes) {
+            const auto [first, end] = lane.rowsTouching(other.spans, {time.begin, time.begin});
+            for (std::size_t row = first; row < end; ++row) {
+                const SpanId found = lane.spans[row];
+                if (other.spans.time(found) == time && other.nameOf(found) == trace.nameOf(span) &&
+                    other.title(track) == title)
+                    return found;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+TimeRange busyRange(const Trace &trace)
+{
+    constexpr std::size_t samples = 1000;
+    if (trace.spans.size() < samples)
+        return trace.extent;
+    std::vector<Nanoseconds> begins;
+    std::vector<Nanoseconds> ends;
+    for (std::size_t sample = 0; sample < samples; ++sample) {
+        const auto span = toId<SpanId>(trace.spans.firstRow() + sample * trace.spans.size() / samples);
+        begins.push_back(trace.spans.time(span).begin);
+        ends.push_back(trace.spans.time(span).end);
+    }
+    const TimeRange busy{percentileOf(begins, 1), percentileOf(ends, 99)};
+    return busy.duration() > 0 && busy.duration() < trace.extent.duration() / 4 ? busy : trace.extent;
+}
+
+bool containsText(std::string_view text, std::string_view query)
+{
+    const auto lower = [](char letter) { return std::tolower(static_cast<unsigned char>(letter)); };
+    return query.empty() || !std::ranges::search(text, query, {}, lower, lower).empty();
+}
+
+bool matchesLayer(const Layer &layer, std::string_view query)
+{
+    return containsText(layer.name, query) || (layer.backend && containsText(*layer.backend, query)) ||
+           (layer.operation &&
+            (containsText(layer.operation->type, query) || containsText(layer.operation->modelName, query)));
+}
+
+std::vector<SearchMatch> search(const Trace &trace, std::string_view query, const std::stop_token &stop)
+{
+    std::vector<SearchMatch> matches;
+    if (query.empty())
+        return matches;
+    for (const NetworkId network : trace.networkIds()) {
+        const Graph &graph = *trace[network].graph;
+        for (const LayerId layer : graph.ids()) {
+            if (matchesLayer(graph[layer], query))
+                matches.emplace_back(std::pair(network, layer));
+        }
+    }
+    for (const TrackId track : idsBetween<TrackId>(0, trace.tracks.size())) {
+        if (!trace[track].lanes.empty() && containsText(trace.title(track), query))
+            matches.emplace_back(track);
+    }
+    for (const CounterId counter : idsBetween<CounterId>(0, trace.counters.size())) {
+        if (!trace[counter].samples.empty() && containsText(trace[counter].info.name, query))
+            matches.emplace_back(counter);
+    }
+
+    std::vector<bool> isWanted;
+    for (const Site &site : trace.sites.values())
+        isWanted.push_back((site.role != SiteRole::Execution || !site.layer) &&
+                           containsText(trace.nameOf(site), query));
+    auto left = std::ranges::count(isWanted, true);
+    for (std::size_t row = trace.spans.firstRow(); row < trace.spans.endRow() && left > 0 && !stop.stop_requested();
+         ++row) {
+        if (const std::size_t site = raw(trace.spans.site(toId<SpanId>(row))); isWanted[site]) {
+            isWanted[site] = false;
+            --left;
+            matches.emplace_back(toId<SpanId>(row));
+        }
+    }
+    return matches;
+}
+
+} // namespace layerline

@@ -1,0 +1,89 @@
+#include "model/trace/spans.h"
+
+#include <utility>
+
+namespace layerline {
+
+std::uint64_t SpanTable::ExtrasCursor::readNumber()
+{
+    std::uint64_t number = 0;
+    for (int shift = 0;; shift += 7) {
+        const std::uint8_t byte = m_table.m_records[m_position++];
+        number |= std::uint64_t{byte & 0x7FU} << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
+{
+    m_extras.guids.reset();
+    m_extras.attributes.clear();
+    if (fields & HasEntity) {
+        SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_lastEntity += readNumber()}});
+        if (fields & HasStartEvent)
+            guids.startEvent = Guid{m_lastEntity + readNumber()};
+        if (fields & HasEndEvent)
+            guids.endEvent = Guid{m_lastEntity + readNumber()};
+        if (fields & HasWorkload)
+            guids.workload = Guid{m_lastEntity - readNumber()};
+        if (fields & HasEndTrack)
+            guids.endTrack = toId<TrackId>(readNumber());
+    }
+    for (std::uint64_t left = fields & HasAttributes ? readNumber() : 0; left > 0; --left) {
+        const auto key = toId<StringId>(readNumber());
+        const std::size_t length = readNumber();
+        if (wanted) {
+            std::string &value = m_extras.attributes.emplace_back(key, std::string(length, '\0')).second;
+            for (std::size_t at = 0; at < length; ++at)
+                value[at] = static_cast<char>(m_table.m_records[m_position + at]);
+        }
+        m_position += length;
+    }
+}
+
+const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
+{
+    const std::size_t checkpointRow = raw(id) / checkpointInterval * checkpointInterval;
+    if (!m_nextRow || *m_nextRow <= checkpointRow || *m_nextRow > raw(id)) {
+        m_nextRow = checkpointRow;
+        m_position = m_table.m_checkpoints[raw(id) / checkpointInterval];
+        m_lastEntity = 0;
+    }
+    for (; *m_nextRow <= raw(id); ++*m_nextRow)
+        readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id));
+    return m_extras;
+}
+
+std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attributes)
+{
+    appendNumber(attributes.size());
+    for (const auto &[key, value] : attributes) {
+        appendNumber(raw(key));
+        appendNumber(value.size());
+        m_records.appendAll({reinterpret_cast<const char8_t *>(value.data()), value.size()});
+    }
+    return SpanTable::HasAttributes;
+}
+
+void SpanWriter::dropBefore(SpanId id)
+{
+    constexpr std::size_t checkpointInterval = SpanTable::checkpointInterval;
+    m_times.dropBefore(raw(id));
+    // Records are decoded from their checkpoint on, which takes the tags from there on too.
+    m_tags.dropBefore(raw(id) / checkpointInterval * checkpointInterval);
+    m_checkpoints.dropBefore(raw(id) / checkpointInterval);
+    m_records.dropBefore(m_checkpoints.empty() ? m_records.endRow() : m_checkpoints.front());
+}
+
+SpanTable SpanWriter::table() const
+{
+    SpanTable table;
+    table.m_times = m_times.view();
+    table.m_tags = m_tags.view();
+    table.m_records = m_records.view();
+    table.m_checkpoints = m_checkpoints.view();
+    return table;
+}
+
+} // namespace layerline

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "views/details/details_text.h"
+#include "views/kit/panel.h"
+
+class QTextBrowser;
+
+namespace layerline {
+
+class Plot;
+
+// All that is known of the selection, with a histogram of its durations.
+class DetailsPanel : public Panel
+{
+    Q_OBJECT
+
+public:
+    explicit DetailsPanel(Session &session);
+
+protected:
+    void refresh() override;
+    void resizeEvent(QResizeEvent *event) override;
+
+private:
+    void drawHistogram();
+
+    QTextBrowser *m_text;
+    QLabel *m_caption;
+    Plot *m_histogram;
+    Details m_details;
+};
+
+} // namespace layerline

@@ -1,0 +1,282 @@
+#include "views/inferences/latency_chart.h"
+
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+#include "views/state/span_text.h"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QToolTip>
+
+#include <cmath>
+
+namespace layerline {
+namespace {
+
+constexpr double narrowestBar = 5;
+
+QColor barColour()
+{
+    return blend(theme().neutralSpan, theme().mutedText, 0.25);
+}
+
+const Distribution *latencyOf(const Session &session)
+{
+    return session.statistics() && session.statistics()->latency ? &*session.statistics()->latency : nullptr;
+}
+
+} // namespace
+
+LatencyChart::LatencyChart(Session &session) : m_session(session)
+{
+    setMouseTracking(true);
+    setFocusPolicy(Qt::StrongFocus);
+    setRightMargin(QFontMetrics(smallFont()).horizontalAdvance("median 000.0 ms") + 12);
+    connect(&session, &Session::wasReset, this, [this] { m_zoom.reset(); });
+    connect(&session, &Session::selectionChanged, this, &Plot::updateOverlay);
+    connect(&session, &Session::decorationChanged, this, &Plot::updateOverlay);
+    connect(&session, &Session::revealRequested, this, [this] {
+        const std::optional<InferenceId> chosen = m_session.selection().inference;
+        if (m_zoom && chosen && (raw(*chosen) < m_zoom->first || raw(*chosen) >= m_zoom->second)) {
+            const std::size_t count = m_zoom->second - m_zoom->first;
+            const std::size_t first = raw(*chosen) - std::min<std::size_t>(raw(*chosen), count / 2);
+            m_zoom = Rows{first, first + count};
+            rebuild();
+        }
+    });
+}
+
+LatencyChart::Rows LatencyChart::shownRows() const
+{
+    if (!m_session.network())
+        return {};
+    const auto &inferences = m_session.network()->inferences;
+    const Rows all{inferences.firstRow(), inferences.endRow()};
+    const Rows zoomed{std::max(all.first, m_zoom.value_or(all).first),
+                      std::min(all.second, m_zoom.value_or(all).second)};
+    return zoomed.first < zoomed.second ? zoomed : all;
+}
+
+void LatencyChart::rebuild()
+{
+    const auto [first, end] = shownRows();
+    if (first == end)
+        return;
+    const auto &inferences = m_session.network()->inferences;
+    const auto count = static_cast<double>(end - first);
+    const double columns = std::max(1.0, width() - 160.0);
+    m_columns = decimateLatencies(inferences, first, end, static_cast<std::size_t>(columns / 2));
+    double highest = std::max(1.0, static_cast<double>(std::ranges::max(m_columns, {}, &LatencyBucket::high).high));
+    std::vector<Series> series;
+    if (count * narrowestBar <= columns) {
+        Series &bars = series.emplace_back(Series{.fill = barColour()});
+        const double half = std::min(0.4, 16 * count / columns);
+        for (const LatencyBucket &bucket : std::exchange(m_columns, {})) {
+            const auto row = static_cast<double>(bucket.firstRow);
+            bars.addBar(row - half, row + half, static_cast<double>(bucket.high));
+        }
+    }
+    Axis x = Axis::round(static_cast<double>(first) - 0.5, static_cast<double>(end) - 0.5, width() / 90,
+                         [](double value) { return countText(static_cast<std::uint64_t>(value)); });
+    if (const Distribution *latency = latencyOf(m_session)) {
+        for (const auto &[value, style] : {std::pair(latency->median, Qt::SolidLine), {latency->p95, Qt::DashLine}}) {
+            const auto y = static_cast<double>(value);
+            series.push_back(
+                {.points = {{x.low, y}, {x.high, y}}, .line = withAlpha(theme().text, 0.7), .style = style});
+            highest = std::max(highest, y);
+        }
+    }
+    show(std::move(x), Axis::time(0, highest * 1.08, std::max(2, height() / 30)), series);
+}
+
+// Each column shows its fastest and its slowest, so that no outlier is lost. As a series, so jagged an outline would
+// take Qt Charts 30 ms to fill.
+void LatencyChart::paintUnder(QPainter &painter)
+{
+    painter.setRenderHint(QPainter::Antialiasing, false);
+    for (const LatencyBucket &bucket : m_columns) {
+        const auto corner = [&](std::size_t row, Nanoseconds latency) {
+            return toPixel({static_cast<double>(row) - 0.5, static_cast<double>(latency)});
+        };
+        const QPointF foot = corner(bucket.endRow, 0);
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.high), foot), blend(barColour(), theme().surface, 0.3));
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.low), foot), barColour());
+    }
+}
+
+QPointF LatencyChart::pointOf(InferenceId inference) const
+{
+    return toPixel(
+        {static_cast<double>(raw(inference)), static_cast<double>((*m_session.network())[inference].latency)});
+}
+
+QPoint LatencyChart::positionOf(InferenceId inference) const
+{
+    return pointOf(inference).toPoint();
+}
+
+void LatencyChart::paintBand(QPainter &painter, InferenceRange range, const QColor &colour) const
+{
+    const double left = toPixel({raw(range.first) - 0.5, 0}).x();
+    const double right = std::max(left + 1, toPixel({raw(range.end) - 0.5, 0}).x());
+    painter.fillRect(QRectF(left, area().top(), right - left, area().height()) & area(), colour);
+}
+
+void LatencyChart::paintPercentiles(QPainter &painter) const
+{
+    const Distribution *latency = latencyOf(m_session);
+    if (!latency)
+        return;
+    const double lineHeight = painter.fontMetrics().height();
+    const auto yOf = [&](Nanoseconds value) { return toPixel({0, static_cast<double>(value)}).y(); };
+    const double p95 = std::max(lineHeight / 2, std::min(yOf(latency->p95), yOf(latency->median) - lineHeight));
+    const double median = std::max(yOf(latency->median), p95 + lineHeight);
+    painter.setPen(theme().text);
+    for (const auto &[y, text] : {std::pair(p95, tr("p95 %1").arg(durationText(latency->p95))),
+                                  std::pair(median, tr("median %1").arg(durationText(latency->median)))})
+        painter.drawText(QRectF(area().right() + 6, y - lineHeight, 200, 2 * lineHeight), Qt::AlignVCenter, text);
+}
+
+void LatencyChart::paintOver(QPainter &painter)
+{
+    const auto [first, end] = shownRows();
+    if (first == end)
+        return;
+    const InferenceRange shown{toId<InferenceId>(first), toId<InferenceId>(end)};
+    const Annotations &annotations = m_session.annotations();
+    painter.setFont(smallFont());
+    if (annotations.warmUpInferences > first) {
+        const InferenceRange warmUp{.end = InferenceId{annotations.warmUpInferences}};
+        paintBand(painter, warmUp, withAlpha(theme().heat(0.6), m_session.skippedInferences() > 0 ? 0.12 : 0.22));
+        painter.setPen(theme().warning);
+        const QString text = tr("warm-up");
+        const QRectF plate(QPointF(std::min(toPixel({raw(warmUp.end) - 0.5, 0}).x() + 1, area().right() - 60), 0),
+                           painter.fontMetrics().size(0, text) + QSizeF(6, 0));
+        painter.fillRect(plate, withAlpha(theme().surface, 0.85));
+        painter.drawText(plate, Qt::AlignCenter, text);
+    }
+    if (const auto range = m_dragX ? rangeBetween(*m_pressX, *m_dragX) : m_session.selection().range)
+        paintBand(painter, *range, withAlpha(theme().accent, 0.18));
+
+    if (const auto chosen = m_session.selection().inference; chosen && shown.contains(*chosen)) {
+        const QPointF top = pointOf(*chosen);
+        const double pitch = area().width() / static_cast<double>(end - first);
+        const double half = std::clamp(0.4 * pitch, 1.0, 16.0);
+        painter.fillRect(QRectF(top.x() - half, top.y(), 2 * half, area().bottom() - top.y()), theme().accent);
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(theme().accent);
+        painter.drawPolygon(QPolygonF({top + QPointF(0, -2), top + QPointF(-4, -8), top + QPointF(4, -8)}));
+    }
+    painter.setPen(QPen(theme().warning, 1.5));
+    painter.setBrush(theme().surface);
+    std::optional<QPointF> last;
+    for (const InferenceId marked : annotations.markedInferences) {
+        if (!shown.contains(marked))
+            continue;
+        const QPointF point = pointOf(marked);
+        if (!last || point.x() - last->x() > 6 || point.y() < last->y() - 6)
+            painter.drawEllipse(*(last = point), 3, 3);
+    }
+    paintPercentiles(painter);
+}
+
+InferenceRange LatencyChart::rangeBetween(double fromX, double toX) const
+{
+    const Rows shown = shownRows();
+    const auto rowAt = [&](double x) {
+        const double row = std::round(toValue({x, 0}).x());
+        return static_cast<std::size_t>(
+            std::clamp(row, static_cast<double>(shown.first), static_cast<double>(shown.second - 1)));
+    };
+    return {toId<InferenceId>(rowAt(std::min(fromX, toX))), toId<InferenceId>(rowAt(std::max(fromX, toX)) + 1)};
+}
+
+std::optional<InferenceId> LatencyChart::inferenceAt(double x) const
+{
+    const auto [first, end] = shownRows();
+    if (first == end || x < area().left() - 8 || x > area().right() + 8)
+        return std::nullopt;
+    const double reach = static_cast<double>(end - first) * 2 > area().width() ? 2 : 0;
+    const InferenceRange near = rangeBetween(x - reach, x + reach);
+    return std::ranges::max(idsBetween<InferenceId>(raw(near.first), raw(near.end)), {},
+                            [&](InferenceId id) { return (*m_session.network())[id].latency; });
+}
+
+void LatencyChart::resizeEvent(QResizeEvent *event)
+{
+    Plot::resizeEvent(event);
+    rebuild();
+}
+
+void LatencyChart::mousePressEvent(QMouseEvent *event)
+{
+    if (event->button() == Qt::LeftButton && shownRows().first != shownRows().second)
+        m_pressX = event->position().x();
+}
+
+void LatencyChart::mouseMoveEvent(QMouseEvent *event)
+{
+    const double x = event->position().x();
+    if (m_pressX && (m_dragX || std::abs(x - *m_pressX) >= QApplication::startDragDistance())) {
+        m_dragX = x;
+        updateOverlay();
+    } else if (const std::optional<InferenceId> inference = inferenceAt(x)) {
+        QToolTip::showText(event->globalPosition().toPoint(),
+                           spanTooltip(m_session, (*m_session.network())[*inference].span), this);
+    }
+}
+
+void LatencyChart::mouseReleaseEvent(QMouseEvent *)
+{
+    const std::optional<double> from = std::exchange(m_pressX, std::nullopt);
+    const std::optional<double> to = std::exchange(m_dragX, std::nullopt);
+    if (!from || shownRows().first == shownRows().second)
+        return;
+    const InferenceRange range = rangeBetween(*from, to.value_or(*from));
+    if (range != InferenceRange::only(range.first))
+        m_session.selectRange(range);
+    else if (const std::optional<InferenceId> inference = inferenceAt(*from))
+        m_session.selectInference(*inference);
+    updateOverlay();
+}
+
+void LatencyChart::wheelEvent(QWheelEvent *event)
+{
+    const auto [first, end] = shownRows();
+    if (first == end)
+        return;
+    const auto before = static_cast<double>(end - first);
+    const double count = std::max(10.0, std::round(before * std::pow(0.998, event->angleDelta().y())));
+    const double anchor = toValue(event->position()).x();
+    const double from = std::max(0.0, anchor - (anchor - static_cast<double>(first)) * count / before);
+    const auto &inferences = m_session.network()->inferences;
+    m_zoom.reset();
+    if (const auto rows = static_cast<std::size_t>(count); rows < inferences.size()) {
+        const std::size_t start =
+            std::clamp(static_cast<std::size_t>(from), inferences.firstRow(), inferences.endRow() - rows);
+        m_zoom = Rows{start, start + rows};
+    }
+    rebuild();
+}
+
+// Left and Right step through inferences, and with Shift they stretch a range.
+void LatencyChart::keyPressEvent(QKeyEvent *event)
+{
+    const Selection &selection = m_session.selection();
+    if ((event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) || !selection.inference) {
+        Plot::keyPressEvent(event);
+        return;
+    }
+    const bool isLeft = event->key() == Qt::Key_Left;
+    if (!(event->modifiers() & Qt::ShiftModifier)) {
+        m_session.selectInference(toId<InferenceId>(raw(*selection.inference) + (isLeft ? -1 : 1)));
+        return;
+    }
+    InferenceRange range = selection.range.value_or(InferenceRange::only(*selection.inference));
+    if (const auto wider = toId<InferenceId>(isLeft ? raw(range.first) - 1 : raw(range.end));
+        m_session.network()->contains(wider))
+        m_session.selectRange({std::min(range.first, wider), std::max(range.end, InferenceRange::only(wider).end)});
+}
+
+} // namespace layerline

@@ -1,0 +1,116 @@
+#include "views/state/span_text.h"
+
+#include "model/operators/macs.h"
+#include "views/kit/strings.h"
+#include "views/kit/theme.h"
+
+#include <cmath>
+
+namespace layerline {
+
+QString spanTitle(const Trace &trace, SpanId span)
+{
+    const Site &site = trace.siteOf(span);
+    if (const auto inference = site.role == SiteRole::Inference ? trace.inferenceOf(span) : std::nullopt) {
+        const QString title = QObject::tr("Inference %1").arg(raw(inference->inference));
+        return trace.nameOf(site) == "Inference" ? title : title + " · " + plain(trace.nameOf(site));
+    }
+    return plain(trace.nameOf(site));
+}
+
+QString spanDurationText(const Span &span, bool isExact)
+{
+    const QString duration = isExact ? exactText(span.time.duration()) : durationText(span.time.duration());
+    if (span.state == SpanState::Instant)
+        return QObject::tr("instant");
+    return span.state == SpanState::Unfinished ? QObject::tr("unfinished, over %1").arg(duration) : duration;
+}
+
+QString spanTooltip(const Session &session, SpanId id)
+{
+    const Trace &trace = session.trace();
+    const Span span = trace.spans[id];
+    const Site &site = trace[span.site];
+    QStringList lines{spanDurationText(span, true)};
+    const StatisticsPtr &statistics = session.statistics();
+    if (statistics && site.network == statistics->network && hasDuration(span.state)) {
+        const std::optional<Distribution> none;
+        const auto &usual = site.role == SiteRole::Inference                 ? statistics->latency
+                            : site.role == SiteRole::Execution && site.layer ? (*statistics)[*site.layer].durations
+                                                                             : none;
+        if (usual) {
+            lines << QObject::tr("%1 against the median of %2")
+                         .arg(againstText(span.time.duration(), usual->median), durationText(usual->median));
+        }
+    }
+    lines << (span.state == SpanState::Unplaced
+                  ? QObject::tr("Its start was not measured")
+                  : QObject::tr("At %1").arg(exactText(span.time.begin - session.origin())));
+    if (site.category != StringId::Empty)
+        lines << plain(trace.strings[site.category]);
+    return tooltip(spanTitle(trace, id), lines);
+}
+
+std::optional<LayerRef> layerOf(const Trace &trace, SpanId span)
+{
+    const Site &site = trace.siteOf(span);
+    return site.layer ? std::optional(LayerRef{*site.network, *site.layer}) : std::nullopt;
+}
+
+QColor spanColour(const Session &session, SpanId span)
+{
+    const Trace &trace = session.trace();
+    const SpanStyle &style = session.spanStyle();
+    const Site &site = trace.siteOf(span);
+    std::optional<QColor> colour = style.colour ? style.colour(trace, span) : std::nullopt;
+    if (!colour && site.role == SiteRole::Inference) {
+        colour = theme().neutralSpan;
+    } else if (!colour && site.role == SiteRole::Execution && site.layer &&
+               trace[*site.network].graph->kind != GraphKind::None) {
+        colour = timeColour(session.heatOf({*site.network, *site.layer}).value_or(0));
+    } else if (!colour) {
+        // Beside layers, whose colour means time, other spans keep in the background.
+        const bool isBesideLayers = session.network() && session.network()->graph->kind != GraphKind::None;
+        colour = blend(theme().categoryOf(trace.nameOf(site)), theme().neutralSpan, isBesideLayers ? 0.65 : 0);
+    }
+
+    const std::vector<LayerRef> &matches = session.searchMatches();
+    const bool missesSearch =
+        !matches.empty() && site.layer && !std::ranges::binary_search(matches, LayerRef{*site.network, *site.layer});
+    const bool isDimmed = missesSearch || (style.isHighlighted && !style.isHighlighted(trace, span));
+    return isDimmed ? blend(*colour, theme().surface, 0.78) : *colour;
+}
+
+bool isSpanHidden(const Session &session, SpanId span)
+{
+    return session.spanStyle().isHidden && session.spanStyle().isHidden(session.trace(), span);
+}
+
+double heatLevel(double fractionOfHeaviest)
+{
+    return std::sqrt(std::clamp(fractionOfHeaviest, 0.0, 1.0));
+}
+
+// Never quite the palest, which would vanish into the background.
+QColor timeColour(double fractionOfHeaviest)
+{
+    return theme().heat(0.15 + 0.85 * heatLevel(fractionOfHeaviest));
+}
+
+QString shapeText(const TensorInfo &tensor)
+{
+    return tensor.shape.empty() ? QObject::tr("scalar") : plain(formatShape(tensor.shape)).replace('x', "×");
+}
+
+QString againstText(Nanoseconds duration, Nanoseconds median)
+{
+    if (median == 0)
+        return duration == 0 ? "0%" : "+" + durationText(duration);
+    const double ratio = static_cast<double>(duration) / static_cast<double>(median);
+    const long percent = ratio < 3 ? std::lround((ratio - 1) * 100) : 0;
+    if (ratio >= 3)
+        return QString("%1×").arg(ratio, 0, 'f', ratio < 10 ? 1 : 0);
+    return QString("%1%2%").arg(percent > 0 ? "+" : percent < 0 ? "−" : "").arg(std::abs(percent));
+}
+
+} // namespace layerline

@@ -1,0 +1,114 @@
+#include "views/toolbar/search_box.h"
+
+#include "views/kit/panel.h"
+#include "views/kit/theme.h"
+
+#include <QHBoxLayout>
+#include <QKeyEvent>
+#include <QLabel>
+
+namespace layerline {
+
+SearchBox::SearchBox(Session &session) : m_session(session), m_count(makeLabel({}, "muted"))
+{
+    setPlaceholderText(tr("Search layers, backends, threads  ( / )"));
+    setAccessibleName(tr("Search"));
+    addAction(icon("search"), LeadingPosition);
+    auto *layout = new QHBoxLayout(this);
+    layout->setContentsMargins(0, 0, 8, 0);
+    layout->addWidget(m_count, 0, Qt::AlignRight);
+
+    connect(this, &QLineEdit::textChanged, this, [this] {
+        m_job.cancel();
+        m_current.reset();
+        m_waitingStep.reset();
+        find();
+    });
+    connect(&session, &Session::traceChanged, this, [this] {
+        if (!text().isEmpty())
+            find();
+    });
+    connect(&session, &Session::wasReset, this, [this] {
+        m_matches.clear();
+        clear();
+    });
+}
+
+QString SearchBox::countText() const
+{
+    return m_count->text();
+}
+
+void SearchBox::find()
+{
+    m_job.refresh([trace = m_session.snapshot(),
+                   query = text().toStdString()](const std::stop_token &stop) { return search(*trace, query, stop); },
+                  [this](std::vector<SearchMatch> matches) {
+                      m_matches = std::move(matches);
+                      std::vector<LayerRef> layers;
+                      for (const SearchMatch &match : m_matches) {
+                          if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
+                              layers.push_back({layer->first, layer->second});
+                      }
+                      if (layers != m_session.searchMatches())
+                          m_session.setSearchMatches(std::move(layers));
+                      updateCount();
+                      if (const std::optional<Step> direction = std::exchange(m_waitingStep, std::nullopt))
+                          step(*direction);
+                  });
+}
+
+void SearchBox::updateCount()
+{
+    m_count->setText(text().isEmpty()    ? QString()
+                     : m_matches.empty() ? tr("No match")
+                     : m_current         ? tr("%1 of %2").arg(*m_current + 1).arg(m_matches.size())
+                                         : tr("%1 found").arg(m_matches.size()));
+    setTextMargins(0, 0, m_count->sizeHint().width(), 0);
+}
+
+void SearchBox::step(Step direction)
+{
+    if (m_job.isRunning() && !m_current) {
+        m_waitingStep = direction;
+        return;
+    }
+    if (m_matches.empty())
+        return;
+    const std::size_t count = m_matches.size();
+    m_current = direction == Step::Forward ? (m_current.value_or(count - 1) + 1) % count
+                                           : (m_current.value_or(0) + count - 1) % count;
+    const SearchMatch match = m_matches[*m_current];
+    if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
+        m_session.selectLayer({layer->first, layer->second});
+    else if (const auto *track = std::get_if<TrackId>(&match))
+        m_session.selectTrack(*track);
+    else if (const auto *counter = std::get_if<CounterId>(&match))
+        m_session.selectCounter(*counter);
+    else
+        m_session.selectSpan(std::get<SpanId>(match));
+    updateCount();
+}
+
+void SearchBox::keyPressEvent(QKeyEvent *event)
+{
+    if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) {
+        step(event->modifiers() & Qt::ShiftModifier ? Step::Back : Step::Forward);
+    } else if (event->key() == Qt::Key_Escape) {
+        clear();
+        emit dismissed();
+    } else {
+        QLineEdit::keyPressEvent(event);
+    }
+}
+
+bool SearchBox::event(QEvent *event)
+{
+    if (event->type() == QEvent::ShortcutOverride && static_cast<QKeyEvent *>(event)->key() == Qt::Key_Escape) {
+        event->accept();
+        return true;
+    }
+    return QLineEdit::event(event);
+}
+
+} // namespace layerline

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "model/trace/navigation.h"
+#include "views/state/session.h"
+
+#include <QLineEdit>
+
+class QLabel;
+
+namespace layerline {
+
+// Finds layers, backends, operators, threads, counters and span names. Matching layers stand out as one types; Enter
+// goes to the next match and Shift+Enter to the one before.
+class SearchBox : public QLineEdit
+{
+    Q_OBJECT
+
+public:
+    explicit SearchBox(Session &session);
+
+    void step(Step direction);
+    QString countText() const;
+
+signals:
+    // Esc was pressed: the keys should go back to the views.
+    void dismissed();
+
+protected:
+    void keyPressEvent(QKeyEvent *event) override;
+    bool event(QEvent *event) override;
+
+private:
+    void find();
+    void updateCount();
+
+    Session &m_session;
+    QLabel *m_count;
+    std::vector<SearchMatch> m_matches;
+    std::optional<std::size_t> m_current;
+    std::optional<Step> m_waitingStep; // Enter came before the matches did.
+    Job m_job;
+};
+
+} // namespace layerline
