@@ -103,7 +103,7 @@ void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool 
     const Graph &graph = *network.graph;
     const auto &latency = statistics.latency;
     // Without a graph, the layers are only the names of spans.
-    const bool hasLayers = graph.kind != GraphKind::None;
+    const bool hasLayers = graph.hasLayers;
     std::string size = formatCount(graph.layers.size(), hasLayers ? "layer" : "name");
     if (hasLayers || latency)
         size += ", " + formatCount(latency ? latency->count : 0, "inference");

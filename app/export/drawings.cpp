@@ -119,7 +119,7 @@ public:
         if (hasCrossings)
             legend +=
                 stroke(fmt::format("M{} 60h24", x), colour::warning, 1.8, true) + label(x + 30, 64, "backend crossing");
-        if (m_graph.kind != GraphKind::DataFlow)
+        if (!m_graph.hasEdges)
             legend += label(margin, 78, "The capture has no edges: layers stand in order.");
         return {fmt::format("{}\n<g transform=\"translate({:.1f} {})\">\n{}</g>", legend,
                             margin + (width - m_layout.width) / 2, top, body),

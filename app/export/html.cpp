@@ -121,7 +121,7 @@ void writeNetwork(std::ostream &out, const Trace &trace, const NetworkStatistics
         out << "<div class=\"row\"><div class=\"table\"><h3>Layers</h3>\n";
         writeLayerTable(out, graph, statistics);
         out << "</div>\n";
-        if (graph.kind != GraphKind::None) {
+        if (graph.hasLayers) {
             out << "<div><h3>Graph</h3><div class=\"graph\" tabindex=\"0\">\n"
                 << report::drawGraph(trace, statistics, Folding::of(graph)).element("The network's graph")
                 << "</div></div>";

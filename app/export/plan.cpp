@@ -216,7 +216,7 @@ const std::vector<Attribute> &SpanDescriber::attributesOf(SiteId id)
     if (!site.network)
         return *attributes;
     const Graph &graph = *m_trace[*site.network].graph;
-    if (graph.kind != GraphKind::None)
+    if (graph.hasLayers)
         attributes->push_back({"network", m_trace.title(*site.network)});
     if (site.layer) {
         const Layer &layer = graph[*site.layer];

@@ -208,7 +208,7 @@ void Workspace::giveWay()
     const Trace &trace = m_session.trace();
     const bool isKnown = trace.isComplete && !trace.spans.ids().empty();
     const auto any = [&](const auto &test) { return !isKnown || std::ranges::any_of(trace.networks, test); };
-    const bool hasGraph = any([](const Network &network) { return network.graph->kind != GraphKind::None; });
+    const bool hasGraph = any([](const Network &network) { return network.graph->hasLayers; });
     const bool hasInferences = hasGraph || any([](const Network &network) { return !network.inferences.empty(); });
     for (const auto &[index, isNeeded] :
          {std::pair(GraphDock, hasGraph), {Inferences, hasInferences}, {Executions, hasInferences}}) {

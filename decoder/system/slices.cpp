@@ -178,8 +178,7 @@ NetworkId SliceStore::network(TrackId firstUser)
 {
     if (!m_network) {
         m_network = m_builder.addNetwork(
-            {.process = m_tasks.info(firstUser).process, .name = m_hasNnapi ? "NNAPI" : "Spans by name"},
-            GraphKind::None);
+            {.process = m_tasks.info(firstUser).process, .name = m_hasNnapi ? "NNAPI" : "Spans by name"}, spansByName);
     }
     return *m_network;
 }

@@ -110,7 +110,7 @@ private:
         return cost;
     }
 
-    bool hasLayers() const { return m_graph.kind != GraphKind::None; }
+    bool hasLayers() const { return m_graph.hasLayers; }
 
     std::string shareOf(Nanoseconds cost) const { return formatPercent(ratioOf(cost, m_usual.layerCost)); }
 

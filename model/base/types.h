@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
@@ -65,6 +66,20 @@ constexpr Nanoseconds saturatingAdd(Nanoseconds left, Nanoseconds right)
 {
     Nanoseconds sum = 0;
     return __builtin_add_overflow(left, right, &sum) ? std::numeric_limits<Nanoseconds>::max() : sum;
+}
+
+// Damage can make any duration huge. Below this, a sum or difference of three cannot overflow.
+constexpr Nanoseconds longestAnalysed = Nanoseconds{1} << 61;
+
+constexpr Nanoseconds boundedSum(Nanoseconds left, Nanoseconds right = 0)
+{
+    return std::min(saturatingAdd(left, right), longestAnalysed);
+}
+
+inline Nanoseconds scaledTime(Nanoseconds time, double factor)
+{
+    constexpr auto bound = static_cast<double>(longestAnalysed);
+    return std::llround(std::clamp(static_cast<double>(time) * factor, -bound, bound));
 }
 
 struct TimeRange {

@@ -149,7 +149,7 @@ public:
             return layer.isUnnamed ? std::nullopt : std::optional(layer.name);
         };
         m_pairing.pairByKey(Pairing::Repeats::Leave, name);
-        if (m_graphs[0]->kind != GraphKind::None && m_graphs[1]->kind != GraphKind::None) {
+        if (m_graphs[0]->hasLayers && m_graphs[1]->hasLayers) {
             pairByExtendedName(0);
             pairByExtendedName(1);
             m_pairing.pairByKey(Pairing::Repeats::Leave,

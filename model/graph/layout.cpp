@@ -29,7 +29,7 @@ std::vector<Edge> collectNodes(const Graph &graph, const Folding &folding, Graph
     }
     std::vector<Edge> edges;
     // A folded scope stands where its first layer ran. Following each layer would draw forks that the format lacks.
-    for (std::size_t node = 1; graph.kind != GraphKind::DataFlow && node < layout.nodes.size(); ++node)
+    for (std::size_t node = 1; !graph.hasEdges && node < layout.nodes.size(); ++node)
         edges.emplace_back(node - 1, node);
     for (const LayerId layer : graph.ids()) {
         const std::size_t node = layout.nodeOfLayer[raw(layer)];

@@ -43,7 +43,7 @@ std::vector<bool> insertedCopies(const Graph &graph)
     std::vector<bool> isCopy;
     isCopy.reserve(graph.layers.size());
     for (auto layer = graph.layers.begin(); layer != graph.layers.end(); ++layer) {
-        const bool isInside = graph.kind == GraphKind::ExecutionOrder && first < layer && layer < end;
+        const bool isInside = !graph.hasEdges && first < layer && layer < end;
         isCopy.push_back(isNamedAsInserted(*layer) || (isInside && isGenericCopy(*layer)));
     }
     return isCopy;
@@ -73,7 +73,7 @@ std::vector<LayerId> topologicalOrder(const Graph &graph)
 std::optional<CriticalPath> findCriticalPath(const Graph &graph, std::span<const Nanoseconds> costs)
 {
     const bool hasEdges = std::ranges::any_of(graph.layers, [](const Layer &each) { return !each.inputs.empty(); });
-    if (graph.kind != GraphKind::DataFlow || !hasEdges || costs.size() != graph.layers.size())
+    if (!graph.hasEdges || !hasEdges || costs.size() != graph.layers.size())
         return std::nullopt;
     const std::vector<LayerId> order = topologicalOrder(graph);
     if (order.size() < graph.layers.size())

@@ -63,7 +63,7 @@ void addEdges(Graph &graph, const ModelFile &model, const Matching &matching)
             sources[at].assign(inputs.end() - std::min<std::ptrdiff_t>(std::ssize(inputs), mostSources), inputs.end());
         }
     }
-    graph.kind = GraphKind::DataFlow;
+    graph.hasEdges = true;
 }
 
 Graph described(Graph graph, const ModelFile &model, const Matching &matching)
@@ -74,7 +74,7 @@ Graph described(Graph graph, const ModelFile &model, const Matching &matching)
             operation = merged(operation, model.nodes[*node].operation);
         }
     }
-    if (graph.kind == GraphKind::ExecutionOrder)
+    if (graph.hasLayers && !graph.hasEdges)
         addEdges(graph, model, matching);
     return graph;
 }

@@ -72,7 +72,7 @@ tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile 
     const auto isWorkload = [](const Layer &layer) {
         return std::ranges::count(layer.attributes, "workload", &Attribute::key) > 0;
     };
-    const bool isProfile = graph.kind == GraphKind::ExecutionOrder && std::ranges::all_of(graph.layers, isWorkload);
+    const bool isProfile = !graph.hasEdges && std::ranges::all_of(graph.layers, isWorkload);
     if (nodes && isProfile && countOperators(model, *nodes) == 0) {
         method = MatchMethod::Order;
         nodes = matchByOrder(graph, model);

@@ -79,7 +79,7 @@ public:
                 m_byName.prefetch(m_graph.layers[raw(id) + ahead].name);
             const Layer &layer = m_graph[id];
             // An output's name is also that of the operator which writes it.
-            const bool isEnd = m_graph.kind == GraphKind::DataFlow && (layer.inputs.empty() || !hasConsumer[raw(id)]);
+            const bool isEnd = m_graph.hasEdges && (layer.inputs.empty() || !hasConsumer[raw(id)]);
             const auto end = isEnd ? m_endsByName.find(layer.name) : m_endsByName.end();
             const auto node = end != m_endsByName.end() ? end->second : find(layer);
             if (!node)

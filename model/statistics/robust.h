@@ -21,20 +21,6 @@ inline double ratioOf(Nanoseconds part, Nanoseconds whole)
     return part == whole ? 1 : static_cast<double>(part) / static_cast<double>(std::max<Nanoseconds>(whole, 1));
 }
 
-// Damage can make any duration huge. Below this, a sum or difference of three cannot overflow.
-constexpr Nanoseconds longestAnalysed = Nanoseconds{1} << 61;
-
-constexpr Nanoseconds boundedSum(Nanoseconds left, Nanoseconds right = 0)
-{
-    return std::min(saturatingAdd(left, right), longestAnalysed);
-}
-
-inline Nanoseconds scaledTime(Nanoseconds time, double factor)
-{
-    constexpr auto bound = static_cast<double>(longestAnalysed);
-    return std::llround(std::clamp(static_cast<double>(time) * factor, -bound, bound));
-}
-
 struct Weighted {
     double value = 0;
     double weight = 0;

@@ -1,52 +1,28 @@
 #pragma once
 
-#include "model/trace/spans.h"
+#include "model/trace/layer.h"
 
 namespace layerline {
 
-struct TensorInfo {
-    std::vector<std::int64_t> shape; // A negative extent is one that is not known.
-    std::string type;
+// What a network's file can show. Views and findings ask these.
+struct Capabilities {
+    bool hasLayers = true;   // Otherwise its rows are only the names of spans, kept for their statistics.
+    bool hasEdges = true;    // Otherwise `inputs` are empty, and layers stand in the order they ran.
+    bool hasTimeline = true; // Otherwise it has no spans, and its costs are reported figures.
 
-    bool operator==(const TensorInfo &) const = default;
+    bool operator==(const Capabilities &) const = default;
 };
-
-// What a layer computes, as far as the profile or a model file tells.
-struct Operation {
-    std::string type;
-    std::string modelName;
-    std::vector<TensorInfo> inputs;
-    std::vector<TensorInfo> outputs;
-    std::optional<std::uint64_t> weightBytes;
-    std::optional<std::uint64_t> macs;
-
-    bool operator==(const Operation &) const = default;
-};
-
-struct Layer {
-    std::string name;
-    std::optional<std::string> backend;
-    std::vector<LayerId> inputs; // In slot order, so a layer can appear twice. A damaged file can make a cycle.
-    std::optional<Guid> guid;
-    std::optional<Operation> operation;
-    std::vector<Attribute> attributes;
-
-    bool operator==(const Layer &) const = default;
-};
-
-enum class GraphKind : std::uint8_t {
-    DataFlow,       // `inputs` are the network's edges.
-    ExecutionOrder, // The format has no edges: `inputs` are empty, and layers stand in the order they ran.
-    None,           // The layers are only the names of spans, kept for their statistics.
-};
+constexpr Capabilities layersInOrder{.hasEdges = false};
+constexpr Capabilities reportedLayers{.hasEdges = false, .hasTimeline = false};
+constexpr Capabilities spansByName{.hasLayers = false, .hasEdges = false};
 
 // The part of a network that does not grow with the capture. Snapshots share it until it changes.
-struct Graph {
-    GraphKind kind = GraphKind::DataFlow;
+struct Graph : Capabilities {
     std::vector<Layer> layers;
 
     const Layer &operator[](LayerId id) const { return layers[raw(id)]; }
     auto ids() const { return idsBetween<LayerId>(0, layers.size()); }
+    std::string_view noun() const { return hasLayers ? "layer" : "span name"; }
     bool operator==(const Graph &) const = default;
 };
 
@@ -63,12 +39,30 @@ struct Inference {
     }
 };
 
+// What is known of some times. A figure that a file does not give stays empty.
+struct Figures {
+    std::uint64_t count = 0;
+    Nanoseconds total = 0;
+    double mean = 0;
+    std::optional<Nanoseconds> min;
+    std::optional<Nanoseconds> median;
+    std::optional<Nanoseconds> p95;
+    std::optional<Nanoseconds> p99;
+    std::optional<Nanoseconds> max;
+    std::optional<double> deviation; // Of a sample; 0 for a single value.
+
+    Nanoseconds typical() const { return median.value_or(scaledTime(1, mean)); }
+    bool operator==(const Figures &) const = default;
+};
+
 struct NetworkInfo {
     ProcessId process{};
     std::optional<Guid> guid;
     std::string name; // Often empty: see Trace::title().
     std::optional<Nanoseconds> loadedAt;
     std::optional<Nanoseconds> unloadedAt;
+    std::optional<Figures> reportedLatency;  // Of a network without a timeline.
+    std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
 };
 
 // The rows [first, end) of the span table.

@@ -64,11 +64,11 @@ void TraceBuilder::noteEvent(TrackId id)
         track.published.reset();
 }
 
-NetworkId TraceBuilder::addNetwork(NetworkInfo info, GraphKind kind)
+NetworkId TraceBuilder::addNetwork(NetworkInfo info, Capabilities capabilities)
 {
     return appendWithin<NetworkId>(
         maxNetworks, "networks", m_networks,
-        NetworkState{.info = std::move(info), .graph = std::make_shared<Graph>(Graph{.kind = kind})});
+        NetworkState{.info = std::move(info), .graph = std::make_shared<Graph>(Graph{capabilities})});
 }
 
 Graph &TraceBuilder::editGraph(NetworkId id)

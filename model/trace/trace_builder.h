@@ -41,7 +41,7 @@ public:
     // For an event that is neither the start of a span nor a fact.
     void noteEvent(TrackId id);
 
-    NetworkId addNetwork(NetworkInfo info, GraphKind kind = GraphKind::DataFlow);
+    NetworkId addNetwork(NetworkInfo info, Capabilities capabilities = {});
     NetworkInfo &edit(NetworkId id) { return m_networks[raw(id)].info; }
     const Graph &graph(NetworkId id) const { return *m_networks[raw(id)].graph; }
     LayerId addLayer(NetworkId network, Layer layer);

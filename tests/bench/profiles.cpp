@@ -185,8 +185,7 @@ void benchmarkModel(const ScratchFolder &folder, std::string_view format, std::s
         measure(1, [&] { return folder.write("chain", asBytes(chain(operators))) == path; });
         return measure(rounds, [&] {
             TraceBuilder builder;
-            const NetworkId network =
-                builder.addNetwork({.process = builder.addProcess({})}, GraphKind::ExecutionOrder);
+            const NetworkId network = builder.addNetwork({.process = builder.addProcess({})}, layersInOrder);
             for (int at = 0; at < operators; ++at)
                 builder.addLayer(network, {.name = fmt::format("conv{}", at), .operation = Operation{.type = "Conv"}});
             const auto attachment = Attachment::make(*builder.finish(), loadModel(path).value());

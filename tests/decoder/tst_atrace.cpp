@@ -118,7 +118,7 @@ private slots:
         QCOMPARE(problemKinds(*trace), "");
 
         const Graph &names = *trace->networks.at(0).graph;
-        QCOMPARE(names.kind, GraphKind::None);
+        QVERIFY(!names.hasLayers);
         QCOMPARE(names[LayerId{1}].name, "load");
         QCOMPARE(computeStatistics(*trace, NetworkId{0})[LayerId{1}].total(), 16'000);
     }

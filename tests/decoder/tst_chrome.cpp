@@ -90,7 +90,7 @@ void ChromeTest::readsEveryKindOfEvent()
     QCOMPARE(read("[{'ph':'i','ts':1,'tid':7.0}]")->threadsWithEvents(), std::vector{Tid{7}});
     QCOMPARE(trace->counters.at(1).info.name, "heap free");
     QCOMPARE(trace->counters.at(1).sum(), 2.5);
-    QCOMPARE(trace->networks.at(0).graph->kind, GraphKind::None);
+    QVERIFY(!trace->networks.at(0).graph->hasLayers);
     QCOMPARE(computeStatistics(*trace, NetworkId{0}).layerTotal, 11000);
 }
 

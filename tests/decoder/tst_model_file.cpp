@@ -31,10 +31,10 @@ private slots:
 
 namespace {
 
-TracePtr traceOf(const std::vector<Layer> &layers, GraphKind kind = GraphKind::ExecutionOrder)
+TracePtr traceOf(const std::vector<Layer> &layers, Capabilities capabilities = layersInOrder)
 {
     TraceBuilder builder;
-    const NetworkId network = builder.addNetwork({.process = builder.addProcess({})}, kind);
+    const NetworkId network = builder.addNetwork({.process = builder.addProcess({})}, capabilities);
     for (const Layer &layer : layers)
         builder.addLayer(network, layer);
     return builder.finish();
@@ -102,7 +102,7 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
     const Attachment attachment = attach(trace, onnxModel()).value();
     QCOMPARE(attachment.report(),
              " matches 5 of 6 layers. It has 2 operators without a layer: fused, folded away or not recorded.");
-    QCOMPARE(attachment.applyTo(*trace)->networks[0].graph->kind, GraphKind::DataFlow);
+    QVERIFY(attachment.applyTo(*trace)->networks[0].graph->hasEdges);
     const TracePtr changed = traceOf({batched});
     QCOMPARE(attachment.applyTo(*changed)->networks[0].graph, changed->networks[0].graph);
 }

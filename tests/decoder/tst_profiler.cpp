@@ -111,7 +111,7 @@ void ProfilerTest::rebuildsEachInference()
     QCOMPARE(layersOf(*trace), "conv CpuAcc 2 40000; Addition #1 CpuRef 2 40000");
     QCOMPARE(problemKinds(*trace), "");
     const Network &network = trace->networks[0];
-    QCOMPARE(network.graph->kind, GraphKind::ExecutionOrder);
+    QVERIFY(network.graph->hasLayers && !network.graph->hasEdges);
     QCOMPARE(network.graph->layers[0].operation->type, "Convolution2d");
     QCOMPARE(network.inferences.size(), 2U);
     QCOMPARE(trace->spans.time(network.inferences[0].span), (TimeRange{376550160100594, 376550160200594}));

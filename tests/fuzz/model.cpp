@@ -15,9 +15,9 @@ TracePtr captureOf(const ModelFile &model, std::size_t gaps)
     constexpr std::size_t mostLayers = 200;
     TraceBuilder builder;
     const ProcessId process = builder.addProcess({});
-    const NetworkId byName = builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
-    const NetworkId byOrder = builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
-    const NetworkId byIndex = builder.addNetwork({.process = process}, GraphKind::DataFlow);
+    const NetworkId byName = builder.addNetwork({.process = process}, layersInOrder);
+    const NetworkId byOrder = builder.addNetwork({.process = process}, layersInOrder);
+    const NetworkId byIndex = builder.addNetwork({.process = process}, {});
     for (std::size_t at = 0; at < std::min(model.nodes.size(), mostLayers); ++at) {
         const ModelNode &node = model.nodes[at];
         const Operation &known = node.operation;

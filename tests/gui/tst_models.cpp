@@ -110,7 +110,7 @@ void ModelsTest::offersOnlyTheModelThatFits()
     app.click(*attach, {});
 
     QCOMPARE(app.banners(), QStringList{"net.tflite matches 4 of 4 layers."});
-    QCOMPARE(app.graph().kind, GraphKind::DataFlow);
+    QVERIFY(app.graph().hasEdges);
     QCOMPARE(app.cells("Layer"), "Conv2D:0:1|Conv2D:0:0|Add:0:2|Conv2D:0:0:RELU");
     QCOMPARE(app.cells("Operator"), "CONV_2D|CONV_2D|ADD|RELU");
     QCOMPARE(app.cells("MACs"), "512|4608||");
@@ -151,7 +151,7 @@ void ModelsTest::attachesFromTheMenuAndDetaches()
 
     app.trigger("Detach the model");
     QVERIFY(!app.isDescribed());
-    QCOMPARE(app.graph().kind, GraphKind::ExecutionOrder);
+    QVERIFY(app.graph().hasLayers && !app.graph().hasEdges);
     QVERIFY_THROWS_EXCEPTION(std::exception, app.cells("MACs"));
     QVERIFY(!status->isVisible());
     QVERIFY(!app.boxWith("MACs a second"));

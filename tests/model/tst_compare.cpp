@@ -256,7 +256,7 @@ private slots:
         Simulation changed =
             named(Simulation::chain({9, 40, 9, 9, 20, 9}), {"x_QuantizeLinear", "a/Conv_quant", "a/Conv_quant_mul",
                                                             "a/Conv_cast", "b/Gemm_MatMul_quant", "b/Gemm_Add"});
-        base.kind = changed.kind = GraphKind::ExecutionOrder;
+        base.capabilities = changed.capabilities = layersInOrder;
         QCOMPARE(partners(compareRuns(base, changed)), "+ 0 + + 1 + ");
         QCOMPARE(partners(compareRuns(changed, base)), "1 4 ");
     }

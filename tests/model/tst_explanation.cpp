@@ -45,7 +45,7 @@ public:
     Placement()
     {
         const ProcessId process = m_builder.addProcess({});
-        m_builder.addNetwork({.process = process}, GraphKind::ExecutionOrder);
+        m_builder.addNetwork({.process = process}, layersInOrder);
         for (std::uint32_t at = 0; at < 4; ++at) {
             m_builder.addTrack({.process = process, .thread = Tid{at}});
             m_builder.addSite({.role = SiteRole::Execution,

@@ -167,7 +167,7 @@ private slots:
     void copiesOfInputsAndOutputsAreNotInserted()
     {
         Simulation simulation = Simulation::chain({5, 100, 5, 100, 5});
-        simulation.kind = GraphKind::ExecutionOrder;
+        simulation.capabilities = layersInOrder;
         for (const std::size_t at : {0, 2, 4})
             simulation.layers[at].name = "CopyMemGeneric";
         QCOMPARE(find(simulation.run(), finding::backendCopies)->layers, layers({2}));
@@ -267,7 +267,7 @@ private slots:
         TraceBuilder builder;
         const ProcessId process = builder.addProcess({});
         builder.addTrack({.process = process});
-        builder.addNetwork({.process = process}, GraphKind::None);
+        builder.addNetwork({.process = process}, spansByName);
         for (const TimeRange time : {TimeRange{0, 100}, {5, 95}, {10, 80}, {80, 90}}) {
             const LayerId layer = builder.addLayer(first, {});
             builder.addSpan({time, builder.addSite({.role = SiteRole::Execution, .network = first, .layer = layer})});
@@ -291,7 +291,7 @@ private slots:
 
         simulation.layers[0].inputs = {join};
         QVERIFY(!find(simulation.run(), finding::criticalPath));
-        simulation.kind = GraphKind::ExecutionOrder;
+        simulation.capabilities = layersInOrder;
         QVERIFY(!find(simulation.run(), finding::criticalPath));
     }
 

@@ -316,7 +316,7 @@ private slots:
     void layersWithoutEdgesAreAChain()
     {
         Graph graph = graphOf({{"a/1"}, {"x"}, {"a/2"}, {"y"}});
-        graph.kind = GraphKind::ExecutionOrder;
+        graph.hasEdges = false;
         QCOMPARE(layOutGraph(graph).edges.size(), 3U);
         Folding folding = Folding::of(graph);
         folding.foldAll(true);

@@ -32,12 +32,12 @@ NetworkId Simulation::addTo(TraceBuilder &builder) const
 {
     const ProcessId process = builder.addProcess({.name = "simulation"});
     const TrackId track = builder.addTrack({.process = process, .thread = Tid{100U + raw(process)}});
-    const NetworkId network = builder.addNetwork({.process = process}, kind);
+    const NetworkId network = builder.addNetwork({.process = process}, capabilities);
     const SiteId inferenceSite =
         builder.addSite({.name = builder.intern("Inference"), .role = SiteRole::Inference, .network = network});
     std::vector<SiteId> sites;
     for (Layer layer : layers) {
-        if (kind != GraphKind::DataFlow)
+        if (!capabilities.hasEdges)
             layer.inputs.clear();
         sites.push_back(builder.addSite(
             {.role = SiteRole::Execution, .network = network, .layer = builder.addLayer(network, std::move(layer))}));

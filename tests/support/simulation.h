@@ -9,7 +9,7 @@ namespace layerline::test {
 
 // A network whose layers run one after another, for as long as a test says.
 struct Simulation {
-    GraphKind kind = GraphKind::DataFlow;
+    Capabilities capabilities;
     std::vector<Layer> layers;
     std::vector<Nanoseconds> times;
     std::size_t inferenceCount = 50;

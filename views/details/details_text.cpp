@@ -234,7 +234,7 @@ private:
     void layerRows(LayerId id)
     {
         const Layer &layer = graph()[id];
-        if (graph().kind == GraphKind::None)
+        if (!graph().hasLayers)
             return;
         section(tr("Layer"));
         row(tr("Backend"), layer.backend ? plain(*layer.backend) : tr("None: it never had a workload"));
@@ -284,7 +284,7 @@ private:
     void writeNetwork(NetworkId id)
     {
         const Network &network = m_trace[id];
-        const bool hasLayers = graph().kind != GraphKind::None;
+        const bool hasLayers = graph().hasLayers;
         QString sizes = countText(graph().layers.size(), hasLayers ? "layer" : "span name");
         if (hasLayers || !network.inferences.empty())
             sizes += " · " + countText(network.inferences.size(), "inference");

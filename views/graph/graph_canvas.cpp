@@ -52,7 +52,7 @@ void GraphCanvas::setColouring(const std::optional<GraphColouring> &colouring)
 
 QRect GraphCanvas::graphArea() const
 {
-    const int legendLines = m_picture && m_picture->graph->kind == GraphKind::ExecutionOrder ? 2 : 1;
+    const int legendLines = m_picture && !m_picture->graph->hasEdges ? 2 : 1;
     return rect().adjusted(0, 0, -minimapWidth, -legendLines * fontMetrics().height() - 8);
 }
 

@@ -111,7 +111,7 @@ void GraphPainter::paintEdge(QPainter &painter, const LayoutEdge &edge, double s
         pen = QPen(theme().warning, 1.8);
     if (isCrossing(edge))
         pen.setDashPattern({2.5, 1.5});
-    else if (m_picture.graph->kind != GraphKind::DataFlow)
+    else if (!m_picture.graph->hasEdges)
         pen.setStyle(Qt::DotLine);
     pen.setCapStyle(Qt::FlatCap);
 
@@ -243,7 +243,7 @@ void GraphPainter::paintLegend(QPainter &painter, QRect rect) const
     painter.fillRect(rect.left(), rect.top(), rect.width(), 1, theme().line);
     painter.setFont(smallFont());
     painter.setPen(theme().mutedText);
-    if (m_picture.graph->kind == GraphKind::ExecutionOrder) {
+    if (!m_picture.graph->hasEdges) {
         painter.drawText(rect.adjusted(10, 4, 0, 0), QObject::tr("Execution order: this format has no edges"));
         rect.setTop(rect.top() + painter.fontMetrics().height() + 2);
     }

@@ -33,7 +33,7 @@ GraphPanel::GraphPanel(Session &session)
 void GraphPanel::refresh()
 {
     const Network *network = session().network();
-    const bool hasGraph = network && network->graph->kind != GraphKind::None && !network->graph->layers.empty();
+    const bool hasGraph = network && network->graph->hasLayers && !network->graph->layers.empty();
     if (!hasGraph || m_network != session().selection().network) {
         m_layoutJob.cancel();
         m_canvas->setPicture(nullptr);

@@ -108,7 +108,7 @@ void Waterfall::rebuild()
 
 bool Waterfall::hasWorkloads() const
 {
-    return m_session.network() && m_session.network()->graph->kind != GraphKind::None;
+    return m_session.network() && m_session.network()->graph->hasLayers;
 }
 
 void Waterfall::updateScrollBar()

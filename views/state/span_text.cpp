@@ -65,12 +65,11 @@ QColor spanColour(const Session &session, SpanId span)
     std::optional<QColor> colour = style.colour ? style.colour(trace, span) : std::nullopt;
     if (!colour && site.role == SiteRole::Inference) {
         colour = theme().neutralSpan;
-    } else if (!colour && site.role == SiteRole::Execution && site.layer &&
-               trace[*site.network].graph->kind != GraphKind::None) {
+    } else if (!colour && site.role == SiteRole::Execution && site.layer && trace[*site.network].graph->hasLayers) {
         colour = timeColour(session.heatOf({*site.network, *site.layer}).value_or(0));
     } else if (!colour) {
         // Beside layers, whose colour means time, other spans keep in the background.
-        const bool isBesideLayers = session.network() && session.network()->graph->kind != GraphKind::None;
+        const bool isBesideLayers = session.network() && session.network()->graph->hasLayers;
         colour = blend(theme().categoryOf(trace.nameOf(site)), theme().neutralSpan, isBesideLayers ? 0.65 : 0);
     }
 

@@ -26,10 +26,10 @@ std::vector<LayerTable::ColumnSpec> LayerTable::chooseColumns() const
         };
     };
     const bool isGrouped = m_grouping != Grouping::None;
-    const QString subject = m_grouping == Grouping::Backend               ? tr("Backend")
-                            : isGrouped                                   ? tr("Operator")
-                            : m_graph && m_graph->kind == GraphKind::None ? tr("Name")
-                                                                          : tr("Layer");
+    const QString subject = m_grouping == Grouping::Backend  ? tr("Backend")
+                            : isGrouped                      ? tr("Operator")
+                            : m_graph && !m_graph->hasLayers ? tr("Name")
+                                                             : tr("Layer");
 
     std::vector<ColumnSpec> columns{{subject, Unit::Text, [](const Row &row) { return std::string(row.name); }}};
     if (isGrouped)

@@ -47,7 +47,7 @@ void LayersPanel::refresh()
 {
     const Network *network = session().network();
     // The names of spans have neither backends nor operators.
-    const bool mayGroup = !network || network->graph->kind != GraphKind::None;
+    const bool mayGroup = !network || network->graph->hasLayers;
     m_grouping->setVisible(mayGroup);
     const auto grouping = toId<LayerTable::Grouping>(mayGroup ? m_grouping->currentIndex() : 0);
     m_model->rebuild(m_filter->text(), grouping);

@@ -9,7 +9,7 @@ std::vector<ProcessId> processesInOrder(const Trace &trace)
     constexpr std::size_t mostAsked = 4;
     std::vector<bool> takesPart(trace.processes.size());
     for (const Network &network : trace.networks) {
-        if (network.graph->kind != GraphKind::None)
+        if (network.graph->hasLayers)
             takesPart[raw(network.info.process)] = true;
         for (const std::size_t row : network.inferences.rows() | std::views::take(mostAsked)) {
             const Inference &inference = network.inferences[row];

@@ -22,9 +22,9 @@ void NetworkBox::refresh()
     for (const NetworkId id : trace.networkIds()) {
         const Network &network = trace[id];
         QString text = plain(trace.title(id));
-        if (network.graph->kind != GraphKind::None)
+        if (network.graph->hasLayers)
             text += " · " + countText(network.graph->layers.size(), "layer");
-        if (trace.processes.size() > 1 && network.graph->kind != GraphKind::None)
+        if (trace.processes.size() > 1 && network.graph->hasLayers)
             text += " · " + plain(trace.title(network.info.process));
         if (const auto index = static_cast<int>(id); index == count())
             addItem(text);

@@ -58,7 +58,7 @@ public:
           m_process(process),
           m_profile(profile),
           m_suffix(std::move(suffix)),
-          m_network(builder.addNetwork({.process = process}, GraphKind::ExecutionOrder))
+          m_network(builder.addNetwork({.process = process}, layersInOrder))
     {
         for (const WorkloadDetail &detail : profile.details) {
             if (detail.guid)

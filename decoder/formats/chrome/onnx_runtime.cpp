@@ -114,7 +114,7 @@ bool OnnxRuntimeProfile::startsWith(const Event &event)
 OnnxRuntimeProfile::OnnxRuntimeProfile(TraceBuilder &builder, Threads &threads, const Event &first)
     : m_builder(builder),
       m_threads(threads),
-      m_network(builder.addNetwork({.process = threads.process(first)}, GraphKind::ExecutionOrder)),
+      m_network(builder.addNetwork({.process = threads.process(first)}, layersInOrder)),
       m_runSite(builder.addSite({.name = builder.intern("model_run"),
                                  .category = builder.intern("Inference"),
                                  .role = SiteRole::Inference,

@@ -152,7 +152,7 @@ std::optional<LayerId> Timeline::layerOf(const Event &event)
         return std::nullopt;
     }
     if (!m_network)
-        m_network = m_builder.addNetwork({.process = m_threads.process(event), .name = "Slices"}, GraphKind::None);
+        m_network = m_builder.addNetwork({.process = m_threads.process(event), .name = "Slices"}, spansByName);
     return m_layers[name] = m_builder.addLayer(*m_network, {.name = std::string(event.name)});
 }
 
