@@ -3,8 +3,6 @@
 #include "decoder/text/json_text.h"
 #include "model/base/parsing.h"
 
-#include <absl/strings/ascii.h>
-
 #include <array>
 #include <utility>
 
@@ -31,31 +29,6 @@ Phase phaseOfEvent(std::string_view label)
 }
 
 } // namespace
-
-LogPrefix::LogPrefix(std::string_view example)
-{
-    for (const char byte : example) {
-        const bool isDigit = absl::ascii_isdigit(byte);
-        if (!isDigit || !m_pattern.ends_with('0'))
-            m_pattern += isDigit ? '0' : byte;
-    }
-    std::erase_if(m_pattern, isSpace);
-}
-
-std::optional<std::string_view> LogPrefix::strip(std::string_view line) const
-{
-    std::size_t at = 0;
-    for (const char expected : m_pattern) {
-        const std::size_t start = skipSpace(line, at);
-        if (expected == '0')
-            at = std::min(line.find_first_not_of("0123456789", start), line.size());
-        else
-            at = start + (line.substr(start).starts_with(expected) ? 1 : 0);
-        if (at == start)
-            return std::nullopt;
-    }
-    return line.substr(at);
-}
 
 bool FallbackReader::addLine(std::string_view line)
 {

@@ -3,23 +3,10 @@
 // The lines of a log that are not JSON.
 
 #include "decoder/formats/armnn_profiler/profile.h"
+#include "decoder/text/log_prefix.h"
 #include "model/storage/string_pool.h"
 
 namespace layerline::profiler {
-
-// What a logger puts before each line, learnt from one of them. Its numbers and its spacing may change.
-class LogPrefix
-{
-public:
-    LogPrefix() = default;
-    explicit LogPrefix(std::string_view example);
-
-    // Empty for a line from another source.
-    std::optional<std::string_view> strip(std::string_view line) const;
-
-private:
-    std::string m_pattern;
-};
 
 // Collects the warnings that a backend refused a layer. A reason can run over several lines.
 class FallbackReader

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace layerline {
+
+// What a logger puts before each line, learnt from one of them. Its numbers and its spacing may change.
+class LogPrefix
+{
+public:
+    LogPrefix() = default;
+    explicit LogPrefix(std::string_view example);
+
+    // Empty for a line from another source.
+    std::optional<std::string_view> strip(std::string_view line) const;
+
+private:
+    std::string m_pattern;
+};
+
+} // namespace layerline
