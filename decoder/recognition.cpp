@@ -4,6 +4,7 @@
 #include "decoder/formats/armnn_profiler/format.h"
 #include "decoder/formats/atrace/format.h"
 #include "decoder/formats/chrome/format.h"
+#include "decoder/formats/litert/format.h"
 #include "decoder/formats/llcap/format.h"
 #include "decoder/formats/perfetto/format.h"
 
@@ -48,8 +49,8 @@ Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
 {
     // The first to recognise a file gets it, so those with the surest signs come first.
     const std::array formats{
-        llcap::recordingFormat(), armnn::streamFormat(), perfetto::traceFormat(),
-        chrome::traceFormat(),    atrace::traceFormat(), profiler::outputFormat(),
+        llcap::recordingFormat(), armnn::streamFormat(), litert::protobufFormat(), perfetto::traceFormat(),
+        chrome::traceFormat(),    atrace::traceFormat(), litert::textFormat(),     profiler::outputFormat(),
     };
 
     if (head.empty()) {

@@ -36,6 +36,14 @@ inline std::string_view trimmed(std::string_view text)
     return withoutTrailing(text, space);
 }
 
+// Removes the text up to the next separator, and that.
+inline std::string_view takeUntil(std::string_view &text, std::string_view separator)
+{
+    const std::string_view part = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(text.size(), part.size() + separator.size()));
+    return part;
+}
+
 // Empty unless all of the text is the number.
 template <typename Number>
 std::optional<Number> parseNumber(std::string_view text)

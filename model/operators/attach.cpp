@@ -2,6 +2,7 @@
 
 #include "model/base/text.h"
 #include "model/operators/family.h"
+#include "model/operators/litert_matching.h"
 #include "model/operators/macs.h"
 #include "model/operators/matching.h"
 
@@ -16,6 +17,7 @@ Operation merged(const std::optional<Operation> &seen, const Operation &known)
     Operation operation = known;
     if (!seen)
         return operation;
+    operation.precision = seen->precision;
     // A copy stands for an input or an output, and a fused operator for several.
     if (!seen->type.empty() && Family(seen->type) != Family(known.type))
         operation.type = seen->type;
@@ -94,7 +96,9 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
         attachment.m_described.push_back(graph);
         if (graph->layers.empty())
             continue;
-        const auto matching = matchLayers(*graph, model);
+        Graph extended = *graph;
+        const auto matching = isOfLiteRt(*graph) ? matchLiteRtRows(extended, trace[id].info.partitions, model)
+                                                 : matchLayers(*graph, model);
         if (!matching) {
             if (refusedCount++ == 0) {
                 firstReason = trace.networks.size() > 1
@@ -103,15 +107,20 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
             }
             continue;
         }
-        attachment.m_described.back() = std::make_shared<const Graph>(described(*graph, model, *matching));
         attachment.m_layers += graph->layers.size();
         isByOrder = isByOrder || matching->method == MatchMethod::Order;
-        for (const auto node : matching->nodes) {
-            if (node) {
-                ++attachment.m_matchedLayers;
+        // A partition is matched by the operators in it.
+        std::vector<bool> isMatched(extended.layers.size());
+        for (const LayerId layer : extended.ids()) {
+            if (const auto node = matching->nodes[raw(layer)]) {
                 hasLayer[*node] = true;
+                for (std::optional each = layer; each; each = extended[*each].parent)
+                    isMatched[raw(*each)] = true;
             }
         }
+        attachment.m_matchedLayers +=
+            std::count(isMatched.begin(), isMatched.begin() + std::ssize(graph->layers), true);
+        attachment.m_described.back() = std::make_shared<const Graph>(described(std::move(extended), model, *matching));
     }
     if (attachment.m_layers == 0 && refusedCount == 0)
         return tl::unexpected(Refusal{"The capture has no layers that a model could describe."});

@@ -55,6 +55,23 @@ struct ReportedCost {
     bool operator==(const ReportedCost &) const = default;
 };
 
+// Where a layer stands in the model file, as far as its runtime tells.
+struct ModelPlace {
+    enum class Kind : std::uint8_t {
+        Operator,
+        Partition, // It runs the operators that lead to its outputs. Its index lies beyond the model's own.
+        Kernel,    // A delegate's. Its index counts the kernels of its partition.
+    };
+
+    Kind kind = Kind::Operator;
+    std::uint32_t subgraph = 0;
+    std::optional<std::uint32_t> index;
+    std::string type; // Of the operator, in any framework's spelling. Empty for a kernel that stands for none.
+    std::vector<std::string> outputs; // The names of the tensors that it writes.
+
+    bool operator==(const ModelPlace &) const = default;
+};
+
 struct Layer {
     std::string name;
     std::optional<std::string> backend;
@@ -71,6 +88,7 @@ struct Layer {
     std::string sourceName;        // If the runtime renamed it: what it is called in the model.
     bool isNamed = true;           // Otherwise `name` is a placeholder that others share.
     std::optional<ReportedCost> reported;
+    std::optional<ModelPlace> place;
 
     std::string_view type() const { return operation ? std::string_view(operation->type) : std::string_view(); }
     bool operator==(const Layer &) const = default;

@@ -296,14 +296,10 @@ void ProfilerTest::survivesRandomDamage()
 void ProfilerTest::refusesWithTheCause()
 {
     for (const auto &[text, cause] : {std::pair{"Info: ArmNN v33.0.0\nInfo: Inference time: 1 ms\n", "with -e"},
-                                      {"{'ArmNN': {'inference_measurements_#1': {'type': 'Event'}}}", "no events"},
-                                      {"INFO: ===== Run Order =====\n", "LiteRT"}}) {
+                                      {"{'ArmNN': {'inference_measurements_#1': {'type': 'Event'}}}", "no events"}}) {
         const Result<TracePtr> trace = loadBytes(asBytes(withQuotes(text)));
         QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
     }
-    SKIP_WITHOUT_SAMPLES();
-    for (const auto &entry : std::filesystem::directory_iterator(samplePath("other/tflite")))
-        QVERIFY(loadFile(entry.path()).error().message.find("LiteRT") != std::string::npos);
 }
 
 void ProfilerTest::limitsAreNamed()

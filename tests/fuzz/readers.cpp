@@ -4,6 +4,7 @@
 #include "decoder/formats/armnn_profiler/format.h"
 #include "decoder/formats/atrace/format.h"
 #include "decoder/formats/chrome/format.h"
+#include "decoder/formats/litert/format.h"
 #include "decoder/formats/llcap/format.h"
 #include "decoder/formats/perfetto/format.h"
 #include "decoder/loader.h"
@@ -30,6 +31,8 @@ void readCapture(Bytes input)
 const bool isAdded = addFuzzTargets({
     {"atrace", readCapture<atrace::traceFormat>},
     {"chrome", readCapture<chrome::traceFormat>},
+    {"litert", readCapture<litert::textFormat>},
+    {"litert-protobuf", readCapture<litert::protobufFormat>},
     {"llcap", readCapture<llcap::recordingFormat>},
     {"perfetto", readCapture<perfetto::traceFormat>},
     {"profiler", readCapture<profiler::outputFormat>},

@@ -48,11 +48,7 @@ std::optional<std::string_view> knownStranger(std::string_view text)
 {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
         return "The file is UTF-16, as PowerShell's > writes it. Save it as UTF-8.";
-    if (contains(text, "= Run Order =") || contains(text, "Operator-wise Profiling Info") ||
-        contains(text, "Profiling Info for Benchmark Initialization")) {
-        return "This is a LiteRT (TFLite) operator profile, which is not supported: its tables hold only averages. "
-               "Record a Perfetto trace of the run, or the Arm NN delegate's profile, and open that.";
-    }
+
     if (contains(text, "\"ph\"") && contains(text, "\"ts\""))
         return "The file has Chrome trace events, but does not start as a trace does. Remove what comes before its "
                "opening [ or {\"traceEvents\".";

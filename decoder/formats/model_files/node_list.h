@@ -39,7 +39,7 @@ public:
 
     std::size_t add(ModelNode node)
     {
-        charge(sizeof node + node.operation.type.size() + node.operation.modelName.size() * (1 + node.names.size()));
+        charge(sizeof node + node.operation.type.size() + node.operation.modelName.size());
         m_model.nodes.push_back(std::move(node));
         return m_model.nodes.size() - 1;
     }

@@ -109,8 +109,10 @@ private:
             operation.outputs.push_back(describe(output));
         if (!outputs->empty())
             operation.modelName = nameOf(outputs->front());
-        if (!operation.modelName.empty())
-            node.names = {operation.modelName};
+        for (const std::uint32_t output : *outputs) {
+            if (std::string name = nameOf(output); !name.empty())
+                m_nodes.charge(node.names.emplace_back(std::move(name)).size());
+        }
         operation.macs = countMacs(operation);
         // A float16 model's weights reach their operator through a DEQUANTIZE.
         if (operation.type == "DEQUANTIZE" && node.producers.empty() && !outputs->empty())
