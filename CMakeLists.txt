@@ -42,10 +42,10 @@ find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
 
-# Instrumented code is slow to compile, and most of it is templates that a folder's files share: compiling each folder as
-# one unit takes less than half the time. So two files of a folder must not use one private name.
+# Most of the code to compile is templates that a folder's files share, so debug and sanitized builds compile each folder
+# as one unit, in less than half the time. So two files of a folder must not use one private name.
 function(layerline_join_folders name)
-    if(NOT LAYERLINE_SANITIZER OR LAYERLINE_SANITIZER MATCHES fuzzer)
+    if((CMAKE_BUILD_TYPE STREQUAL Release AND NOT LAYERLINE_SANITIZER) OR LAYERLINE_SANITIZER MATCHES fuzzer)
         return()
     endif()
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

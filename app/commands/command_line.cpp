@@ -16,6 +16,7 @@ namespace layerline {
 namespace {
 
 constexpr const char *modelHelp = "The .tflite or .onnx model that the capture ran";
+constexpr const char *skipHelp = "Leave out each network's first N inferences";
 constexpr const char *targetHelp = "The device: local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]";
 
 // CLI11 would read a path as a stream does, up to the first space.
@@ -38,6 +39,13 @@ CLI::Option *addCount(CLI::App &command, const std::string &name, Count &count, 
         count = std::uint32_t{*number};
     };
     return command.add_option_function<std::string>(name, parse, help)->type_name("N");
+}
+
+void addDocument(CLI::App &command, DocumentRequest &request)
+{
+    addPath(command, "FILE", request.file, "The capture")->required();
+    addPath(command, "--model", request.model, modelHelp);
+    addCount(command, "--skip", request.skip, skipHelp);
 }
 
 std::pair<int, int> parseSize(std::string_view text)
@@ -126,10 +134,16 @@ private:
     {
         CLI::App &command =
             addCommand("summary", "Per-layer statistics and findings", [this] { return runSummary(m_summary); });
-        addPath(command, "FILE", m_summary.file, "The capture")->required();
+        addDocument(command, m_summary.document);
         command.add_flag("--json", m_summary.json, "Print JSON, with times in nanoseconds");
-        addPath(command, "--model", m_summary.model, modelHelp);
-        addCount(command, "--skip", m_summary.skip, "Leave out each network's first N inferences");
+        const std::map<std::string, Grouping> groupings{
+            {"op", Grouping::Operator}, {"backend", Grouping::Backend}, {"module", Grouping::Module}};
+        command
+            .add_option_function<std::string>(
+                "--by", [this, groupings](const std::string &name) { m_summary.grouping = groupings.at(name); },
+                "Add up the layers' costs by this")
+            ->check(CLI::IsMember(groupings));
+        addCount(command, "--top", m_summary.top, "List the N costliest rows in the text: 20 unless told, 0 for all");
     }
 
     void addInspection()
@@ -169,17 +183,16 @@ private:
                         "Exit with 1 if the latency or a layer is significantly slower by more than this")
             ->type_name("PERCENT")
             ->check(CLI::Range(0.0, 1e9));
-        addCount(command, "--skip", m_compare.skip, "Leave out each network's first N inferences");
+        addCount(command, "--skip", m_compare.skip, skipHelp);
     }
 
     void addExport()
     {
         CLI::App &command = addCommand("export", "Convert a capture", [this] { return runExport(m_export); });
-        addPath(command, "FILE", m_export.file, "The capture")->required();
+        addDocument(command, m_export.document);
         addPath(command, "-o,--output", m_export.output,
                 "What to write, by its extension: .pftrace, .json, .csv, .svg, .html or .llcap")
             ->required();
-        addPath(command, "--model", m_export.model, modelHelp);
     }
 
     void addNnapi()

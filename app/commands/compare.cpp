@@ -1,9 +1,11 @@
 #include "app/commands/compare.h"
 
 #include "app/commands/json.h"
+#include "app/document/open.h"
 #include "decoder/loader.h"
 #include "model/compare/comparison.h"
 #include "model/graph/wording.h"
+#include "model/tables/change_table.h"
 
 #include <fmt/core.h>
 
@@ -13,41 +15,40 @@ namespace layerline {
 namespace {
 
 struct Outcome {
-    std::vector<Comparison> comparisons;
-    std::vector<ComparedSide> added;
-    std::vector<ComparedSide> removed;
+    std::vector<std::shared_ptr<const Comparison>> comparisons;
+    std::vector<Costs> added;
+    std::vector<Costs> removed;
 };
 
-std::string titleOf(const ComparedSide &side)
-{
-    return side.trace->title(side.statistics.network);
-}
-
 // A gate must not pass because there was nothing to look at.
-Result<TracePtr> loadSide(const std::filesystem::path &file, std::uint32_t skip)
+Result<Document> openSide(const std::filesystem::path &file, std::uint32_t skip)
 {
-    Result<TracePtr> trace = loadForCommand(file);
-    if (!trace)
-        return trace;
-    const auto hasRows = [&](const Network &network) {
-        return !spanRows(network, {.first = InferenceId{skip}}).empty();
+    Result<Document> document = openDocument({.file = file, .skip = skip});
+    if (!document)
+        return document;
+    const Trace &trace = *document->recorded();
+    const auto hasCosts = [&](NetworkId id) {
+        return !trace[id].graph->hasTimeline || !spanRows(trace[id], document->rangeOf(id)).empty();
     };
-    if (std::ranges::any_of((*trace)->networks, hasRows))
-        return trace;
-    const std::string cause = skip > 0 && !(*trace)->networks.empty()
+    if (std::ranges::any_of(trace.networkIds(), hasCosts))
+        return document;
+    const std::string cause = skip > 0 && !trace.networks.empty()
                                   ? fmt::format("No inference is left after the first {}. Lower --skip.", skip)
                                   : "It holds no inference or layer to compare. Record while a network runs.";
     return tl::unexpected(aboutFile(file, {cause}));
 }
 
-Outcome compareAll(const TracePtr &base, const TracePtr &changed, InferenceRange range)
+Outcome compareAll(const Document &base, const Document &changed)
 {
+    const auto costsOf = [](const Document &side, std::optional<NetworkId> network) {
+        return network ? Costs::of(side.recorded(), *network, side.rangeOf(*network)) : Costs();
+    };
     Outcome outcome;
-    for (const Match<NetworkId> &match : matchNetworks(*base, *changed)) {
-        ComparedSide before = match.base ? ComparedSide::of(base, *match.base, range) : ComparedSide();
-        ComparedSide after = match.changed ? ComparedSide::of(changed, *match.changed, range) : ComparedSide();
+    for (const Match<NetworkId> &match : matchNetworks(*base.recorded(), *changed.recorded())) {
+        Costs before = costsOf(base, match.base);
+        Costs after = costsOf(changed, match.changed);
         if (before.hasTimes() && after.hasTimes())
-            outcome.comparisons.push_back(compare(std::move(before), std::move(after)));
+            outcome.comparisons.push_back(std::make_shared<Comparison>(compare(std::move(before), std::move(after))));
         else if (after.hasTimes())
             outcome.added.push_back(std::move(after));
         else if (before.hasTimes())
@@ -56,31 +57,21 @@ Outcome compareAll(const TracePtr &base, const TracePtr &changed, InferenceRange
     return outcome;
 }
 
-Json sideJson(const ComparedSide &side)
+Json sideJson(const Costs &side)
 {
     const auto &latency = side.statistics.latency;
     return {{"network", side.statistics.network},
-            {"title", titleOf(side)},
+            {"title", side.title()},
             {"inferences", latency ? latency->count : 0},
-            {"median_ns", latency ? Json(latency->median) : Json()}};
+            {"median_ns", latency ? orNull(latency->median) : Json()}};
 }
 
-Json comparisonJson(const Comparison &comparison)
+Json comparisonJson(const std::shared_ptr<const Comparison> &shared)
 {
-    Json layers = Json::array();
-    for (const LayerChange &row : comparison.layers) {
-        layers.push_back({{"name", comparison.layerOf(row).name},
-                          {"status", nameOf(row.change)},
-                          {"base_median_ns", orNull(row.baseMedian)},
-                          {"new_median_ns", orNull(row.changedMedian)},
-                          {"ratio", orNull(row.ratio())},
-                          {"own_ratio", orNull(row.ownRatio)},
-                          {"cost_ns", row.cost},
-                          {"p_value", orNull(row.pValue)},
-                          {"base_name", row.layer.base ? Json(comparison.base.graph()[*row.layer.base].name) : Json()},
-                          {"base_layer", orNull(row.layer.base)},
-                          {"new_layer", orNull(row.layer.changed)}});
-    }
+    const Comparison &comparison = *shared;
+    Json layers = rowsJson(
+        changeTableForPrograms(shared).only({"name", "status", "base_median_ns", "new_median_ns", "ratio", "own_ratio",
+                                             "cost_ns", "p_value", "base_name", "base_layer", "new_layer"}));
     return {{"latency_ratio", orNull(comparison.latencyRatio)},
             {"drift_ratio", orNull(comparison.driftRatio)},
             {"latency_status", nameOf(comparison.latencyChange)},
@@ -106,45 +97,37 @@ Json outcomeJson(const Outcome &outcome)
             {"removed_networks", listOf(outcome.removed, sideJson)}};
 }
 
-void printComparison(const Comparison &comparison)
+void printComparison(const std::shared_ptr<const Comparison> &shared)
 {
-    std::cout << fmt::format("\n{}: {} against {}\n", printable(titleOf(comparison.changed)),
+    const Comparison &comparison = *shared;
+    std::cout << fmt::format("\n{}: {} against {}\n", printable(comparison.changed.title()),
                              formatCount(comparison.changed.usual.inferenceCount, "inference"),
                              formatCount(comparison.base.usual.inferenceCount));
     for (const std::string &sentence : describe(comparison))
         std::cout << printable(sentence) << '\n';
     if (comparison.layers.empty())
         return;
-    TextTable table({{"Layer", TextTable::Align::Left},
-                     {"Status", TextTable::Align::Left},
-                     {"Base"},
-                     {"New"},
-                     {"Ratio"},
-                     {"Without drift"},
-                     {"Cost"}});
-    for (const LayerChange &row : comparison.layers)
-        table.addRow(cellsOf(comparison, row));
     std::cout << '\n';
-    table.print();
+    printTable(changeTableForPeople(shared));
 }
 
 void printOutcome(const Outcome &outcome, const CompareOptions &options)
 {
     std::cout << printable(fmt::format("From {} to {}", options.base.string(), options.changed.string())) << '\n';
-    for (const Comparison &comparison : outcome.comparisons)
-        printComparison(comparison);
-    for (const ComparedSide &side : outcome.added)
-        std::cout << "\nOnly in the new capture: " << printable(titleOf(side)) << '\n';
-    for (const ComparedSide &side : outcome.removed)
-        std::cout << "\nOnly in the base capture: " << printable(titleOf(side)) << '\n';
+    std::ranges::for_each(outcome.comparisons, printComparison);
+    for (const Costs &side : outcome.added)
+        std::cout << "\nOnly in the new capture: " << printable(side.title()) << '\n';
+    for (const Costs &side : outcome.removed)
+        std::cout << "\nOnly in the base capture: " << printable(side.title()) << '\n';
 }
 
 ExitCode applyLimit(const Outcome &outcome, double percent)
 {
     ExitCode code = ExitCode::Done;
-    for (const Comparison &comparison : outcome.comparisons) {
+    for (const auto &shared : outcome.comparisons) {
+        const Comparison &comparison = *shared;
         const auto say = [&](const std::string &text) {
-            std::cerr << printable(fmt::format("layerline: {}: {}", titleOf(comparison.changed), text)) << '\n';
+            std::cerr << printable(fmt::format("layerline: {}: {}", comparison.changed.title(), text)) << '\n';
         };
         const auto exceeded = [&](std::string_view what, double ratio, std::string_view against) {
             say(fmt::format("{} is {} slower{}, over the limit of {}%.", what, formatPercent(ratio - 1), against,
@@ -156,7 +139,9 @@ ExitCode applyLimit(const Outcome &outcome, double percent)
         for (const LayerChange *row : comparison.layersSlowerBy(percent))
             exceeded(comparison.labelOf(*row), *row->ownRatio, " than the other layers");
         if (!comparison.canJudgeNoise())
-            say("too few inferences to judge noise, so --fail-over may miss a slowdown. Record more.");
+            say(comparison.base.graph().hasTimeline && comparison.changed.graph().hasTimeline
+                    ? "too few inferences to judge noise, so --fail-over may miss a slowdown. Record more."
+                    : "averages cannot show a layer's noise, so --fail-over may miss a slowdown.");
     }
     return code;
 }
@@ -165,13 +150,13 @@ ExitCode applyLimit(const Outcome &outcome, double percent)
 
 ExitCode runCompare(const CompareOptions &options)
 {
-    const Result<TracePtr> base = loadSide(options.base, options.skip);
+    const Result<Document> base = openSide(options.base, options.skip);
     if (!base)
         return fail(base.error());
-    const Result<TracePtr> changed = loadSide(options.changed, options.skip);
+    const Result<Document> changed = openSide(options.changed, options.skip);
     if (!changed)
         return fail(changed.error());
-    const Outcome outcome = compareAll(*base, *changed, {.first = InferenceId{options.skip}});
+    const Outcome outcome = compareAll(*base, *changed);
     if (outcome.comparisons.empty()) {
         return fail(aboutFile(options.changed, {fmt::format("No network ran both in it and in {}. Compare two "
                                                             "captures of the same application.",

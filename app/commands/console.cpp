@@ -52,37 +52,23 @@ void printJson(const nlohmann::ordered_json &document)
     std::cout << document.dump(1, ' ', true, nlohmann::ordered_json::error_handler_t::replace) << '\n';
 }
 
-TextTable::TextTable(const std::vector<Heading> &headings) : m_rows(1)
+void printTable(const Table &table)
 {
-    for (const Heading &heading : headings) {
-        m_alignments.push_back(heading.align);
-        m_rows.front().push_back(heading.title);
-    }
-}
-
-void TextTable::addRow(const std::vector<std::string> &cells)
-{
-    std::vector<std::string> &row = m_rows.emplace_back(m_alignments.size());
-    std::ranges::transform(cells | std::views::take(row.size()), row.begin(), printable);
-}
-
-void TextTable::print() const
-{
-    // One very long name pushes only its own row out of line.
-    constexpr std::size_t widestColumn = 60;
-    std::vector<std::size_t> widths(m_alignments.size());
-    for (const auto &row : m_rows) {
-        for (std::size_t column = 0; column < row.size(); ++column)
-            widths[column] = std::max(widths[column], std::min(terminalWidth(row[column]), widestColumn));
-    }
-    for (const auto &row : m_rows) {
-        std::string line;
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            const std::string padding(widths[column] - std::min(widths[column], terminalWidth(row[column])), ' ');
-            line += "  " + (m_alignments[column] == Align::Left ? row[column] + padding : padding + row[column]);
+    // Text that is longer loses its middle. JSON and CSV have all of it.
+    constexpr std::size_t widestColumn = 100;
+    std::vector<std::string> lines(table.rowCount + 1);
+    for (const TableColumn &column : table.columns) {
+        std::vector<std::string> cells{column.title};
+        for (std::size_t row = 0; row < table.rowCount; ++row)
+            cells.push_back(shortened(printable(column.text(row)), widestColumn));
+        const std::size_t width = terminalWidth(std::ranges::max(cells, {}, terminalWidth));
+        for (std::size_t line = 0; line < lines.size(); ++line) {
+            const std::string padding(width - terminalWidth(cells[line]), ' ');
+            lines[line] += "  " + (column.isNumber() ? padding + cells[line] : cells[line] + padding);
         }
-        std::cout << line.erase(line.find_last_not_of(' ') + 1) << '\n';
     }
+    for (std::string &line : lines)
+        std::cout << line.erase(line.find_last_not_of(' ') + 1) << '\n';
 }
 
 } // namespace layerline

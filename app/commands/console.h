@@ -3,6 +3,7 @@
 // What every command does with the terminal.
 
 #include "decoder/io/reader.h"
+#include "model/tables/table.h"
 
 #include <nlohmann/json_fwd.hpp>
 
@@ -22,23 +23,7 @@ Result<TracePtr> loadForCommand(const std::filesystem::path &file);
 // Text that is not UTF-8 is replaced, so that the output always is JSON.
 void printJson(const nlohmann::ordered_json &document);
 
-// Columns as wide as their widest cell. Cells are made printable.
-class TextTable
-{
-public:
-    enum class Align : std::uint8_t { Left, Right };
-    struct Heading {
-        std::string title;
-        Align align = Align::Right;
-    };
-
-    explicit TextTable(const std::vector<Heading> &headings);
-    void addRow(const std::vector<std::string> &cells);
-    void print() const;
-
-private:
-    std::vector<Align> m_alignments;
-    std::vector<std::vector<std::string>> m_rows;
-};
+// Columns are as wide as their widest cell, and cells are made printable.
+void printTable(const Table &table);
 
 } // namespace layerline

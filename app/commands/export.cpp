@@ -1,6 +1,5 @@
 #include "app/commands/export.h"
 
-#include "app/commands/summary.h"
 #include "app/export/chrome_writer.h"
 #include "app/export/output_file.h"
 #include "app/export/perfetto_writer.h"
@@ -18,15 +17,14 @@ namespace {
 template <void (*Write)(const Trace &, std::ostream &)>
 Status writeWholeTrace(const ExportSource &source, std::ostream &output, const std::stop_token &)
 {
-    Write(*source.trace, output);
+    Write(*source.document.trace(), output);
     return {};
 }
 
 template <void (*Write)(std::ostream &, const Report &)>
 Status writeReport(const ExportSource &source, std::ostream &output, const std::stop_token &stop)
 {
-    Report report = Report::of(source.trace, source.capture ? source.capture->filename() : "Live capture", stop);
-    report.comparison = source.comparison;
+    const Report report{source.document, summarise(source.document, stop), source.comparison};
     if (!stop.stop_requested())
         Write(output, report);
     return {};
@@ -35,9 +33,9 @@ Status writeReport(const ExportSource &source, std::ostream &output, const std::
 Status writeRecording(const ExportSource &source, std::ostream &output, const std::stop_token &)
 {
     std::error_code ignored;
-    if (!source.capture || !std::filesystem::is_regular_file(*source.capture, ignored))
+    if (!source.document.file || !std::filesystem::is_regular_file(*source.document.file, ignored))
         return refuse("An .llcap file is made by reading the capture's file again. Save the capture as a file first.");
-    return llcap::writeRecording(*source.capture, output);
+    return llcap::writeRecording(*source.document.file, output);
 }
 
 constexpr std::array formats{
@@ -94,10 +92,7 @@ Result<const ExportFormat *> exportFormatOf(const std::filesystem::path &output)
 Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source,
                 const std::stop_token &stop)
 {
-    std::vector<std::filesystem::path> inputs = source.files;
-    if (source.capture)
-        inputs.push_back(*source.capture);
-    return writeAtomically(output, inputs, [&](std::ostream &file) -> Status {
+    return writeAtomically(output, source.files, [&](std::ostream &file) -> Status {
         StoppableBuffer buffer(file, stop);
         std::ostream stream(&buffer);
         const Status status = format.write(source, stream, stop);
@@ -110,13 +105,9 @@ ExitCode runExport(const ExportOptions &options)
     const Result<const ExportFormat *> format = exportFormatOf(options.output);
     if (!format)
         return fail(format.error());
-    const Result<DescribedTrace> loaded = loadWithModel(options.file, options.model);
-    if (!loaded)
-        return fail(loaded.error());
-    ExportSource source{.trace = loaded->trace, .capture = options.file};
-    if (options.model)
-        source.files.push_back(*options.model);
-    const Status status = exportTo(options.output, **format, source);
+    const Status status = openDocument(options.document).and_then([&](const Document &document) {
+        return exportTo(options.output, **format, {document});
+    });
     return status ? ExitCode::Done : fail(status.error());
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/commands/console.h"
+#include "app/document/open.h"
 
 #include <ostream>
 #include <stop_token>
@@ -10,16 +11,14 @@ namespace layerline {
 struct Comparison;
 
 struct ExportOptions {
-    std::filesystem::path file;
+    DocumentRequest document;
     std::filesystem::path output;
-    std::optional<std::filesystem::path> model;
 };
 
 struct ExportSource {
-    TracePtr trace;
-    std::optional<std::filesystem::path> capture; // Empty for a live one.
-    std::vector<std::filesystem::path> files;     // Others in use, such as a model. Neither kind is ever replaced.
-    std::shared_ptr<const Comparison> comparison; // For the report.
+    Document document;
+    std::vector<std::filesystem::path> files = document.files(); // In use, and so never replaced.
+    std::shared_ptr<const Comparison> comparison;                // For the report.
 };
 
 struct ExportFormat {

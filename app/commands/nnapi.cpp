@@ -16,12 +16,12 @@ using namespace nnapi;
 
 constexpr double nanosecondsPerMillisecond = 1e6;
 
-Json milliseconds(Cell cell)
+Json milliseconds(MarkedTime cell)
 {
     return cell ? Json(static_cast<double>(*cell) / nanosecondsPerMillisecond) : Json();
 }
 
-void addColumns(Json &object, const Table &table, Measure measure, std::span<const Phase> phases)
+void addColumns(Json &object, const PhaseGrid &table, Measure measure, std::span<const Phase> phases)
 {
     for (const Phase phase : phases) {
         Json &column = object[std::string(codeOf(phase))];
@@ -46,7 +46,7 @@ Json timesJson(const Run &run, Measure measure)
     return times;
 }
 
-Json reportCellsJson(const Table &table)
+Json reportCellsJson(const PhaseGrid &table)
 {
     Json cells;
     for (const StackLayer layer : tableLayers) {
@@ -82,46 +82,45 @@ Json runJson(const Trace &trace, const Run &run)
             {"template_inputs", reportCellsJson(run.whole)}};
 }
 
-void printTable(const std::string &title, const Table &table, Measure measure, std::span<const Phase> phases,
-                std::uint64_t divisor = 1)
+void printPhases(const std::string &title, const PhaseGrid &table, Measure measure, std::span<const Phase> phases,
+                 std::uint64_t divisor = 1)
 {
-    const auto text = [&](Cell cell) -> std::string {
+    const auto text = [&](MarkedTime cell) -> std::string {
         if (cell.value_or(0) == 0)
             return cell ? "-" : "n/a";
         return fmt::format("{:.3f}",
                            static_cast<double>(*cell) / static_cast<double>(divisor) / nanosecondsPerMillisecond);
     };
-    std::vector<TextTable::Heading> headings{{"Layer", TextTable::Align::Left}};
-    std::vector<std::string> allLayers{"All layers"};
+    // The last row is of all layers.
+    const auto isLayer = [](std::size_t row) { return row < tableLayers.size(); };
+    Table output{tableLayers.size() + 1,
+                 {{{}, "Layer", Unit::Word, [&](std::size_t row) {
+                       return std::string(isLayer(row) ? titleOf(tableLayers[row]) : "All layers");
+                   }}}};
     for (const Phase phase : phases) {
-        headings.push_back({std::string(titleOf(phase))});
-        allLayers.push_back(text(table[phase].allLayers));
+        output.columns.push_back({{}, std::string(titleOf(phase)), Unit::Id, [&, phase](std::size_t row) {
+                                      return text(isLayer(row) ? table[phase].at(measure, tableLayers[row])
+                                                               : table[phase].allLayers);
+                                  }});
     }
-    headings.push_back({"Of execution"});
-
-    TextTable output(headings);
-    for (const StackLayer layer : tableLayers) {
-        std::vector<std::string> row{std::string(titleOf(layer))};
-        for (const Phase phase : phases)
-            row.push_back(text(table[phase].at(measure, layer)));
-        const std::optional<double> share = table.shareOfExecution(measure, layer);
-        row.push_back(share.value_or(0) != 0 ? formatPercent(*share) : "-");
-        output.addRow(row);
-    }
-    output.addRow(allLayers);
+    output.columns.push_back({{}, "Of execution", Unit::Id, [&](std::size_t row) {
+                                  const double share =
+                                      isLayer(row) ? table.shareOfExecution(measure, tableLayers[row]).value_or(0) : 0;
+                                  return share != 0 ? formatPercent(share) : isLayer(row) ? "-" : "";
+                              }});
     std::cout << '\n' << title << '\n';
-    output.print();
+    printTable(output);
 }
 
 void printRun(const Trace &trace, const Run &run)
 {
     std::cout << fmt::format("\n== {} ({})\n", printable(titleOf(trace, run)),
                              formatCount(run.whole.executions, "execution"));
-    printTable("Total time", run.whole, Measure::Total, reportPhases);
-    printTable("Self time", run.whole, Measure::Self, reportPhases);
-    const auto printMeans = [](std::string_view kind, const Table &table) {
-        printTable(fmt::format("Self time per execution, the mean of {}{}", formatCount(table.executions), kind), table,
-                   Measure::Self, executionReportPhases, table.executions);
+    printPhases("Total time", run.whole, Measure::Total, reportPhases);
+    printPhases("Self time", run.whole, Measure::Self, reportPhases);
+    const auto printMeans = [](std::string_view kind, const PhaseGrid &table) {
+        printPhases(fmt::format("Self time per execution, the mean of {}{}", formatCount(table.executions), kind),
+                    table, Measure::Self, executionReportPhases, table.executions);
     };
     if (run.warmUp)
         printMeans(" in warm-up", *run.warmUp);

@@ -1,12 +1,9 @@
 #include "app/commands/summary.h"
 
-#include "app/commands/findings.h"
-#include "app/commands/json.h"
-#include "decoder/formats/model_files/model_loader.h"
-#include "decoder/loader.h"
+#include "model/analysis/summary.h"
 #include "model/base/text.h"
-#include "model/operators/macs.h"
 #include "model/statistics/statistics.h"
+#include "model/tables/layer_table.h"
 
 #include <fmt/core.h>
 
@@ -15,14 +12,6 @@
 
 namespace layerline {
 namespace {
-
-std::vector<NetworkStatistics> statisticsAfter(const Trace &trace, std::uint32_t skip)
-{
-    std::vector<NetworkStatistics> networks;
-    for (const NetworkId network : trace.networkIds())
-        networks.push_back(computeStatistics(trace, network, {.first = InferenceId{skip}}));
-    return networks;
-}
 
 std::vector<const Counter *> sampledCounters(const Trace &trace)
 {
@@ -36,44 +25,71 @@ std::vector<const Counter *> sampledCounters(const Trace &trace)
     return counters;
 }
 
-Json toJson(const std::optional<Distribution> &distribution)
+Json latencyJson(const Summary &summary)
 {
-    const auto member = [&](Nanoseconds Distribution::*field) {
-        return distribution ? Json(*distribution.*field) : Json();
-    };
-    return {{"count", distribution ? distribution->count : 0},
-            {"total_ns", distribution ? distribution->total : 0},
-            {"min_ns", member(&Distribution::min)},
-            {"median_ns", member(&Distribution::median)},
-            {"p95_ns", member(&Distribution::p95)},
-            {"max_ns", member(&Distribution::max)}};
+    const std::optional<Distribution> &known = summary.statistics.latency;
+    const Figures latency = known.value_or(Distribution());
+    const bool isCounted = known || summary.graph().hasTimeline;
+    return {{"count", isCounted ? Json(latency.count) : Json()},
+            {"total_ns", isCounted ? Json(latency.total) : Json()},
+            {"min_ns", orNull(latency.min)},
+            {"median_ns", orNull(latency.median)},
+            {"p95_ns", orNull(latency.p95)},
+            {"max_ns", orNull(latency.max)},
+            {"mean_ns", known ? Json(scaledTime(1, latency.mean)) : Json()}};
 }
 
-Json operationJson(const Operation &operation)
+Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
 {
-    const auto textOrNull = [](const std::string &text) { return text.empty() ? Json() : Json(text); };
-    return {{"op", textOrNull(operation.type)},
-            {"output_shape", operation.outputs.empty() ? Json() : Json(operation.outputs[0].shape)},
-            {"macs", orNull(operation.macs)},
-            {"weight_bytes", orNull(operation.weightBytes)},
-            {"model_name", textOrNull(operation.modelName)}};
-}
-
-Json networkJson(const Trace &trace, const NetworkStatistics &statistics, bool withOperations)
-{
-    const Network &network = trace[statistics.network];
-    Json layers = Json::array();
-    for (const LayerId id : network.graph->ids()) {
-        const Layer &layer = (*network.graph)[id];
-        Json entry{{"name", layer.name}, {"backend", orNull(layer.backend)}, {"inputs", layer.inputs}};
-        entry.update(toJson(statistics[id].durations));
-        if (withOperations)
-            entry.update(operationJson(layer.operation.value_or(Operation())));
-        layers.push_back(std::move(entry));
+    const Graph &graph = summary->graph();
+    const Table table = layerTableForPrograms(summary);
+    Json layers = rowsJson(table.only({"name", "backend", "count", "total_ns", "min_ns", "median_ns", "p95_ns",
+                                       "max_ns", "mean_ns", "self_ns", "share", "op", "precision"}));
+    const Json ofModel = hasModel ? rowsJson(table.only({"macs", "weight_bytes", "model_name"})) : Json();
+    for (const LayerId id : graph.ids()) {
+        Json &layer = layers[raw(id)];
+        layer["inputs"] = graph[id].inputs;
+        layer["parent"] = orNull(graph[id].parent);
+        if (const std::optional<Operation> &operation = graph[id].operation; hasModel) {
+            layer["output_shape"] =
+                operation && !operation->outputs.empty() ? Json(operation->outputs[0].shape) : Json();
+            layer.update(ofModel[raw(id)]);
+        }
     }
-    return {{"pid", orNull(trace[network.info.process].pid)},
-            {"inferences", toJson(statistics.latency)},
-            {"layers", std::move(layers)}};
+    Json network{{"pid", orNull((*summary->trace)[summary->network().info.process].pid)},
+                 {"basis", graph.hasTimeline ? "spans" : "reported"},
+                 {"inferences", latencyJson(*summary)},
+                 {"layers", std::move(layers)}};
+    if (grouping != Grouping::None) {
+        network["groups"] = Json::array();
+        for (const CostGroup &group : summary->groups(grouping))
+            network["groups"].push_back({{"name", group.name},
+                                         {"self_ns", group.totals.self},
+                                         {"share", summary->shareOf(group.totals)},
+                                         {"layers", group.layers}});
+    }
+    return network;
+}
+
+Json findingsJson(std::span<const SummaryPtr> networks)
+{
+    std::vector<Finding> findings;
+    for (const SummaryPtr &summary : networks)
+        findings.insert(findings.end(), summary->findings.begin(), summary->findings.end());
+    std::ranges::stable_sort(findings, std::greater(), &Finding::atStake);
+    Json list = Json::array();
+    for (const Finding &found : findings) {
+        const auto &range = found.inferences;
+        list.push_back(
+            {{"kind", found.kind},
+             {"message", found.message()},
+             {"layers", found.layers},
+             {"network", found.network},
+             {"at_stake_ns", found.atStake},
+             {"inferences",
+              range ? Json{{"first", range->first}, {"count", raw(range->end) - raw(range->first)}} : Json()}});
+    }
+    return list;
 }
 
 Json counterJson(const Counter &counter)
@@ -87,117 +103,88 @@ Json counterJson(const Counter &counter)
             {"sum", isInteger ? Json(static_cast<std::int64_t>(sum)) : Json(sum)}};
 }
 
-std::vector<std::string> operationCells(const Layer &layer, const LayerStatistics &statistics)
+void printCosts(const SummaryPtr &summary, const SummaryOptions &options, bool hasModel)
 {
-    const Operation operation = layer.operation.value_or(Operation());
-    const std::optional<double> rate = macRate(layer, statistics);
-    return {operation.type.empty() ? "-" : operation.type,
-            operation.outputs.empty() ? "-" : formatShape(operation.outputs[0].shape),
-            operation.macs ? formatQuantity(static_cast<double>(*operation.macs)) : "-",
-            rate ? formatQuantity(*rate) : "-"};
+    Table table = layerTableForPeople(summary, options.grouping)
+                      .only({"name", "layers", "backend", "share", "count", "self_ns", "total_ns", "min_ns",
+                             summary->graph().hasTimeline ? "median_ns" : "mean_ns", "p95_ns", "max_ns", "op",
+                             hasModel ? "output" : "", hasModel ? "macs" : "", hasModel ? "mac_rate" : ""});
+    const std::size_t all = std::exchange(
+        table.rowCount, options.top > 0 ? std::min<std::size_t>(options.top, table.rowCount) : table.rowCount);
+    std::cout << '\n';
+    printTable(table);
+    double rest = 0;
+    for (std::size_t row = table.rowCount; row < all; ++row)
+        rest += summary->shareOf(summary->totalsOf(table.layersOf(row)));
+    if (table.rowCount < all)
+        std::cout << fmt::format("  and {} more, with {}. --top 0 lists all.\n", formatCount(all - table.rowCount),
+                                 formatPercent(rest));
 }
 
-void printNetwork(const Trace &trace, const NetworkStatistics &statistics, bool withOperations)
+void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool hasModel)
 {
-    const Network &network = trace[statistics.network];
-    const Graph &graph = *network.graph;
-    const auto &latency = statistics.latency;
-    // Without a graph, the layers are only the names of spans.
-    const bool hasLayers = graph.hasLayers;
-    std::string size = formatCount(graph.layers.size(), hasLayers ? "layer" : "name");
-    if (hasLayers || latency)
+    const Graph &graph = summary->graph();
+    const auto &latency = summary->statistics.latency;
+    std::string size = formatCount(graph.layers.size(), graph.hasLayers ? "layer" : "name");
+    if ((graph.hasLayers && graph.hasTimeline) || latency)
         size += ", " + formatCount(latency ? latency->count : 0, "inference");
     std::cout << '\n'
-              << printable(fmt::format("{} of {}: {}", trace.title(statistics.network),
-                                       trace.title(network.info.process), size))
+              << printable(fmt::format("{} of {}: {}", summary->title(),
+                                       summary->trace->title(summary->network().info.process), size))
               << '\n';
     if (latency) {
-        std::cout << fmt::format("Latency: median {}, p95 {}, min {}, max {}\n", formatDuration(latency->median),
-                                 formatDuration(latency->p95), formatDuration(latency->min),
-                                 formatDuration(latency->max));
+        std::cout << fmt::format("Latency: {} {}", latency->median ? "median" : "mean",
+                                 formatDuration(latency->typical()));
+        for (const auto &[name, time] : {std::pair("p95", latency->p95), {"min", latency->min}, {"max", latency->max}})
+            std::cout << (time ? fmt::format(", {} {}", name, formatDuration(*time)) : "");
+        std::cout << '\n';
     }
-    if (graph.layers.empty())
-        return;
-
-    std::vector<TextTable::Heading> headings{{hasLayers ? "Layer" : "Name", TextTable::Align::Left},
-                                             {"Share"},
-                                             {"Count"},
-                                             {"Total"},
-                                             {"Min"},
-                                             {"Median"},
-                                             {"p95"},
-                                             {"Max"}};
-    if (hasLayers)
-        headings.insert(headings.begin() + 1, {"Backend", TextTable::Align::Left});
-    if (withOperations) {
-        headings.insert(
-            headings.end(),
-            {{"Operator", TextTable::Align::Left}, {"Output", TextTable::Align::Left}, {"MACs"}, {"MACs/s"}});
+    if (!graph.layers.empty())
+        printCosts(summary, options, hasModel);
+    if (!summary->findings.empty())
+        std::cout << "\nFindings, by the time at stake:\n";
+    for (const Finding &found : summary->findings) {
+        const std::string advice =
+            found.kind == finding::warmUp ? fmt::format(" --skip {} leaves it out.", raw(found.inferences->end)) : "";
+        std::cout << fmt::format("  {:>8}  {}\n  {:8}  {}{}\n", formatDuration(found.atStake),
+                                 printable(found.headline), "", printable(found.evidence), advice);
     }
-    TextTable table(headings);
-    for (const LayerId id : statistics.heaviestFirst()) {
-        std::vector<std::string> row{graph[id].name};
-        if (hasLayers)
-            row.push_back(graph[id].backend.value_or("-"));
-        if (const auto &times = statistics[id].durations) {
-            row.insert(row.end(), {formatPercent(statistics.share(id)), formatCount(times->count)});
-            for (const Nanoseconds time : {times->total, times->min, times->median, times->p95, times->max})
-                row.push_back(formatDuration(time));
-        } else {
-            row.insert(row.end(), {"-", "0"});
-        }
-        if (withOperations) {
-            const auto cells = operationCells(graph[id], statistics[id]);
-            row.resize(headings.size() - cells.size());
-            row.insert(row.end(), cells.begin(), cells.end());
-        }
-        table.addRow(row);
-    }
-    std::cout << '\n';
-    table.print();
 }
 
-void printSummary(const Trace &trace, const SummaryOptions &options, const Attachment *model)
+void printSummary(const Document &document, const SummaryOptions &options)
 {
-    const std::size_t threads = trace.threadsWithEvents().size();
-    std::cout << fmt::format("{} ({}): {}{} over {}\n", printable(options.file.filename().string()), trace.format,
-                             formatCount(trace.drawnSpanCount(), "span"),
-                             threads > 0 ? " on " + formatCount(threads, "thread") : "",
-                             formatDuration(trace.extent.duration()));
-    if (options.skip > 0)
-        std::cout << fmt::format("Left out of each network: the first {}\n", formatCount(options.skip, "inference"));
-    if (model)
-        std::cout << "Model: " << printable(model->report()) << '\n';
+    const Trace &trace = *document.trace();
+    std::cout << fmt::format("{} ({}): {}\n", printable(document.name()), trace.format, trace.describeSize());
+    if (document.coverage.skip > 0)
+        std::cout << fmt::format("Left out of each network: the first {}\n",
+                                 formatCount(document.coverage.skip, "inference"));
+    if (document.model())
+        std::cout << "Model: " << printable(document.model()->attachment.report()) << '\n';
     for (const std::string &note : trace.notes)
         std::cout << "Note: " << printable(note) << '\n';
-    const std::vector<NetworkStatistics> networks = statisticsAfter(trace, options.skip);
-    std::vector<std::vector<Finding>> findings(networks.size());
-    for (Finding &found : computeFindings(trace, networks))
-        findings[raw(found.network)].push_back(std::move(found));
-    for (const NetworkStatistics &statistics : networks) {
-        printNetwork(trace, statistics, model != nullptr);
-        printFindings(findings[raw(statistics.network)]);
-    }
-
+    for (const SummaryPtr &summary : summarise(document))
+        printNetwork(summary, options, document.model() != nullptr);
     if (const auto counters = sampledCounters(trace); !counters.empty()) {
-        TextTable table({{"Counter", TextTable::Align::Left}, {"Samples"}, {"Sum"}, {"Units", TextTable::Align::Left}});
-        for (const Counter *counter : counters) {
-            table.addRow({counter->info.name, formatCount(counter->samples.size()),
-                          fmt::format("{:.15g}", counter->sum()), counter->info.units});
-        }
         std::cout << '\n';
-        table.print();
+        printTable(
+            {counters.size(),
+             {{{}, "Counter", Unit::Text, [&](std::size_t row) { return counters[row]->info.name; }},
+              {{}, "Samples", Unit::Count, [&](std::size_t row) { return counters[row]->samples.size(); }},
+              {{}, "Sum", Unit::Id, [&](std::size_t row) { return fmt::format("{:.15g}", counters[row]->sum()); }},
+              {{}, "Units", Unit::Text, [&](std::size_t row) { return counters[row]->info.units; }}}});
     }
 }
 
 } // namespace
 
-Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model)
+Json summaryJson(const Document &document, Grouping grouping)
 {
-    const std::vector<NetworkStatistics> statistics = statisticsAfter(trace, skip);
+    const Trace &trace = *document.trace();
+    const Attachment *model = document.model() ? &document.model()->attachment : nullptr;
+    const std::vector<SummaryPtr> summaries = summarise(document);
     Json networks = Json::array();
-    for (const NetworkStatistics &network : statistics)
-        networks.push_back(networkJson(trace, network, model != nullptr));
+    for (const SummaryPtr &summary : summaries)
+        networks.push_back(networkJson(summary, model != nullptr, grouping));
     Json counters = Json::array();
     for (const Counter *counter : sampledCounters(trace))
         counters.push_back(counterJson(*counter));
@@ -215,7 +202,7 @@ Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model
                  {"networks", std::move(networks)},
                  {"counters", std::move(counters)},
                  {"problems", std::move(problems)},
-                 {"findings", findingsJson(trace, statistics)},
+                 {"findings", findingsJson(summaries)},
                  {"notes", trace.notes}};
     if (model)
         summary["model"] = {
@@ -223,34 +210,15 @@ Json summaryJson(const Trace &trace, std::uint32_t skip, const Attachment *model
     return summary;
 }
 
-Result<DescribedTrace> loadWithModel(const std::filesystem::path &file,
-                                     const std::optional<std::filesystem::path> &modelPath)
-{
-    // The model first, so that a mistake in its name does not cost the reading of a long capture.
-    const Result<ModelFile> model = modelPath ? loadModel(*modelPath) : ModelFile();
-    if (!model)
-        return tl::unexpected(model.error());
-    const Result<TracePtr> trace = loadForCommand(file);
-    if (!trace)
-        return tl::unexpected(trace.error());
-    if (!modelPath)
-        return DescribedTrace{.trace = *trace};
-    const Result<Attachment> attachment = Attachment::make(**trace, *model);
-    if (!attachment)
-        return tl::unexpected(aboutFile(*modelPath, attachment.error()));
-    return DescribedTrace{attachment->applyTo(**trace), *attachment};
-}
-
 ExitCode runSummary(const SummaryOptions &options)
 {
-    const Result<DescribedTrace> loaded = loadWithModel(options.file, options.model);
-    if (!loaded)
-        return fail(loaded.error());
-    const Attachment *model = loaded->model ? &*loaded->model : nullptr;
+    const Result<Document> document = openDocument(options.document);
+    if (!document)
+        return fail(document.error());
     if (options.json)
-        printJson(summaryJson(*loaded->trace, options.skip, model));
+        printJson(summaryJson(*document, options.grouping));
     else
-        printSummary(*loaded->trace, options, model);
+        printSummary(*document, options);
     return ExitCode::Done;
 }
 

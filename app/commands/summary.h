@@ -1,29 +1,21 @@
 #pragma once
 
 #include "app/commands/console.h"
-#include "model/operators/attach.h"
+#include "app/commands/json.h"
+#include "app/document/open.h"
+#include "model/statistics/costs.h"
 
 namespace layerline {
 
 struct SummaryOptions {
-    std::filesystem::path file;
+    DocumentRequest document;
     bool json = false;
-    std::uint32_t skip = 0;
-    std::optional<std::filesystem::path> model;
+    Grouping grouping = Grouping::None;
+    std::uint32_t top = 20; // Rows of the text; 0 for all.
 };
-
-struct DescribedTrace {
-    TracePtr trace;
-    std::optional<Attachment> model; // Already applied to the trace.
-};
-
-// Loads a command's FILE with its --model, if it has one. A model that does not fit is a refusal.
-Result<DescribedTrace> loadWithModel(const std::filesystem::path &file,
-                                     const std::optional<std::filesystem::path> &modelPath);
 
 ExitCode runSummary(const SummaryOptions &options);
-
-// What `summary --json` prints. `model` has been applied to the trace.
-nlohmann::ordered_json summaryJson(const Trace &trace, std::uint32_t skip = 0, const Attachment *model = nullptr);
+// What `summary --json` prints.
+Json summaryJson(const Document &document, Grouping grouping = Grouping::None);
 
 } // namespace layerline

@@ -1,4 +1,4 @@
 layerline_library(layerline_export)
 target_link_libraries(layerline_export
     PUBLIC layerline_decoder
-    PRIVATE layerline_perfetto_schema absl::strings nlohmann_json::nlohmann_json simdjson::simdjson)
+    PRIVATE layerline_perfetto_schema absl::strings nlohmann_json::nlohmann_json )

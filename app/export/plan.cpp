@@ -152,6 +152,7 @@ void addLayerAttributes(const Layer &layer, std::vector<Attribute> &attributes)
 {
     if (layer.backend)
         attributes.push_back({"backend", *layer.backend});
+    attributes.push_back({"fallback", layer.fallbackReason.value_or("")});
     if (layer.guid)
         attributes.push_back({"layer guid", fmt::to_string(raw(*layer.guid))});
     if (const std::optional<Operation> &operation = layer.operation) {
@@ -232,9 +233,8 @@ const std::vector<Attribute> &SpanDescriber::attributesOf(SiteId id)
 const SpanDescriber::Description &SpanDescriber::describe(SpanId span)
 {
     const Site &site = m_trace.siteOf(span);
-    m_description.name = site.role == SiteRole::Execution && site.layer
-                             ? (*m_trace[*site.network].graph)[*site.layer].name
-                             : m_trace.nameOf(site);
+    m_description.name =
+        site.executedLayer() ? (*m_trace[*site.network].graph)[*site.layer].name : m_trace.nameOf(site);
     m_description.category = site.role == SiteRole::Inference ? inferenceKey : m_trace.strings[site.category];
 
     LocalMap<std::string_view, int> uses;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "app/commands/command_line.h"
+#include "app/commands/export.h"
 #include "views/kit/panel.h"
+#include "views/state/session.h"
 
 #include <QKeySequence>
 
@@ -9,8 +11,6 @@ class QMenu;
 class QSettings;
 
 namespace layerline {
-
-struct ExportSource;
 
 enum class MenuName : std::uint8_t { File, Device, View, Go, Analyse, Help };
 
@@ -48,14 +48,12 @@ public:
     virtual void fail(const Refusal &refusal) = 0;
 
     // The file on show, if the capture is one.
-    virtual std::optional<std::filesystem::path> file() const = 0;
+    const std::optional<std::filesystem::path> &file() { return session().document->file; }
     virtual void openFile(const std::filesystem::path &path) = 0;
     // Puts it first among the recent files.
     virtual void rememberFile(const std::filesystem::path &path) = 0;
-    // The capture, its model and its baseline: nothing may be written over these.
-    virtual std::vector<std::filesystem::path> openFiles() const = 0;
-    // Lets every feature add what it has open.
-    virtual void gatherExport(ExportSource &source) const = 0;
+    // What is on show. Its files are the capture, its model and its baseline: nothing may be written over these.
+    virtual ExportSource exportSource() const = 0;
     // Asks every feature, and then shows the start page. Returns false if one refused.
     virtual bool closeCapture() = 0;
     // Closes the capture and resets the session for a live one, whose snapshots the caller gives to the session.
@@ -80,5 +78,11 @@ public:
     // A screenshot waits for this, as it does for every Job.
     virtual bool isBusy() const { return false; }
 };
+
+std::unique_ptr<Feature> makeAnalysisFeature(Shell &shell);
+std::unique_ptr<Feature> makeExportsFeature(Shell &shell);
+std::unique_ptr<Feature> makeLiveFeature(Shell &shell);
+std::unique_ptr<Feature> makeModelsFeature(Shell &shell);
+std::unique_ptr<Feature> makePhasesFeature(Shell &shell);
 
 } // namespace layerline

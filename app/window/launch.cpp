@@ -32,7 +32,7 @@ ExitCode takeScreenshot(MainWindow &window, const WindowOptions &options)
     }
     if (window.failure())
         return fail(*window.failure());
-    printProblems(options.file.value_or(""), window.session().trace().problems);
+    printProblems(options.file.value_or(""), window.session().document.trace().problems);
     const Status saved = savePicture(window, window, *options.screenshot);
     window.closeCapture();
     return saved ? ExitCode::Done : fail(saved.error());

@@ -1,12 +1,6 @@
 #include "app/window/main_window.h"
 
-#include "app/commands/export.h"
 #include "app/window/banners.h"
-#include "app/window/features/analysis.h"
-#include "app/window/features/exports.h"
-#include "app/window/features/live.h"
-#include "app/window/features/models.h"
-#include "app/window/features/phases.h"
 #include "app/window/pictures.h"
 #include "app/window/requested_view.h"
 #include "app/window/start_page.h"
@@ -55,12 +49,12 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_isInteractive(isInteractive),
       m_pages(new QStackedWidget),
       m_startPage(new StartPage),
-      m_workspace(new Workspace(m_session)),
+      m_workspace(new Workspace(m_session.owners())),
       m_banners(new Banners),
       m_toolBar(addToolBar(tr("Tools"))),
 
-      m_search(new SearchBox(m_session)),
-      m_statusBar(new StatusBar(m_session, m_loader))
+      m_search(new SearchBox(m_session.owners())),
+      m_statusBar(new StatusBar(m_session.document, m_loader))
 {
     setWindowIcon(QIcon(":/icons/layerline.svg"));
     setAcceptDrops(true);
@@ -95,7 +89,8 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { close(); });
     buildToolBar();
 
-    connect(&m_loader, &FileLoader::snapshotReady, &m_session, &Session::setSnapshot);
+    connect(&m_loader, &FileLoader::snapshotReady, this,
+            [this](const TracePtr &snapshot) { m_session.setSnapshot(snapshot); });
     connect(&m_loader, &FileLoader::finished, this, &MainWindow::finishLoading);
     connect(&m_loader, &FileLoader::refused, this, [this](const Refusal &refusal) {
         closeCapture();
@@ -108,7 +103,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
             window->fail(
                 {"Memory ran out, so some views are incomplete. Close other programs, or use a shorter capture."});
     });
-    connect(&m_session, &Session::traceChanged, this, &MainWindow::updateBars);
+    connect(&m_session.document, &OpenDocument::changed, this, &MainWindow::updateBars);
 
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
@@ -124,7 +119,9 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
 // The views refer to the session and the features to the views, so they go in that order and before the members.
 MainWindow::~MainWindow()
 {
-    m_session.blockSignals(true);
+    for (QObject *owner : std::initializer_list<QObject *>{&m_session.document, &m_session.selection, &m_session.time,
+                                                           &m_session.summaries, &m_session.highlights})
+        owner->blockSignals(true);
     m_features.clear();
     delete takeCentralWidget();
 }
@@ -152,7 +149,7 @@ void MainWindow::buildToolBar()
     m_toolBar->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
 
     m_search->setMaximumWidth(340);
-    m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(new NetworkBox(m_session)),
+    m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(new NetworkBox(m_session.owners())),
                       m_toolBar->addWidget(m_search)};
     auto *spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
@@ -165,7 +162,7 @@ void MainWindow::buildToolBar()
 
 void MainWindow::updateBars()
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_session.document.trace();
     m_problems->setVisible(!trace.problems.empty());
     m_problems->setText(countText(trace.problems.size(), "problem"));
 
@@ -269,7 +266,7 @@ bool MainWindow::closeCapture()
     std::ranges::for_each(m_features, &Feature::captureClosing);
     m_loader.abandon();
     m_statusBar->showLoading(false);
-    m_file.reset();
+
     m_requested.reset();
     m_banners->clear();
     m_notesShown = 0;
@@ -285,18 +282,18 @@ void MainWindow::openFile(const std::filesystem::path &path)
     std::filesystem::path chosen = path; // It may be the one that closing forgets.
     if (!closeCapture())
         return;
-    m_file = std::move(chosen);
-    setWindowTitle(plain(m_file->filename().string()) + " – Layerline");
+    m_session.reset(std::move(chosen));
+    setWindowTitle(plain(file()->filename().string()) + " – Layerline");
     showPage(nullptr);
     m_statusBar->showLoading(true);
-    m_loader.load(*m_file);
+    m_loader.load(*file());
 }
 
 bool MainWindow::beginLive(const QString &title)
 {
     if (!closeCapture())
         return false;
-    m_session.reset(true);
+    m_session.reset({}, true);
     setWindowTitle(title + " – Layerline");
     showPage(nullptr);
     return true;
@@ -311,27 +308,22 @@ void MainWindow::rememberFile(const std::filesystem::path &path)
     showRecentFiles();
 }
 
-std::vector<std::filesystem::path> MainWindow::openFiles() const
+ExportSource MainWindow::exportSource() const
 {
-    ExportSource source;
-    gatherExport(source);
-    if (m_file)
-        source.files.push_back(*m_file);
-    return source.files;
-}
-
-void MainWindow::gatherExport(ExportSource &source) const
-{
+    ExportSource source{*m_session.document};
+    if (const Selection &selection = *m_session.selection; selection.scope == Scope::Range)
+        source.document.coverage.ranges[*selection.network] = *selection.range;
     for (const auto &feature : m_features)
         feature->addToExport(source);
+    return source;
 }
 
 void MainWindow::finishLoading()
 {
     m_statusBar->showLoading(false);
-    rememberFile(*m_file);
+    rememberFile(*file());
 
-    const std::vector<Problem> &problems = m_session.trace().problems;
+    const std::vector<Problem> &problems = m_session.document.trace().problems;
 
     if (const auto first = std::ranges::find_if(problems, &Problem::isSerious); first != problems.end()) {
         showBanner("problems", plain(first->message),

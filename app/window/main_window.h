@@ -50,11 +50,10 @@ public:
     void showBanner(const QString &key, const QString &text, const QString &button = {},
                     std::function<void()> run = {}) override;
     void fail(const Refusal &refusal) override;
-    std::optional<std::filesystem::path> file() const override { return m_file; }
+
     void openFile(const std::filesystem::path &path) override;
     void rememberFile(const std::filesystem::path &path) override;
-    std::vector<std::filesystem::path> openFiles() const override;
-    void gatherExport(ExportSource &source) const override;
+    ExportSource exportSource() const override;
     bool closeCapture() override;
     bool beginLive(const QString &title) override;
 
@@ -76,7 +75,7 @@ private:
     bool m_isInteractive;
     Session m_session;
     FileLoader m_loader;
-    std::optional<std::filesystem::path> m_file;
+
     std::optional<Refusal> m_failure;
     std::optional<WindowOptions> m_requested; // Until its file has loaded.
     std::size_t m_notesShown = 0;

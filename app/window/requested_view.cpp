@@ -10,7 +10,7 @@ namespace layerline {
 void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &options)
 {
     Session &session = shell.session();
-    const Trace &trace = session.trace();
+    const Trace &trace = session.document.trace();
     std::optional<LayerRef> layer;
     if (const std::optional<std::string> &name = options.selectLayer) {
         for (const NetworkId id : trace.networkIds() | std::views::reverse) {
@@ -19,22 +19,22 @@ void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &
                 layer = LayerRef{id, toId<LayerId>(found - layers.begin())};
         }
         if (layer)
-            session.selectNetwork(layer->network);
+            session.selection.selectNetwork(layer->network);
         else
             shell.fail(aboutFile(*options.file,
                                  {fmt::format("No layer is named \"{}\". `layerline summary` lists them.", *name)}));
     }
     if (const std::optional<std::uint32_t> number = options.selectInference) {
-        const std::size_t count = session.network() ? session.network()->inferences.size() : 0;
+        const std::size_t count = session.selection.network() ? session.selection.network()->inferences.size() : 0;
         if (*number < count)
-            session.selectInference(InferenceId{*number});
+            session.selection.selectInference(InferenceId{*number});
         else
             shell.fail(aboutFile(
                 *options.file,
                 {fmt::format("There is no inference {}. Choose one of {}, counting from 0.", *number, count)}));
     }
     if (layer)
-        session.selectLayer(*layer);
+        session.selection.selectLayer(*layer);
     if (Panel *panel = options.panel ? workspace.panel(QString::fromStdString(*options.panel)) : nullptr)
         shell.bringForward(panel);
     else if (options.panel)

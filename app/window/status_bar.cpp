@@ -9,21 +9,9 @@
 #include <QToolButton>
 
 namespace layerline {
-namespace {
 
-QString sizeText(const Trace &trace)
-{
-    if (trace.format.empty())
-        return {};
-    QString spans = countText(trace.drawnSpanCount(), "span");
-    if (const std::size_t threads = trace.threadsWithEvents().size(); threads > 0)
-        spans = StatusBar::tr("%1 on %2").arg(spans, countText(threads, "thread"));
-    return StatusBar::tr("%1 over %2  ·  %3").arg(spans, durationText(trace.extent.duration()), plain(trace.format));
-}
-
-} // namespace
-
-StatusBar::StatusBar(const Session &session, FileLoader &loader) : m_loading(new QWidget), m_progress(new QProgressBar)
+StatusBar::StatusBar(const OpenDocument &document, FileLoader &loader)
+    : m_loading(new QWidget), m_progress(new QProgressBar)
 {
     auto *cancel = new QToolButton;
     cancel->setText(tr("Cancel"));
@@ -48,7 +36,10 @@ StatusBar::StatusBar(const Session &session, FileLoader &loader) : m_loading(new
         m_progress->setMaximum(fraction ? 1000 : 0);
         m_progress->setValue(static_cast<int>(fraction.value_or(0) * 1000));
     });
-    connect(&session, &Session::traceChanged, size, [&session, size] { size->setText(sizeText(session.trace())); });
+    connect(&document, &OpenDocument::changed, size, [&document, size] {
+        const Trace &trace = document.trace();
+        size->setText(trace.format.empty() ? QString() : plain(trace.describeSize() + "  ·  " + trace.format));
+    });
 }
 
 void StatusBar::showLoading(bool isLoading)

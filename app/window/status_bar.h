@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/window/file_loader.h"
-#include "views/state/session.h"
+#include "views/state/open_document.h"
 
 #include <QStatusBar>
 
@@ -13,7 +13,7 @@ namespace layerline {
 class StatusBar : public QStatusBar
 {
 public:
-    StatusBar(const Session &session, FileLoader &loader);
+    StatusBar(const OpenDocument &document, FileLoader &loader);
 
     void showLoading(bool isLoading);
 

@@ -23,46 +23,48 @@ QString tr(const char *text)
 
 void stepSpan(Session &session, Step step)
 {
-    const Trace &trace = session.trace();
+    const Trace &trace = session.document.trace();
     std::optional<SpanId> next;
-    if (const std::optional<SpanId> focus = session.focusSpan()) {
+    if (const std::optional<SpanId> focus = session.selection.focusSpan()) {
         next = stepAlongLane(trace, *focus, step);
-    } else if (const auto inference = session.selection().inference;
-               inference && (*session.network())[*inference].memberCount > 0) {
-        const auto members = (*session.network())[*inference].members();
+    } else if (const auto inference = session.selection->inference;
+               inference && (*session.selection.network())[*inference].memberCount > 0) {
+        const auto members = (*session.selection.network())[*inference].members();
         next = step == Step::Forward ? members.front() : members.back();
     } else if (!trace.spans.ids().empty()) {
         next = trace.spans.ids().front();
     }
     if (next)
-        session.selectSpan(*next);
+        session.selection.selectSpan(*next);
 }
 
 void stepInference(Session &session, Step step)
 {
-    const Selection selection = session.selection();
-    if (!session.network())
+    const Selection selection = *session.selection;
+    if (!session.selection.network())
         return;
-    const std::size_t first = session.network()->inferences.firstRow();
-    session.selectInference(toId<InferenceId>(selection.inference ? raw(*selection.inference) + raw(step) : first));
+    const std::size_t first = session.selection.network()->inferences.firstRow();
+    session.selection.selectInference(
+        toId<InferenceId>(selection.inference ? raw(*selection.inference) + raw(step) : first));
 }
 
 void mark(Session &session)
 {
-    if (const std::optional<TimeRange> range = session.measurement() ? session.measurement() : session.selectedTime()) {
-        session.setMeasurement(std::nullopt);
-        session.toggleMark(*range);
+    if (const std::optional<TimeRange> range =
+            session.time.measurement() ? session.time.measurement() : session.selection.selectedTime()) {
+        session.time.setMeasurement(std::nullopt);
+        session.time.toggleMark(*range);
     }
 }
 
 void goToNextMark(Session &session)
 {
-    std::vector<TimeRange> marks = session.marks();
+    std::vector<TimeRange> marks = session.time.marks();
     std::ranges::sort(marks, {}, &TimeRange::begin);
-    const TimeRange view = session.visibleRange();
+    const TimeRange view = session.time.visibleRange();
     const auto next = std::ranges::upper_bound(marks, view.begin + view.duration() / 2, {}, &TimeRange::begin);
     if (!marks.empty())
-        session.fit(next == marks.end() ? marks.front() : *next);
+        session.time.fit(next == marks.end() ? marks.front() : *next);
 }
 
 void addViewMenu(Shell &shell, Workspace &workspace, QMenu &menu)
@@ -71,16 +73,18 @@ void addViewMenu(Shell &shell, Workspace &workspace, QMenu &menu)
     const auto add = [&](const QString &text, const char *keys, std::function<void()> run) {
         return shell.addCommand(MenuName::View, text, QKeySequence(keys), std::move(run));
     };
-    add(tr("Zoom &in"), "W", [&] { session.zoom(1 / 1.4); });
-    add(tr("Zoom &out"), "S", [&] { session.zoom(1.4); });
-    add(tr("Pan &left"), "A", [&] { session.pan(-0.12); });
-    add(tr("Pan &right"), "D", [&] { session.pan(0.12); });
-    add(tr("&Fit the selection"), "F",
-        [&] { session.fit(session.measurement().value_or(session.selectedTime().value_or(session.trace().extent))); });
-    add(tr("Fit the &whole capture"), "Shift+F", [&] { session.fit(session.trace().extent); });
+    add(tr("Zoom &in"), "W", [&] { session.time.zoom(1 / 1.4); });
+    add(tr("Zoom &out"), "S", [&] { session.time.zoom(1.4); });
+    add(tr("Pan &left"), "A", [&] { session.time.pan(-0.12); });
+    add(tr("Pan &right"), "D", [&] { session.time.pan(0.12); });
+    add(tr("&Fit the selection"), "F", [&] {
+        session.time.fit(session.time.measurement().value_or(
+            session.selection.selectedTime().value_or(session.document.trace().extent)));
+    });
+    add(tr("Fit the &whole capture"), "Shift+F", [&] { session.time.fit(session.document.trace().extent); });
     menu.addSeparator();
     add(tr("&Mark or unmark the selection"), "M", [&] { mark(session); });
-    add(tr("Remove all mar&ks"), "", [&] { session.clearMarks(); });
+    add(tr("Remove all mar&ks"), "", [&] { session.time.clearMarks(); });
     menu.addSeparator();
     add(tr("Fit the whole &graph"), "G", [&] { workspace.graph()->findChild<GraphCanvas *>()->fitAll(); });
     add(tr("Fold all &blocks"), "Shift+G", [&] { workspace.graph()->foldAll(true); });
@@ -104,11 +108,11 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
     const auto add = [&](const QString &text, const char *keys, std::function<void()> run) {
         return shell.addCommand(MenuName::Go, text, QKeySequence(keys), std::move(run));
     };
-    QAction *back = add(tr("&Back"), "Alt+Left", [&] { session.walkHistory(-1); });
-    QAction *forward = add(tr("&Forward"), "Alt+Right", [&] { session.walkHistory(1); });
-    QObject::connect(&session, &Session::selectionChanged, back, [&session, back, forward] {
-        back->setEnabled(session.canGoBack());
-        forward->setEnabled(session.canGoForward());
+    QAction *back = add(tr("&Back"), "Alt+Left", [&] { session.selection.walkHistory(-1); });
+    QAction *forward = add(tr("&Forward"), "Alt+Right", [&] { session.selection.walkHistory(1); });
+    QObject::connect(&session.selection, &SelectionState::changed, back, [&session, back, forward] {
+        back->setEnabled(session.selection.canGoBack());
+        forward->setEnabled(session.selection.canGoForward());
     });
     menu.addSeparator();
     add(tr("Previous span"), ",", [&] { stepSpan(session, Step::Back); });
@@ -117,12 +121,13 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
     add(tr("Next &inference"), "]", [&] { stepInference(session, Step::Forward); });
     add(tr("Next mar&k"), "Shift+M", [&] { goToNextMark(session); });
     add(tr("Next &network"), "N", [&] {
-        if (const std::optional<NetworkId> network = session.selection().network)
-            session.selectNetwork(toId<NetworkId>((raw(*network) + 1) % session.trace().networks.size()));
+        if (const std::optional<NetworkId> network = session.selection->network)
+            session.selection.selectNetwork(
+                toId<NetworkId>((raw(*network) + 1) % session.document.trace().networks.size()));
     });
-    QAction *follow = add(tr("Follow the newest &data"), "End", [&] { session.setFollowing(true); });
-    QObject::connect(&session, &Session::liveStateChanged, follow,
-                     [&session, follow] { follow->setEnabled(session.isLive()); });
+    QAction *follow = add(tr("Follow the newest &data"), "End", [&] { session.follow(); });
+    QObject::connect(&session.document, &OpenDocument::liveStateChanged, follow,
+                     [&session, follow] { follow->setEnabled(session.document.isLive()); });
     menu.addSeparator();
     add(tr("S&earch"), "/", [&] {
         search.setFocus();
@@ -131,7 +136,7 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
     add(tr("Next &match"), "F3", [&] { search.step(Step::Forward); });
     add(tr("&Clear the selection"), "Esc", [&] {
         search.clear();
-        session.clearSelection();
+        session.selection.clearSelection();
     });
     menu.addSeparator();
     for (int number = 0; const char *title : {"Inferences", "Graph", "Timeline", "Executions", "Details", "Layers",

@@ -37,9 +37,9 @@ public:
 
 } // namespace
 
-Workspace::Workspace(Session &session)
-    : m_session(session),
-      m_graph(new GraphPanel(session)),
+Workspace::Workspace(const UsesAll &state)
+    : Uses(state),
+      m_graph(new GraphPanel(state)),
       m_tabs(new QTabBar),
       m_tabPages(new QStackedWidget),
       m_tabHeaders(new QStackedWidget)
@@ -51,16 +51,16 @@ Workspace::Workspace(Session &session)
     m_tabs->setExpanding(false);
     m_tabs->setAccessibleName(tr("Tables"));
     connect(m_tabs, &QTabBar::currentChanged, this, &Workspace::showTab);
-    m_docks = {makeDock(new LatencyPanel(session)),  makeDock(m_graph),
-               makeDock(new TimelinePanel(session)), makeDock(new WaterfallPanel(session)),
-               makeDock(new DetailsPanel(session)),  makeDock(tr("Tables"), m_tabPages, m_tabs, m_tabHeaders)};
-    addTab(new ProblemsPanel(session));
-    addTab(new LayersPanel(session));
-    addTab(new EventsPanel(session));
-    addTab(new EntitiesPanel(session));
+    m_docks = {makeDock(new LatencyPanel(state)),  makeDock(m_graph),
+               makeDock(new TimelinePanel(state)), makeDock(new WaterfallPanel(state)),
+               makeDock(new DetailsPanel(state)),  makeDock(tr("Tables"), m_tabPages, m_tabs, m_tabHeaders)};
+    addTab(new ProblemsPanel(state));
+    addTab(new LayersPanel(state));
+    addTab(new EventsPanel(state));
+    addTab(new EntitiesPanel(state));
     m_tabs->setCurrentIndex(0);
     resetLayout();
-    connect(&session, &Session::traceChanged, this, &Workspace::giveWay);
+    connect(&m_document, &OpenDocument::changed, this, &Workspace::suitLayoutToCapture);
 }
 
 QDockWidget *Workspace::makeDock(const QString &name, QWidget *content, QWidget *title, QWidget *tools)
@@ -146,22 +146,27 @@ std::vector<Panel *> Workspace::shownPanels() const
 
 void Workspace::resetLayout()
 {
-    m_givingWay.clear();
+    arrangeDocks();
+    suitLayoutToCapture();
+    applyDefaultSizes();
+}
+
+void Workspace::arrangeDocks()
+{
+    m_unfillable.clear();
     for (QDockWidget *dock : m_docks) {
         dock->setFloating(false);
         removeDockWidget(dock);
     }
     addDockWidget(Qt::LeftDockWidgetArea, m_docks[Inferences]);
     splitDockWidget(m_docks[Inferences], m_docks[GraphDock], Qt::Vertical);
-    splitDockWidget(m_docks[GraphDock], m_docks[Tables], Qt::Vertical);
-    splitDockWidget(m_docks[GraphDock], m_docks[Timeline], Qt::Horizontal);
+    splitDockWidget(m_docks[GraphDock], m_docks[Tables], m_timelineLayout ? Qt::Horizontal : Qt::Vertical);
+    splitDockWidget(m_docks[m_timelineLayout ? Tables : GraphDock], m_docks[Timeline], Qt::Horizontal);
     splitDockWidget(m_docks[Timeline], m_docks[DetailsDock], Qt::Horizontal);
     splitDockWidget(m_docks[Timeline], m_docks[Executions], Qt::Vertical);
     for (QDockWidget *dock : m_docks)
         dock->show();
     m_hasDefaultSizes = true;
-    giveWay();
-    applyDefaultSizes();
 }
 
 void Workspace::applyDefaultSizes()
@@ -172,7 +177,8 @@ void Workspace::applyDefaultSizes()
     const int top = m_docks[Inferences]->isHidden() ? 1 : std::clamp(part(height(), 0.15), 104, 180);
     const int bottom = part(height(), 0.25);
     const int middle = height() - top - bottom;
-    const int graph = m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), 0.27), 300, 560);
+    const int graph =
+        m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), m_timelineLayout ? 0.24 : 0.27), 300, 560);
     const int details = std::clamp(part(width(), 0.19), 270, 400);
 
     // The timeline gets what its rows need, within reason, and the waterfall the rest.
@@ -185,7 +191,7 @@ void Workspace::applyDefaultSizes()
     // Widths that do not add up exactly would shift by a pixel with a later layout.
     const int separators =
         (graph > 0 ? 2 : 1) * style()->pixelMetric(QStyle::PM_DockWidgetSeparatorExtent, nullptr, this);
-    resizeDocks({m_docks[GraphDock], m_docks[Timeline], m_docks[DetailsDock]},
+    resizeDocks({m_docks[GraphDock], m_docks[m_timelineLayout ? Tables : Timeline], m_docks[DetailsDock]},
                 {std::max(graph, 1), std::max(width() - graph - details - separators, 1), details}, Qt::Horizontal);
 }
 
@@ -203,37 +209,52 @@ bool Workspace::event(QEvent *event)
     return QMainWindow::event(event);
 }
 
-void Workspace::giveWay()
+void Workspace::suitLayoutToCapture()
 {
-    const Trace &trace = m_session.trace();
-    const bool isKnown = trace.isComplete && !trace.spans.ids().empty();
-    const auto any = [&](const auto &test) { return !isKnown || std::ranges::any_of(trace.networks, test); };
-    const bool hasGraph = any([](const Network &network) { return network.graph->hasLayers; });
-    const bool hasInferences = hasGraph || any([](const Network &network) { return !network.inferences.empty(); });
-    for (const auto &[index, isNeeded] :
-         {std::pair(GraphDock, hasGraph), {Inferences, hasInferences}, {Executions, hasInferences}}) {
+    const Trace &trace = m_document.trace();
+    const Capabilities can = trace.capabilities();
+    if (can.hasTimeline == m_timelineLayout.has_value()) {
+        const std::optional<QByteArray> setAside =
+            std::exchange(m_timelineLayout, can.hasTimeline ? std::nullopt : std::optional(saveLayout()));
+        arrangeDocks();
+        restoreLayout(setAside.value_or(QByteArray()));
+    }
+    const bool isKnown = trace.isComplete && (!trace.spans.ids().empty() || !can.hasTimeline);
+    const bool hasGraph = !isKnown || can.hasLayers;
+    const auto hasRun = [](const Network &network) { return !network.inferences.empty(); };
+    const bool hasInferences = can.hasTimeline && (hasGraph || std::ranges::any_of(trace.networks, hasRun));
+    for (const auto &[index, isNeeded] : {std::pair(GraphDock, hasGraph),
+                                          {Inferences, hasInferences},
+                                          {Executions, hasInferences},
+                                          {Timeline, can.hasTimeline}}) {
         QDockWidget *dock = m_docks[index];
-        if (isNeeded && std::erase(m_givingWay, dock) > 0) {
+        if (isNeeded && std::erase(m_unfillable, dock) > 0) {
             dock->show();
         } else if (!isNeeded && !dock->isHidden()) {
-            m_givingWay.push_back(dock);
+            m_unfillable.push_back(dock);
             dock->hide();
         }
     }
+    for (Panel *tab : m_tabPages->findChildren<Panel *>()) {
+        if (tab->needsTimeline)
+            setTabShown(tab, can.hasTimeline);
+    }
     setTabShown(panel(tr("Entities")), !isKnown || trace.facts.size() > 0);
     // The sizes follow a capture when it first shows what it holds and when it is whole, not with every snapshot.
-    const bool hasContent = trace.isComplete || (m_session.network() && !m_session.network()->inferences.empty());
+    const bool hasContent = trace.isComplete || (m_selection.network() && !m_selection.network()->inferences.empty());
     if (std::exchange(m_hasContent, hasContent) != hasContent || isKnown)
         QMetaObject::invokeMethod(this, &Workspace::applyDefaultSizes, Qt::QueuedConnection);
 }
 
 QByteArray Workspace::saveLayout()
 {
+    if (m_timelineLayout)
+        return *m_timelineLayout;
     if (m_hasDefaultSizes && std::ranges::all_of(m_docks, [&](QDockWidget *dock) {
-            return !dock->isHidden() || std::ranges::count(m_givingWay, dock) > 0;
+            return !dock->isHidden() || std::ranges::count(m_unfillable, dock) > 0;
         }))
         return {};
-    for (QDockWidget *dock : std::exchange(m_givingWay, {}))
+    for (QDockWidget *dock : std::exchange(m_unfillable, {}))
         dock->show();
     return saveState(layoutVersion);
 }

@@ -12,12 +12,12 @@ namespace layerline {
 class GraphPanel;
 
 // The views, in docks that the user can rearrange. The tables share one dock as tabs.
-class Workspace : public QMainWindow
+class Workspace : public QMainWindow, public Uses<OpenDocument, SelectionState>
 {
     Q_OBJECT
 
 public:
-    explicit Workspace(Session &session);
+    explicit Workspace(const UsesAll &state);
 
     void addTab(Panel *panel);
     void setTabShown(Panel *panel, bool isShown);
@@ -40,17 +40,18 @@ private:
     QDockWidget *makeDock(const QString &name, QWidget *content, QWidget *title, QWidget *tools);
     QDockWidget *makeDock(Panel *panel);
     void showTab(int index);
+    void arrangeDocks();
     void applyDefaultSizes();
     // Panels that a kind of capture can never fill give their room to the others.
-    void giveWay();
+    void suitLayoutToCapture();
 
-    Session &m_session;
     GraphPanel *m_graph;
     QTabBar *m_tabs;
     QStackedWidget *m_tabPages;
     QStackedWidget *m_tabHeaders;
     std::vector<QDockWidget *> m_docks;
-    std::vector<QDockWidget *> m_givingWay;
+    std::vector<QDockWidget *> m_unfillable;    // Hidden by us, not by the user.
+    std::optional<QByteArray> m_timelineLayout; // Set aside while a capture without a timeline is on show.
     bool m_hasContent = false;
     bool m_hasDefaultSizes = true; // Until the user moves something, sizes follow the window's.
 };

@@ -1,5 +1,7 @@
 #include "decoder/armnn/structure.h"
 
+#include "decoder/armnn/layer_facts.h"
+
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
 
@@ -62,7 +64,8 @@ void StructureSettler::settleNetwork(PendingEntity &entity)
 {
     KnownEntity &known = m_store.remember(entity);
     if (!known.network) {
-        known.network = m_store.builder.addNetwork({.process = m_store.process, .guid = entity.guid});
+        known.network = m_store.builder.addNetwork(
+            {.process = m_store.process, .guid = entity.guid, .onReferenceBackend = onReferenceBackend});
         m_networks[*known.network] = {.firstGuid = entity.guid, .lastGuid = entity.guid};
     }
     NetworkInfo &info = m_store.builder.edit(*known.network);
@@ -106,7 +109,7 @@ void StructureSettler::addLayer(PendingEntity &entity)
         const NetworkId network = *parent->network;
         KnownEntity &known = m_store.remember(entity);
         known.network = network;
-        known.layer = m_store.builder.addLayer(network, {.name = "<Unnamed>", .guid = entity.guid});
+        known.layer = m_store.builder.addLayer(network, {.name = "<Unnamed>", .guid = entity.guid, .isNamed = false});
 
         NetworkState &state = m_networks[network];
         state.layers.emplace_back();
@@ -141,7 +144,7 @@ void StructureSettler::settleLayer(PendingEntity &entity)
         layer.inputs.insert(layer.inputs.end(), inputs.begin(), inputs.end());
         for (const auto &[key, value] : entity.attributes) {
             if (key == m_words.name)
-                layer.name = m_store.builder.text(entity.name);
+                setName(layer, m_store.builder.text(entity.name));
             else if (key != m_words.type)
                 layer.attributes.push_back(
                     {std::string(m_store.builder.text(key)), std::string(m_store.builder.text(value))});
@@ -250,7 +253,7 @@ void StructureSettler::settleWorkload(PendingEntity &entity, std::optional<Layer
         return;
     }
     if (backend && !layer.backend)
-        builder.edit(owner->network, owner->layer).backend = builder.text(*backend);
+        setBackend(builder.edit(owner->network, owner->layer), builder.text(*backend));
     known.site = builder.addSite(site);
     m_generic.settle(entity);
 }

@@ -1,11 +1,9 @@
 #include "model/analysis/findings.h"
 
 #include "model/analysis/explanation.h"
-#include "model/graph/structure.h"
+#include "model/analysis/summary.h"
 #include "model/graph/wording.h"
-#include "model/statistics/latency.h"
 #include "model/statistics/robust.h"
-#include "model/storage/halves.h"
 
 #include <fmt/core.h>
 
@@ -14,60 +12,31 @@
 namespace layerline {
 namespace {
 
-constexpr std::string_view referenceBackendName = "CpuRef";
-
-// Runtimes fall back towards the CPU, and last of all to the reference code.
-int preferenceFor(std::string_view backend)
-{
-    if (backend == referenceBackendName)
-        return 0;
-    return backend.starts_with("Cpu") || backend.starts_with("CPU") || backend.starts_with("cpu") ? 1 : 2;
-}
-
-std::optional<std::string_view> fallbackReason(const Layer &layer)
-{
-    const auto found = std::ranges::find(layer.attributes, "fallback", &Attribute::key);
-    return found == layer.attributes.end() ? std::nullopt : std::optional<std::string_view>(found->value);
-}
-
-// ONNX gives a depthwise convolution no type of its own, though its rate is a fraction of the others'. Its weights
-// are [channels, 1, size, size].
-std::string kindOf(const Operation &operation)
-{
-    const auto isDepthwise = [&](const TensorInfo &weights) {
-        const std::vector<std::int64_t> &input = operation.inputs.front().shape;
-        const std::vector<std::int64_t> &shape = weights.shape;
-        return input.size() == 4 && shape.size() == 4 && input[1] > 1 && shape[0] == input[1] && shape[1] == 1 &&
-               shape[2] == shape[3];
-    };
-    return (std::ranges::any_of(operation.inputs | std::views::drop(1), isDepthwise) ? "depthwise " : "") +
-           operation.type;
-}
-
 std::string_view verbFor(std::size_t count, std::string_view singular, std::string_view plural)
 {
     return count == 1 ? singular : plural;
 }
 
-class Examiner
+// Has a rule for each kind of finding, and keeps what they find.
+class FindingRules
 {
 public:
-    Examiner(const Trace &trace, const NetworkStatistics &statistics, const UsualTimes &usual)
-        : m_trace(trace),
-          m_network(trace[statistics.network]),
-          m_graph(*m_network.graph),
-          m_statistics(statistics),
-          m_usual(usual),
-          m_isCopy(insertedCopies(m_graph))
+    explicit FindingRules(const Summary &summary)
+        : m_summary(summary),
+          m_trace(*summary.trace),
+          m_network(summary.network()),
+          m_graph(summary.graph()),
+          m_statistics(summary.statistics),
+          m_usual(summary.usual)
     {
         for (const LayerId id : m_graph.ids()) {
-            if (statistics[id].durations)
+            if (m_statistics[id].durations)
                 m_byCost.push_back(id);
         }
-        std::ranges::stable_sort(m_byCost, std::greater(), [&](LayerId id) { return usual.cost(id); });
+        std::ranges::stable_sort(m_byCost, std::greater(), [&](LayerId id) { return m_usual.cost(id); });
     }
 
-    std::vector<Finding> run(const std::stop_token &stop)
+    std::vector<Finding> apply()
     {
         if (m_usual.layerCost > 0) {
             checkHotLayers();
@@ -77,16 +46,13 @@ public:
             checkRates();
             checkCriticalPath();
         }
-        if (m_statistics.latency && !stop.stop_requested()) {
-            const auto warmUp = findWarmUp(m_network);
-            const auto change = findSpeedChange(m_network, m_statistics.range);
-            if (warmUp && raw(m_statistics.range.first) < warmUp->count)
-                reportWarmUp(*warmUp);
-            if (change)
-                reportSpeedChange(*change);
-            if (!stop.stop_requested())
-                checkOutliers(change);
-        }
+        if (m_summary.warmUp && raw(m_statistics.range.first) < m_summary.warmUp->count)
+            reportWarmUp(*m_summary.warmUp);
+        if (m_summary.speedChange)
+            reportSpeedChange(*m_summary.speedChange);
+        if (!m_summary.outliers.empty())
+            checkOutliers(m_summary.outliers, m_summary.speedChange);
+        std::ranges::stable_sort(m_findings, std::greater(), &Finding::atStake);
         return std::move(m_findings);
     }
 
@@ -110,14 +76,12 @@ private:
         return cost;
     }
 
-    bool hasLayers() const { return m_graph.hasLayers; }
-
     std::string shareOf(Nanoseconds cost) const { return formatPercent(ratioOf(cost, m_usual.layerCost)); }
 
     std::string describeCost(Nanoseconds cost) const
     {
         return fmt::format("{} of the {} that {} take{}", formatDuration(cost), formatDuration(m_usual.layerCost),
-                           hasLayers() ? "layers" : "spans",
+                           m_graph.hasLayers ? "layers" : "spans",
                            m_usual.inferenceCount > 0 ? " in a typical inference"
                                                       : ", not counting nested spans twice");
     }
@@ -142,9 +106,9 @@ private:
         if (ratioOf(cost, m_usual.layerCost) < 2 * ratioOf(std::ssize(hot), std::ssize(m_byCost)))
             return;
         add({.kind = finding::hotLayers,
-             .headline = fmt::format("{} of {} {} {} of the time", hot.size(),
-                                     formatCount(m_byCost.size(), hasLayers() ? "layer" : "span name"),
-                                     verbFor(hot.size(), "takes", "take"), shareOf(cost)),
+             .headline =
+                 fmt::format("{} of {} {} {} of the time", hot.size(), formatCount(m_byCost.size(), m_graph.noun()),
+                             verbFor(hot.size(), "takes", "take"), shareOf(cost)),
              .evidence = fmt::format("{}: {}.", mention(m_graph, hot), describeCost(cost)),
              .atStake = overAll(cost),
              .layers = hot});
@@ -154,29 +118,32 @@ private:
     {
         std::map<std::string_view, std::vector<LayerId>> byBackend;
         for (const LayerId id : m_byCost) {
-            if (m_graph[id].backend && !m_isCopy[raw(id)])
+            if (m_graph[id].backend && m_graph[id].role != LayerRole::Copy)
                 byBackend[*m_graph[id].backend].push_back(id);
         }
-        if (byBackend.empty() || !hasLayers())
+        if (byBackend.empty() || !m_graph.hasLayers)
             return;
-        const std::string_view main = std::ranges::max_element(byBackend, {}, [](const auto &entry) {
-                                          return std::pair(preferenceFor(entry.first), entry.second.size());
-                                      })->first;
-        if (main == referenceBackendName) {
-            const Nanoseconds cost = costOf(byBackend[main]);
+        const auto rankOf = [&](const auto &entry) {
+            return std::pair(m_graph[entry.second.front()].backendClass, entry.second.size());
+        };
+        const auto &[main, onMain] = *std::ranges::max_element(byBackend, {}, rankOf);
+        const BackendClass best = m_graph[onMain.front()].backendClass;
+        if (best == BackendClass::Reference) {
+            const Nanoseconds cost = costOf(onMain);
             add({.kind = finding::referenceBackend,
-                 .headline = "The whole network runs on CpuRef",
-                 .evidence = fmt::format("That backend is written to be correct, not fast, and its {} {} {}. CpuAcc "
-                                         "and GpuAcc are the optimised ones.",
-                                         formatCount(byBackend[main].size(), "layer"),
-                                         verbFor(byBackend[main].size(), "takes", "take"), formatDuration(cost)),
+                 .headline = fmt::format("The whole network runs on {}", main),
+                 .evidence = fmt::format("That backend is written to be correct, not fast, and its {} {} {}. {}",
+                                         formatCount(onMain.size(), "layer"), verbFor(onMain.size(), "takes", "take"),
+                                         formatDuration(cost), m_network.info.onReferenceBackend),
                  .atStake = overAll(cost),
-                 .layers = byBackend[main]});
+                 .layers = onMain});
         }
-        for (auto &[backend, layers] : byBackend) {
-            if (backend == main)
-                std::erase_if(layers, [&](LayerId id) { return !fallbackReason(m_graph[id]); });
-            if (!layers.empty())
+        // Where delegates share out the graph, the reader has marked all that none of them took.
+        const auto fellBack = [&](LayerId id) {
+            return m_graph[id].fallbackReason || (m_graph[id].backendClass < best && !m_network.info.partitions);
+        };
+        for (const auto &[backend, all] : byBackend) {
+            if (const std::vector<LayerId> layers = toVector(all | std::views::filter(fellBack)); !layers.empty())
                 reportFallback(layers, backend, main);
         }
     }
@@ -186,11 +153,14 @@ private:
         const Nanoseconds cost = costOf(layers);
         std::string evidence = fmt::format("{}: {} ({}).", mention(m_graph, layers), describeCost(cost), shareOf(cost));
         const auto explained =
-            std::ranges::find_if(layers, [&](LayerId id) { return fallbackReason(m_graph[id]).has_value(); });
+            std::ranges::find_if(layers, [&](LayerId id) { return !m_graph[id].fallbackReason.value_or("").empty(); });
         if (explained != layers.end()) {
             evidence += fmt::format(" The reason given for {}: {}", mention(m_graph, *explained),
-                                    shortened(*fallbackReason(m_graph[*explained]), 300));
+                                    shortened(*m_graph[*explained].fallbackReason, 300));
         }
+        if (const std::optional<std::uint32_t> partitions = m_network.info.partitions)
+            evidence +=
+                fmt::format(" The rest of the graph runs as {}.", formatCount(*partitions, "delegated partition"));
         const std::string count = formatCount(layers.size(), "layer");
         add({.kind = finding::fallback,
              .headline = backend == main ? fmt::format("{} fell back to {}", count, backend)
@@ -203,7 +173,7 @@ private:
 
     void checkCopies()
     {
-        const auto isCopy = [&](LayerId id) { return m_isCopy[raw(id)]; };
+        const auto isCopy = [&](LayerId id) { return m_graph[id].role == LayerRole::Copy; };
         const auto costliest = std::ranges::find_if(m_byCost, isCopy);
         if (costliest == m_byCost.end())
             return;
@@ -262,7 +232,9 @@ private:
         std::map<std::pair<std::string, std::optional<std::string>>, std::vector<LayerId>> byKind;
         for (const LayerId id : m_byCost) {
             if (macRate(m_graph[id], m_statistics[id]))
-                byKind[{kindOf(*m_graph[id].operation), m_graph[id].backend}].push_back(id);
+                byKind[{(m_graph[id].operation->isDepthwise ? "depthwise " : "") + m_graph[id].operation->type,
+                        m_graph[id].backend}]
+                    .push_back(id);
         }
         for (const auto &[kind, layers] : byKind) {
             if (layers.size() >= 3)
@@ -299,7 +271,7 @@ private:
 
     void checkCriticalPath()
     {
-        const auto path = findCriticalPath(m_graph, m_usual.costs);
+        const std::optional<CriticalPath> &path = m_summary.criticalPath;
         if (!path || m_usual.inferenceCount == 0)
             return;
         const Nanoseconds gain = m_usual.layerCost - m_usual.overlap - path->time;
@@ -347,9 +319,8 @@ private:
              .inferences = InferenceRange{change.first, toId<InferenceId>(rows.back() + 1)}});
     }
 
-    void checkOutliers(const std::optional<SpeedChange> &change)
+    void checkOutliers(std::span<const InferenceId> outliers, const std::optional<SpeedChange> &change)
     {
-        const std::vector<InferenceId> outliers = findOutliers(m_network, m_statistics.range, change);
         Nanoseconds excess = 0;
         for (const InferenceId id : outliers) {
             const Nanoseconds level = !change ? m_usual.latency : id < change->first ? change->before : change->after;
@@ -372,39 +343,22 @@ private:
              .inferences = InferenceRange::only(worst)});
     }
 
+    const Summary &m_summary;
     const Trace &m_trace;
     const Network &m_network;
     const Graph &m_graph;
     const NetworkStatistics &m_statistics;
     const UsualTimes &m_usual;
-    std::vector<bool> m_isCopy;
+
     std::vector<LayerId> m_byCost; // The layers that ran.
     std::vector<Finding> m_findings;
 };
 
-std::vector<Finding> ranked(std::vector<Finding> findings)
-{
-    std::ranges::stable_sort(findings, std::greater(), &Finding::atStake);
-    return findings;
-}
-
 } // namespace
 
-std::vector<Finding> computeFindings(const Trace &trace, const NetworkStatistics &statistics, const UsualTimes &usual,
-                                     const std::stop_token &stop)
+std::vector<Finding> computeFindings(const Summary &summary)
 {
-    return ranked(Examiner(trace, statistics, usual).run(stop));
-}
-
-std::vector<Finding> computeFindings(const Trace &trace, std::span<const NetworkStatistics> networks,
-                                     const std::stop_token &stop)
-{
-    std::vector<std::vector<Finding>> byNetwork(networks.size());
-    inHalves(networks.size(), trace.spans.size() >= fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
-        for (std::size_t at = first; at < end; ++at)
-            byNetwork[at] = Examiner(trace, networks[at], usualTimes(trace, networks[at], stop)).run(stop);
-    });
-    return ranked(toVector(byNetwork | std::views::join));
+    return FindingRules(summary).apply();
 }
 
 } // namespace layerline

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/statistics/inference_times.h"
+#include "model/statistics/costs.h"
 
 namespace layerline {
 
@@ -31,12 +31,9 @@ struct Finding {
     std::string message() const { return headline + ". " + evidence; }
 };
 
-// For the statistics' network and range, with the most time at stake first. It costs a few passes over the latencies
-// and one over a bounded sample of the executions.
-std::vector<Finding> computeFindings(const Trace &trace, const NetworkStatistics &statistics, const UsualTimes &usual,
-                                     const std::stop_token &stop = {});
-// The same for several networks, ranked together.
-std::vector<Finding> computeFindings(const Trace &trace, std::span<const NetworkStatistics> networks,
-                                     const std::stop_token &stop = {});
+struct Summary;
+
+// From the rest of the summary, with the most time at stake first.
+std::vector<Finding> computeFindings(const Summary &summary);
 
 } // namespace layerline

@@ -1,6 +1,5 @@
 #include "model/compare/comparison.h"
 
-#include "model/graph/structure.h"
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
 
@@ -35,7 +34,7 @@ double steadyMean(std::span<Weighted> items, double reach)
 
 // A clock that changes during a run moves all layers of an inference together. Taking each inference's own speed out
 // leaves every layer with only its own noise.
-Samples sampleByInference(const ComparedSide &side, const std::stop_token &stop)
+Samples sampleByInference(const Costs &side, const std::stop_token &stop)
 {
     constexpr std::size_t fewestLayers = 4;
     Samples samples(side.graph().layers.size());
@@ -70,7 +69,7 @@ Samples sampleByInference(const ComparedSide &side, const std::stop_token &stop)
 }
 
 // For captures without inferences.
-Samples sampleByExecution(const ComparedSide &side, const std::stop_token &stop)
+Samples sampleByExecution(const Costs &side, const std::stop_token &stop)
 {
     constexpr std::uint64_t mostEach = 5000;
     Samples samples(side.graph().layers.size());
@@ -84,26 +83,37 @@ Samples sampleByExecution(const ComparedSide &side, const std::stop_token &stop)
     return samples;
 }
 
-Samples sampleLayers(const ComparedSide &side, bool byInference, const std::stop_token &stop)
+Samples sampleLayers(const Costs &side, bool byInference, const std::stop_token &stop)
 {
     Samples samples = byInference ? sampleByInference(side, stop) : sampleByExecution(side, stop);
     for (const LayerId id : side.graph().ids()) {
         std::vector<double> &values = samples[raw(id)];
-        // It ran, but too rarely to be sampled or only in an inference that never completed.
+        // It ran, but too rarely to be sampled or only in an inference that never completed; or only its mean is known.
         if (values.empty() && side.statistics[id].durations)
-            values.push_back(logOf(side.statistics[id].durations->median));
+            values.push_back(
+                logOf(side.graph().hasTimeline ? side.statistics[id].durations->typical() : side.usual.cost(id)));
         std::ranges::sort(values);
     }
     return samples;
 }
 
-std::vector<double> sampleLatencies(const ComparedSide &side)
+std::vector<double> sampleLatencies(const Costs &side)
 {
     std::vector<double> values;
-    for (const Nanoseconds latency : side.sample(std::nullopt))
+    for (const Nanoseconds latency : sampleTimes(side, std::nullopt))
         values.push_back(logOf(latency));
     std::ranges::sort(values);
     return values;
+}
+
+// For reported figures. With this many values a mean is near enough to normal.
+std::optional<double> pValueOfMeans(const Figures &one, const Figures &other)
+{
+    constexpr std::uint64_t fewest = 10;
+    if (!one.deviation || !other.deviation || std::min(one.count, other.count) < fewest)
+        return std::nullopt;
+    const auto variance = [](const Figures &of) { return std::pow(*of.deviation, 2) / static_cast<double>(of.count); };
+    return std::erfc(std::abs(one.mean - other.mean) / std::sqrt(2 * (variance(one) + variance(other)) + 1));
 }
 
 void compareLatency(Comparison &result)
@@ -112,22 +122,26 @@ void compareLatency(Comparison &result)
     const auto &changed = result.changed.statistics.latency;
     if (!base || !changed)
         return;
-    result.latencyRatio = ratioOf(changed->median, base->median);
+    result.latencyRatio = ratioOf(changed->typical(), base->typical());
     const std::vector<double> before = sampleLatencies(result.base);
     const std::vector<double> after = sampleLatencies(result.changed);
     const RankTest test(before, after);
-    if (before.size() < 2 || after.size() < 2 || test.smallestPValue() > latencyAlarmRate)
-        return;
-    result.latencyPValue = test.pValue(0);
-    if (*result.latencyPValue <= latencyAlarmRate && test.shift() * (*result.latencyRatio - 1) > 0)
+    double shift = changed->mean - base->mean;
+    if (before.size() > 1 && after.size() > 1 && test.smallestPValue() <= latencyAlarmRate) {
+        result.latencyPValue = test.pValue(0);
+        shift = test.shift();
+    } else if (before.empty() || after.empty()) {
+        result.latencyPValue = pValueOfMeans(*base, *changed);
+    }
+    if (result.latencyPValue.value_or(1) <= latencyAlarmRate && shift * (*result.latencyRatio - 1) > 0)
         result.latencyChange = *result.latencyRatio > 1 ? Change::Slower : Change::Faster;
 }
 
-std::optional<Nanoseconds> medianIn(const ComparedSide &side, std::optional<LayerId> layer)
+std::optional<Nanoseconds> medianIn(const Costs &side, std::optional<LayerId> layer)
 {
     if (!layer || !side.statistics[*layer].durations)
         return std::nullopt;
-    return side.statistics[*layer].durations->median;
+    return side.statistics[*layer].durations->typical();
 }
 
 // A layer that ran on both sides.
@@ -200,10 +214,13 @@ std::string describeLatency(const Comparison &result)
 {
     const auto &base = *result.base.statistics.latency;
     const auto &changed = *result.changed.statistics.latency;
-    return fmt::format("The median latency went from {} to {} ({}){}.", formatDuration(base.median),
-                       formatDuration(changed.median), formatRatio(*result.latencyRatio),
-                       result.latencyPValue && result.latencyChange == Change::Same ? ", which is within the noise"
-                                                                                    : "");
+    return fmt::format(
+        "The {} latency went from {} to {} ({}){}.",
+        base.median && changed.median   ? "median"
+        : base.median || changed.median ? "typical"
+                                        : "mean",
+        formatDuration(base.typical()), formatDuration(changed.typical()), formatRatio(*result.latencyRatio),
+        result.latencyPValue && result.latencyChange == Change::Same ? ", which is within the noise" : "");
 }
 
 // Whether most of the time is in layers that did change by about the drift.
@@ -270,38 +287,23 @@ std::string_view nameOf(Change change)
     return names[raw(change)];
 }
 
-ComparedSide ComparedSide::of(TracePtr trace, NetworkId network, InferenceRange range, const std::stop_token &stop)
-{
-    NetworkStatistics statistics = computeStatistics(*trace, network, range, stop);
-    UsualTimes usual = usualTimes(*trace, statistics, stop);
-    ComparedSide side{std::move(trace), std::move(statistics), std::move(usual)};
-    const auto rows = range.rowsIn(side.network());
-    const auto isTypical = [&](std::size_t row) {
-        return side.network().inferences[row].latency == side.statistics.latency->median;
-    };
-    if (!rows.empty())
-        side.typical = toId<InferenceId>(*std::ranges::find_if(rows, isTypical));
-    return side;
-}
-
-std::vector<Nanoseconds> ComparedSide::sample(std::optional<LayerId> layer) const
+std::vector<Nanoseconds> sampleTimes(const Costs &side, std::optional<LayerId> layer)
 {
     constexpr std::size_t quickBudget = 1 << 17;
     std::vector<Nanoseconds> values;
     const auto collect = [&](SpanId span) {
-        const Site &site = trace->siteOf(span);
-        if (site.role == SiteRole::Execution && site.network == statistics.network && site.layer == layer &&
-            hasDuration(trace->spans.state(span)))
-            values.push_back(trace->spans.time(span).duration());
+        if (side.trace->countedLayer(side.statistics.network, side.trace->spans[span]) == layer)
+            values.push_back(side.trace->spans.time(span).duration());
     };
-    for (const InferenceId id : sampleInferences(network(), statistics.range, layer ? quickBudget : spanBudget)) {
+    for (const InferenceId id :
+         sampleInferences(side.network(), side.statistics.range, layer ? quickBudget : spanBudget)) {
         if (layer)
-            std::ranges::for_each(network()[id].members(), collect);
+            std::ranges::for_each(side.network()[id].members(), collect);
         else
-            values.push_back(network()[id].latency);
+            values.push_back(side.network()[id].latency);
     }
-    if (layer && !statistics.latency) {
-        const auto rows = spanRows(network(), statistics.range);
+    if (layer && !side.statistics.latency) {
+        const auto rows = spanRows(side.network(), side.statistics.range);
         for (std::size_t at = 0; at < rows.size(); at += (rows.size() / quickBudget) | 1)
             collect(toId<SpanId>(rows.front() + at));
     }
@@ -323,7 +325,7 @@ const Layer &Comparison::layerOf(const LayerChange &row) const
 std::string Comparison::labelOf(const LayerChange &row) const
 {
     const Layer &layer = layerOf(row);
-    if (isUnnamed(layer))
+    if (!layer.isNamed)
         return row.layer.changed ? mention(changed.graph(), *row.layer.changed)
                                  : mention(base.graph(), *row.layer.base);
     const std::string &earlier = row.layer.base ? base.graph()[*row.layer.base].name : layer.name;
@@ -365,7 +367,7 @@ std::vector<const LayerChange *> Comparison::layersSlowerBy(double percent) cons
     return slower;
 }
 
-Comparison compare(ComparedSide base, ComparedSide changed, const std::stop_token &stop)
+Comparison compare(Costs base, Costs changed, const std::stop_token &stop)
 {
     Comparison result{std::move(base), std::move(changed)};
     compareLatency(result);
@@ -378,7 +380,8 @@ Comparison compare(ComparedSide base, ComparedSide changed, const std::stop_toke
                                  .changedMedian = medianIn(result.changed, match.changed)});
     }
 
-    const bool byInference = result.latencyRatio.has_value();
+    const bool byInference =
+        result.latencyRatio || !result.base.graph().hasTimeline || !result.changed.graph().hasTimeline;
     const Samples before = sampleLayers(result.base, byInference, stop);
     const Samples after = sampleLayers(result.changed, byInference, stop);
     std::vector<Candidate> candidates;
@@ -424,7 +427,10 @@ std::vector<std::string> describe(const Comparison &result)
             sentences.push_back(describeGroup(result, change));
     }
     const std::uint64_t fewest = std::min(result.base.usual.inferenceCount, result.changed.usual.inferenceCount);
-    if (fewest == 1) {
+    if (!result.base.graph().hasTimeline || !result.changed.graph().hasTimeline) {
+        sentences.emplace_back(
+            "A side holds only averages, so a layer's noise cannot be judged: none is called slower or faster.");
+    } else if (fewest == 1) {
         sentences.emplace_back("With one inference on a side, noise cannot be judged: no layer is called slower or "
                                "faster. Record ten or more.");
     } else if (result.driftRatio && !result.canJudgeNoise()) {
@@ -435,14 +441,6 @@ std::vector<std::string> describe(const Comparison &result)
         sentences.emplace_back("No layer changed beyond that.");
     }
     return sentences;
-}
-
-std::vector<std::string> cellsOf(const Comparison &comparison, const LayerChange &row)
-{
-    const auto time = [](std::optional<Nanoseconds> value) { return value ? formatDuration(*value) : "-"; };
-    const auto ratio = [](std::optional<double> value) { return value ? formatRatio(*value) : "-"; };
-    return {comparison.labelOf(row), std::string(row.verdict()), time(row.baseMedian),  time(row.changedMedian),
-            ratio(row.ratio()),      ratio(row.ownRatio),        formatChange(row.cost)};
 }
 
 } // namespace layerline

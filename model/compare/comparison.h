@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/compare/matching.h"
-#include "model/statistics/inference_times.h"
+#include "model/statistics/costs.h"
 
 namespace layerline {
 
@@ -10,26 +10,14 @@ enum class Change : std::uint8_t { Same, Slower, Faster, Added, Removed };
 // As in `compare --json`.
 std::string_view nameOf(Change change);
 
-// One network over one range of its inferences.
-struct ComparedSide {
-    TracePtr trace;
-    NetworkStatistics statistics;
-    UsualTimes usual;
-    std::optional<InferenceId> typical; // One whose latency is the median.
-
-    static ComparedSide of(TracePtr trace, NetworkId network, InferenceRange range = {},
-                           const std::stop_token &stop = {});
-    const Network &network() const { return (*trace)[statistics.network]; }
-    const Graph &graph() const { return *network().graph; }
-    bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
-    // Enough of a layer's durations for a histogram, or with no layer, of the latencies.
-    std::vector<Nanoseconds> sample(std::optional<LayerId> layer) const;
-};
+// Enough of a layer's durations for a histogram, or with no layer, of the latencies. None for reported figures.
+std::vector<Nanoseconds> sampleTimes(const Costs &side, std::optional<LayerId> layer);
 
 struct LayerChange {
     Match<LayerId> layer;
     Change change = Change::Same;
-    std::optional<Nanoseconds> baseMedian; // Of its executions. Empty if it never ran.
+    std::optional<Nanoseconds>
+        baseMedian; // Of its executions, or the mean if only that is known. Empty if it never ran.
     std::optional<Nanoseconds> changedMedian;
     std::optional<double> ownRatio; // Of its time in an inference, with the drift taken out.
     std::optional<double> pValue;   // Empty if there are too few values for any result to be significant.
@@ -41,8 +29,8 @@ struct LayerChange {
 };
 
 struct Comparison {
-    ComparedSide base;
-    ComparedSide changed;
+    Costs base;
+    Costs changed;
     std::optional<double> latencyRatio;
     std::optional<double> latencyPValue;
     Change latencyChange = Change::Same; // Whether the difference is significant, whatever its size.
@@ -61,11 +49,9 @@ struct Comparison {
 };
 
 // If it is stopped, the result is partial and should be thrown away.
-Comparison compare(ComparedSide base, ComparedSide changed, const std::stop_token &stop = {});
+Comparison compare(Costs base, Costs changed, const std::stop_token &stop = {});
 
 // The result in a few sentences: latency, drift, layers, and what could not be judged.
 std::vector<std::string> describe(const Comparison &comparison);
-// A row of the table of differences: layer, status, base, new, ratio, without drift, cost.
-std::vector<std::string> cellsOf(const Comparison &comparison, const LayerChange &row);
 
 } // namespace layerline

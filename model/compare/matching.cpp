@@ -98,18 +98,18 @@ struct Traits {
 
 std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> costs)
 {
-    const std::vector<bool> isCopy = insertedCopies(graph);
+
     const double logTotal = logOf(std::accumulate(costs.begin(), costs.end(), Nanoseconds{0}, saturatingAdd));
     std::vector<Traits> traits;
     for (const LayerId id : graph.ids()) {
         const Layer &layer = graph[id];
-        const bool hasType = layer.operation && !layer.operation->type.empty();
-        traits.push_back({.name = isUnnamed(layer) ? 0 : keyOf(layer.name),
-                          .type = hasType ? std::optional(keyOf(layer.operation->type)) : std::nullopt,
+
+        traits.push_back({.name = layer.isNamed ? keyOf(layer.name) : 0,
+                          .type = layer.type().empty() ? std::nullopt : std::optional(keyOf(layer.type())),
                           .inputCount = layer.inputs.size(),
                           .logShare = logOf(costs[raw(id)]) - logTotal,
-                          .isCopy = isCopy[raw(id)],
-                          .isUnnamed = isUnnamed(layer)});
+                          .isCopy = layer.role == LayerRole::Copy,
+                          .isUnnamed = !layer.isNamed});
     }
 
     const std::vector<LayerId> order = topologicalOrder(graph);
@@ -117,7 +117,7 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
     std::vector<Key> above(traits.size());
     std::vector<Key> below(traits.size());
     for (const LayerId id : order) {
-        if (isCopy[raw(id)] && graph[id].inputs.size() == 1)
+        if (traits[raw(id)].isCopy && graph[id].inputs.size() == 1)
             source[raw(id)] = source[raw(graph[id].inputs.front())];
         above[raw(id)] = traits[raw(id)].name;
         for (const LayerId input : graph[id].inputs)
@@ -182,7 +182,7 @@ private:
                 const auto stem = name[cut] == '_' ? stems.find(name.substr(0, cut)) : stems.end();
                 if (stem == stems.end())
                     continue;
-                const std::tuple rank(!name.ends_with("_quant"), suffix, position);
+                const std::tuple rank(m_graphs[1 - side]->layers[position].sourceName.empty(), suffix, position);
                 stem->second.best = std::min(stem->second.best.value_or(rank), rank);
                 break;
             }

@@ -18,10 +18,12 @@ GroupId addGroup(Folding &folding, std::string name, std::optional<GroupId> pare
 }
 
 // The prefixes "a" and "a/b" of "a/b/c". A dot counts too, as in "layers.3.mlp".
-std::vector<std::string_view> scopesOf(std::string_view name)
+std::vector<std::string_view> scopesOf(const Layer &layer)
 {
+    const std::string_view name = layer.name;
     std::vector<std::string_view> scopes;
-    if (name.starts_with("[ ")) // A copy that Arm NN inserted, named after both its ends.
+    // A copy is named after both its ends, and a container's group comes first.
+    if (layer.role == LayerRole::Copy || layer.role == LayerRole::Container || layer.parent)
         return scopes;
     for (std::size_t end = name.find_first_of("/.", 1); end != std::string_view::npos && scopes.size() < deepestScope;
          end = name.find_first_of("/.", end + 1))
@@ -29,16 +31,29 @@ std::vector<std::string_view> scopesOf(std::string_view name)
     return scopes;
 }
 
+// Only the outermost, which leaves no order among groups to keep.
+void addContainers(const Graph &graph, Folding &folding)
+{
+    for (const LayerId layer : graph.ids()) {
+        const LayerId container = graph.outermostOver(layer);
+        if (container == layer)
+            continue;
+        std::optional<GroupId> &group = folding.groupOfLayer[raw(container)];
+        group = folding.groupOfLayer[raw(layer)] = group ? *group : addGroup(folding, graph[container].name, {}, 1);
+        ++folding[*group].layerCount;
+    }
+}
+
 void addScopes(const Graph &graph, Folding &folding)
 {
     std::map<std::string_view, std::pair<std::size_t, std::optional<GroupId>>> scopes;
     for (const Layer &layer : graph.layers) {
-        for (const std::string_view scope : scopesOf(layer.name))
+        for (const std::string_view scope : scopesOf(layer))
             ++scopes[scope].first;
     }
     for (const LayerId layer : graph.ids()) {
         std::optional<GroupId> &group = folding.groupOfLayer[raw(layer)];
-        for (const std::string_view scope : scopesOf(graph[layer].name)) {
+        for (const std::string_view scope : scopesOf(graph[layer])) {
             auto &[count, id] = scopes[scope];
             // A scope that holds nearly all of the one around it, as "model/" does, would only add a click.
             const std::size_t around = group ? folding[*group].layerCount : graph.layers.size();
@@ -107,6 +122,7 @@ void addRepeats(const Graph &graph, Folding &folding)
 Folding Folding::of(const Graph &graph)
 {
     Folding folding{.groupOfLayer = std::vector<std::optional<GroupId>>(graph.layers.size())};
+    addContainers(graph, folding);
     addScopes(graph, folding);
     addRepeats(graph, folding);
     folding.foldAll(graph.layers.size() > largestUnfoldedGraph);

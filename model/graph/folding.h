@@ -6,7 +6,8 @@ namespace layerline {
 
 enum class GroupId : std::uint32_t {};
 
-// Layers that can be drawn as one node: a name scope, or a block of the graph and its repeats.
+// Layers that can be drawn as one node: a container with its parts, a name scope, or a block of the graph and its
+// repeats.
 struct LayerGroup {
     std::string name;
     std::optional<GroupId> parent; // Always an earlier group.

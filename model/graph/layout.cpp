@@ -31,8 +31,14 @@ std::vector<Edge> collectNodes(const Graph &graph, const Folding &folding, Graph
     // A folded scope stands where its first layer ran. Following each layer would draw forks that the format lacks.
     for (std::size_t node = 1; !graph.hasEdges && node < layout.nodes.size(); ++node)
         edges.emplace_back(node - 1, node);
+    std::vector<bool> isTied(graph.layers.size()); // A container stands just above its first part.
     for (const LayerId layer : graph.ids()) {
         const std::size_t node = layout.nodeOfLayer[raw(layer)];
+        if (const std::optional<LayerId> parent = graph[layer].parent;
+            graph.hasEdges && parent && !isTied[raw(*parent)]) {
+            isTied[raw(*parent)] = true;
+            edges.emplace_back(layout.nodeOfLayer[raw(*parent)], node);
+        }
         for (const LayerId input : graph[layer].inputs)
             edges.emplace_back(layout.nodeOfLayer[raw(input)], node);
     }

@@ -12,6 +12,20 @@ struct LayoutPoint {
     double y = 0;
 };
 
+struct LayoutBox {
+    double x = 0;
+    double y = 0;
+    double width = 0;
+    double height = 0;
+
+    LayoutBox grown(double by) const { return {x - by, y - by, width + 2 * by, height + 2 * by}; }
+    bool touches(LayoutBox other) const
+    {
+        return x <= other.x + other.width && other.x <= x + width && y <= other.y + other.height &&
+               other.y <= y + height;
+    }
+};
+
 struct LayoutEdge {
     std::size_t from = 0; // Positions in GraphLayout::nodes.
     std::size_t to = 0;

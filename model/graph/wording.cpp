@@ -1,7 +1,6 @@
 #include "model/graph/wording.h"
 
 #include "model/base/text.h"
-#include "model/graph/structure.h"
 
 #include <fmt/core.h>
 
@@ -9,14 +8,14 @@ namespace layerline {
 
 std::string labelOf(const Graph &graph, LayerId id)
 {
-    return isUnnamed(graph[id]) ? mention(graph, id) : graph[id].name;
+    return graph[id].isNamed ? graph[id].name : mention(graph, id);
 }
 
 std::string mention(const Graph &graph, LayerId id)
 {
     constexpr std::size_t longestName = 60;
     const Layer &layer = graph[id];
-    if (isUnnamed(layer))
+    if (!layer.isNamed)
         return fmt::format("layer #{}", raw(id));
     const std::string name = shortened(layer.name, longestName);
     const bool isRepeated = std::ranges::count(graph.layers, layer.name, &Layer::name) > 1;

@@ -15,7 +15,7 @@ using enum Phase;
 
 using LayerTimes = std::array<Nanoseconds, tableLayers.size()>;
 
-void fillTotals(Table &table, const Sums &sums, Phase phase)
+void fillTotals(PhaseGrid &table, const Sums &sums, Phase phase)
 {
     for (const StackLayer layer : tableLayers) {
         Nanoseconds time = sums.at(layer, phase);
@@ -29,13 +29,13 @@ void fillTotals(Table &table, const Sums &sums, Phase phase)
     }
 }
 
-void fillSelfAsAosp(Table &table, Phase phase)
+void fillSelfAsAosp(PhaseGrid &table, Phase phase)
 {
     PhaseTimes &column = table[phase];
     const bool driverStandsApart = phase == Overall && table[Execution].total[raw(Driver)] == 0;
     column.self = column.total;
     column.allLayers =
-        std::ranges::max(column.total | std::views::transform([](Cell cell) { return cell.value_or(0); }));
+        std::ranges::max(column.total | std::views::transform([](MarkedTime cell) { return cell.value_or(0); }));
     Nanoseconds below = 0;
     for (const StackLayer layer : {Cpu, Driver, Ipc, Runtime, Application}) {
         const Nanoseconds total = column.total[raw(layer)].value_or(0);
@@ -54,7 +54,7 @@ LayerTimes fillSelf(PhaseTimes &column, const LayerTimes &atLeast)
 {
     LayerTimes covered{};
     const auto stack = [&](StackLayer layer, Nanoseconds below) {
-        const Cell total = column.total[raw(layer)];
+        const MarkedTime total = column.total[raw(layer)];
         covered[raw(layer)] = std::max({total.value_or(0), below, atLeast[raw(layer)]});
         if (total)
             column.self[raw(layer)] = std::max<Nanoseconds>(0, std::min(*total, covered[raw(layer)] - below));
@@ -64,9 +64,9 @@ LayerTimes fillSelf(PhaseTimes &column, const LayerTimes &atLeast)
     return covered;
 }
 
-void fillCompute(Table &table, const Rules &rules)
+void fillCompute(PhaseGrid &table, const Rules &rules)
 {
-    const auto rest = [&](Cell execution, Cell inputsAndOutputs, Cell results) -> Cell {
+    const auto rest = [&](MarkedTime execution, MarkedTime inputsAndOutputs, MarkedTime results) -> MarkedTime {
         if (!execution || !inputsAndOutputs || !results)
             return std::nullopt;
         const Nanoseconds time = *execution - *inputsAndOutputs - *results;
@@ -89,9 +89,9 @@ void fillCompute(Table &table, const Rules &rules)
         compute.allLayers = std::max(compute.allLayers, selfSum);
 }
 
-Table tabulate(const Sums &sums, const Rules &rules)
+PhaseGrid tabulate(const Sums &sums, const Rules &rules)
 {
-    Table table{.executions = sums.executions};
+    PhaseGrid table{.executions = sums.executions};
     // Overall comes last. What a layer covers in one phase cannot stand in for what it lacks in another.
     LayerTimes inMainPhases{};
     for (std::size_t column = 0; column <= raw(Overall); ++column) {
@@ -143,10 +143,10 @@ bool isInColumn(const Node &node, Phase column)
 
 } // namespace
 
-std::optional<double> Table::shareOfExecution(Measure measure, StackLayer layer) const
+std::optional<double> PhaseGrid::shareOfExecution(Measure measure, StackLayer layer) const
 {
     const PhaseTimes &column = (*this)[Execution];
-    const Cell cell = column.at(measure, layer);
+    const MarkedTime cell = column.at(measure, layer);
     if (!cell || column.allLayers == 0)
         return std::nullopt;
     return static_cast<double>(*cell) / static_cast<double>(column.allLayers);

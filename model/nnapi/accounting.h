@@ -7,7 +7,7 @@
 namespace layerline::nnapi {
 
 // Empty where the trace cannot tell: applications and drivers need not mark their phases.
-using Cell = std::optional<Nanoseconds>;
+using MarkedTime = std::optional<Nanoseconds>;
 
 // The columns that are shown, from left to right.
 inline constexpr std::array reportPhases{Phase::Initialization,   Phase::Preparation, Phase::Compilation,
@@ -19,15 +19,18 @@ inline constexpr std::array executionReportPhases{Phase::InputsAndOutputs, Phase
 enum class Measure : std::uint8_t { Total, Self };
 
 struct PhaseTimes {
-    std::array<Cell, tableLayers.size()> total;
-    std::array<Cell, tableLayers.size()> self;
+    std::array<MarkedTime, tableLayers.size()> total;
+    std::array<MarkedTime, tableLayers.size()> self;
     Nanoseconds allLayers = 0;
 
-    Cell at(Measure measure, StackLayer layer) const { return (measure == Measure::Self ? self : total)[raw(layer)]; }
+    MarkedTime at(Measure measure, StackLayer layer) const
+    {
+        return (measure == Measure::Self ? self : total)[raw(layer)];
+    }
     bool operator==(const PhaseTimes &) const = default;
 };
 
-struct Table {
+struct PhaseGrid {
     std::array<PhaseTimes, phaseCount> columns;
     std::uint64_t executions = 0;
 
@@ -35,17 +38,17 @@ struct Table {
     PhaseTimes &operator[](Phase phase) { return columns[raw(phase)]; }
     // From 0 to 1, unless by AOSP's rules. Empty if the layer's time is not known or no layer has any.
     std::optional<double> shareOfExecution(Measure measure, StackLayer layer) const;
-    bool operator==(const Table &) const = default;
+    bool operator==(const PhaseGrid &) const = default;
 };
 
 struct Run {
     std::size_t number = 0; // From 1, counting the runs that have no table too.
     CallTree calls;
     std::array<std::uint64_t, sectionCount> executions{};
-    Table whole;
+    PhaseGrid whole;
     // Their execution columns alone have a meaning.
-    std::optional<Table> warmUp;
-    std::optional<Table> benchmark;
+    std::optional<PhaseGrid> warmUp;
+    std::optional<PhaseGrid> benchmark;
 
     // The spans behind a cell, or behind a column if no layer is given.
     std::vector<SpanId> spansOf(std::optional<StackLayer> layer, Phase column, std::optional<Section> section) const;

@@ -5,6 +5,7 @@
 #include "model/operators/litert_matching.h"
 #include "model/operators/macs.h"
 #include "model/operators/matching.h"
+#include "model/operators/tensor_facts.h"
 
 #include <fmt/core.h>
 
@@ -74,6 +75,7 @@ Graph described(Graph graph, const ModelFile &model, const Matching &matching)
         if (const auto node = matching.nodes[raw(id)]) {
             std::optional<Operation> &operation = graph.layers[raw(id)].operation;
             operation = merged(operation, model.nodes[*node].operation);
+            deriveFromTensors(*operation);
         }
     }
     if (graph.hasLayers && !graph.hasEdges)

@@ -4,6 +4,17 @@
 
 namespace layerline {
 
+// 1, 2 or 5 times a power of ten, no less than `least`.
+inline double roundStep(double least)
+{
+    const double decade = std::pow(10, std::floor(std::log10(least)));
+    for (const double multiple : {1, 2, 5}) {
+        if (multiple * decade >= least)
+            return multiple * decade;
+    }
+    return 10 * decade;
+}
+
 struct LatencyBucket {
     std::size_t firstRow = 0;
     std::size_t endRow = 0;

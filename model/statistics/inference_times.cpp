@@ -3,43 +3,41 @@
 #include "model/statistics/robust.h"
 
 #include <random>
-#include <set>
 
 namespace layerline {
-namespace {
 
-// For a network without inferences. A span's parent, if it has one, is in the lane above.
-void subtractNested(const Trace &trace, const NetworkStatistics &statistics, std::vector<Nanoseconds> &totals,
-                    const std::stop_token &stop)
+bool takeOutNested(std::span<Execution> executions, const Graph &graph)
 {
-    std::set<TrackId> tracks;
-    forEachExecution(trace, statistics.network, statistics.range, stop,
-                     [&](LayerId, SpanId span, Nanoseconds) { tracks.insert(trace.spans.track(span)); });
-    const auto layerOf = [&](SpanId span) {
-        const Site &site = trace.siteOf(span);
-        const bool counts = site.role == SiteRole::Execution && site.network == statistics.network &&
-                            hasDuration(trace.spans.state(span));
-        return counts ? site.layer : std::nullopt;
-    };
-    for (const TrackId track : tracks) {
-        const std::vector<Lane> &lanes = trace[track].lanes;
-        for (std::size_t depth = 1; depth < lanes.size() && !stop.stop_requested(); ++depth) {
-            const ColumnView<SpanId> &above = lanes[depth - 1].spans;
-            std::size_t row = above.firstRow();
-            for (const SpanId span : lanes[depth].spans.values()) {
-                const TimeRange time = trace.spans.time(span);
-                while (row < above.endRow() && trace.spans.time(above[row]).end < time.end)
-                    ++row;
-                if (row == above.endRow() || !trace.spans.time(above[row]).contains(time) || !layerOf(span))
-                    continue;
-                if (const auto parent = layerOf(above[row]))
-                    totals[raw(*parent)] -= std::min(totals[raw(*parent)], time.duration());
+    std::ranges::sort(executions, {}, [](const Execution &each) {
+        return std::tuple(each.stack, each.time.begin, -each.time.end, each.span);
+    });
+    bool hasNesting = false;
+    std::vector<std::pair<Execution *, Nanoseconds>> open; // Each with the time that it has had so far.
+    Nanoseconds now = -maxTime;
+    const auto advanceTo = [&](Nanoseconds time) {
+        for (; !open.empty(); open.pop_back()) {
+            auto &[execution, had] = open.back();
+            const Nanoseconds until = std::max(now, std::min(execution->time.end, time));
+            had += until - std::exchange(now, until);
+            if (execution->time.end > time)
+                break;
+            if (had < execution->own && (!graph.hasLayers || graph[execution->layer].role == LayerRole::Container)) {
+                execution->own = had;
+                hasNesting = true;
             }
         }
+        now = time;
+    };
+    for (Execution &execution : executions) {
+        if (!open.empty() && open.back().first->stack != execution.stack)
+            advanceTo(maxTime);
+        advanceTo(execution.time.begin);
+        if (execution.stack)
+            open.emplace_back(&execution, 0);
     }
+    advanceTo(maxTime);
+    return hasNesting;
 }
-
-} // namespace
 
 InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
     : m_trace(trace), m_network(network), m_partOfLayer(trace[network].graph->layers.size())
@@ -49,24 +47,24 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
 const InferenceTimes &InferenceSplitter::split(InferenceId id)
 {
     const Inference &inference = m_trace[m_network][id];
+    const Graph &graph = *m_trace[m_network].graph;
     m_executions.clear();
     bool isSequence = true;
     const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
     m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
-        const Site &site = m_trace[span.site];
-        if (site.role != SiteRole::Execution || site.network != m_network || !site.layer || !hasDuration(span.state))
+        const std::optional<LayerId> layer = m_trace.countedLayer(m_network, span);
+        if (!layer)
             return;
         isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
-        Execution &execution = m_executions.emplace_back();
-        execution.time = span.time;
-        execution.own = boundedSum(span.time.duration());
-        execution.span = member;
-        execution.layer = *site.layer;
-        execution.isPlaced = span.state == SpanState::Complete;
+        Execution &execution = m_executions.emplace_back(Execution::of(member, span, *layer));
+        // A call into another process nests in the caller's span.
+        if (execution.stack && !graph.hasLayers)
+            execution.stack = TrackId{};
     });
-    m_times.hasNesting = false;
+    m_times.hasNesting = !isSequence && takeOutNested(m_executions, graph);
     if (!isSequence)
-        takeOutNested();
+        std::ranges::sort(m_executions, {},
+                          [](const Execution &each) { return std::pair(each.time.begin, each.span); });
 
     m_times.layers.clear();
     Nanoseconds sum = 0;
@@ -92,28 +90,6 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
     return m_times;
 }
 
-// Leaves the executions in order of their start.
-void InferenceSplitter::takeOutNested()
-{
-    std::ranges::sort(m_executions, {}, [&](const Execution &each) {
-        return std::tuple(m_trace.spans.track(each.span), each.time.begin, -each.time.end, each.span);
-    });
-    std::vector<Execution *> open;
-    for (Execution &execution : m_executions) {
-        if (!execution.isPlaced)
-            continue;
-        while (!open.empty() && (m_trace.spans.track(open.back()->span) != m_trace.spans.track(execution.span) ||
-                                 !open.back()->time.contains(execution.time)))
-            open.pop_back();
-        if (!open.empty()) {
-            open.back()->own -= std::min(open.back()->own, execution.own);
-            m_times.hasNesting = true;
-        }
-        open.push_back(&execution);
-    }
-    std::ranges::sort(m_executions, {}, [](const Execution &each) { return std::pair(each.time.begin, each.span); });
-}
-
 Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
 {
     Nanoseconds covered = 0;
@@ -121,7 +97,7 @@ Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
     Pause longest;
     bool areAllPlaced = true;
     for (const Execution &execution : m_executions) {
-        if (!execution.isPlaced) {
+        if (!execution.stack) {
             covered = boundedSum(covered, execution.own);
             areAllPlaced = false;
             continue;
@@ -192,9 +168,9 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     }
 
     UsualTimes usual{.network = statistics.network};
-    if (statistics.latency && !gaps.empty()) {
-        usual.inferenceCount = statistics.latency->count;
-        usual.latency = boundedSum(statistics.latency->median);
+    usual.inferenceCount = statistics.latency ? statistics.latency->count : network.graph->hasTimeline ? 0 : 1;
+    usual.latency = statistics.latency ? boundedSum(statistics.latency->typical()) : 0;
+    if (!gaps.empty()) {
         std::tie(usual.gap, usual.withUsualGap) = medianOf(gaps);
         usual.withLongGap = percentileOf(gaps, 75).second;
         usual.gapShare = allGaps > 0 ? ratioOf(allGaps, allLatency) : 0;
@@ -205,17 +181,16 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         std::vector<Nanoseconds> &own = times[raw(id)];
         const bool runsOnceEach =
             durations && durations->count == usual.inferenceCount && own.size() == sample.size() && !hasNesting;
-        Nanoseconds median = durations ? boundedSum(durations->median) : 0;
+        Nanoseconds median = durations ? boundedSum(durations->typical()) : 0;
         if (!runsOnceEach && !own.empty())
             median = medianOf(own);
         usual.medians.push_back(median);
-        usual.costs.push_back(sample.empty() ? boundedSum(statistics[id].total())
-                                             : scaledTime(median, ratioOf(std::ssize(own), std::ssize(sample))));
+        usual.costs.push_back(sample.empty()
+                                  ? boundedSum(statistics[id].self) /
+                                        std::max<Nanoseconds>(static_cast<Nanoseconds>(usual.inferenceCount), 1)
+                                  : scaledTime(median, ratioOf(std::ssize(own), std::ssize(sample))));
+        usual.layerCost = boundedSum(usual.layerCost, usual.costs.back());
     }
-    if (sample.empty())
-        subtractNested(trace, statistics, usual.costs, stop);
-    for (const Nanoseconds cost : usual.costs)
-        usual.layerCost = boundedSum(usual.layerCost, cost);
     return usual;
 }
 

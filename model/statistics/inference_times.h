@@ -4,6 +4,24 @@
 
 namespace layerline {
 
+struct Execution {
+    TimeRange time;
+    Nanoseconds own = 0; // Without the executions nested in it.
+    SpanId span{};
+    LayerId layer{};
+    std::optional<TrackId> stack; // What it can nest with. Empty if its start was not measured.
+
+    static Execution of(SpanId id, const Span &span, LayerId layer)
+    {
+        return {span.time, boundedSum(span.time.duration()), id, layer,
+                span.state == SpanState::Complete ? std::optional(span.track) : std::nullopt};
+    }
+};
+
+// Each moment of a stack belongs to the execution that began last, which also holds where one overhangs the one around
+// it. Of real layers only a container loses time. Reorders them, and returns whether any did.
+bool takeOutNested(std::span<Execution> executions, const Graph &graph);
+
 // A stretch of an inference in which none of its layers ran.
 struct Pause {
     TimeRange time;
@@ -35,15 +53,6 @@ public:
     const InferenceTimes &split(InferenceId id);
 
 private:
-    struct Execution {
-        TimeRange time;
-        Nanoseconds own = 0;
-        SpanId span{};
-        LayerId layer{};
-        bool isPlaced = true;
-    };
-
-    void takeOutNested();
     Nanoseconds coveredTime(TimeRange whole);
 
     const Trace &m_trace;
@@ -67,8 +76,8 @@ struct UsualTimes {
     std::optional<InferenceId> withLongGap; // At the upper quartile of the gaps.
     double gapShare = 0;                    // Of all latency.
     std::vector<Nanoseconds> medians;       // By layer, over the inferences in which it ran.
-    // The median, scaled down for a layer that only some inferences run. With no inferences, the layer's total
-    // less what is nested in it.
+    // The median, scaled down for a layer that only some inferences run. With no inference of its own, the
+    // layer's self time: in all, or in the mean inference if that is reported.
     std::vector<Nanoseconds> costs;
     Nanoseconds layerCost = 0;
 

@@ -28,9 +28,5 @@ std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRang
 // Inferences far slower than the rest, ascending, but for warm-up. Each side of `change` is judged by itself.
 std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range,
                                       const std::optional<SpeedChange> &change);
-inline std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range = {})
-{
-    return findOutliers(network, range, findSpeedChange(network, range));
-}
 
 } // namespace layerline

@@ -1,10 +1,13 @@
 #include "model/statistics/statistics.h"
 
 #include "model/base/percentile.h"
+#include "model/base/text.h"
+#include "model/statistics/inference_times.h"
 #include "model/storage/halves.h"
 
 #include <bit>
 #include <cmath>
+#include <fmt/core.h>
 
 namespace layerline {
 namespace {
@@ -70,6 +73,59 @@ std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanose
     return selectPlainly(values.first(wanted), ranks);
 }
 
+void takeReported(const Network &network, NetworkStatistics &result)
+{
+    const Graph &graph = *network.graph;
+    if (network.info.reportedLatency)
+        result.latency = Distribution{*network.info.reportedLatency};
+    const auto runs = static_cast<double>(result.latency ? std::max<std::uint64_t>(result.latency->count, 1) : 1);
+    for (const LayerId id : graph.ids()) {
+        const std::optional<ReportedCost> &cost = graph[id].reported;
+        if (!cost)
+            continue;
+        const Nanoseconds total = scaledTime(1, cost->mean * cost->calls * runs);
+        result.layers[raw(id)].durations = {{.count = static_cast<std::uint64_t>(scaledTime(1, cost->calls * runs)),
+                                             .total = total,
+                                             .mean = cost->mean,
+                                             .min = cost->min,
+                                             .max = cost->max,
+                                             .deviation = cost->deviation}};
+        result.layers[raw(id)].self = total;
+    }
+    for (const LayerId id : graph.ids()) {
+        if (const std::optional<LayerId> parent = graph[id].parent) {
+            Nanoseconds &self = result.layers[raw(*parent)].self;
+            self -= std::min(self, result[id].total());
+        }
+    }
+}
+
+void takeSelfTimes(const Trace &trace, NetworkStatistics &result, const std::stop_token &stop)
+{
+    const Network &network = trace[result.network];
+    for (LayerStatistics &layer : result.layers)
+        layer.self = 0;
+    const auto add = [&](LayerId layer, Nanoseconds time) {
+        result.layers[raw(layer)].self = saturatingAdd(result.layers[raw(layer)].self, time);
+    };
+    // A trace of a whole system has much in it that is no part of an inference's cost.
+    if (!network.graph->hasLayers && !network.inferences.empty()) {
+        InferenceSplitter splitter(trace, result.network);
+        for (const std::size_t row : result.range.rowsIn(network)) {
+            for (const InferenceTimes::Part &part : splitter.split(toId<InferenceId>(row)).layers)
+                add(part.layer, part.time);
+        }
+        return;
+    }
+    std::vector<Execution> executions;
+    forEachExecution(trace, result.network, result.range, stop, [&](LayerId layer, SpanId span, Nanoseconds) {
+        executions.push_back(Execution::of(span, trace.spans[span], layer));
+    });
+    takeOutNested(executions, *network.graph);
+    for (const Execution &execution : executions)
+        add(execution.layer, execution.own);
+}
+
 } // namespace
 
 std::ranges::iota_view<std::size_t, std::size_t> InferenceRange::rowsIn(const Network &network) const
@@ -89,12 +145,14 @@ std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
 {
     if (values.empty())
         return std::nullopt;
-    Distribution result{.count = values.size(), .min = values.front(), .max = values.front()};
+    Distribution result{{.count = values.size(), .deviation = 0}};
+    Nanoseconds min = values.front();
+    Nanoseconds max = min;
     double sum = 0;
     for (const Nanoseconds value : values) {
         result.total = saturatingAdd(result.total, value);
-        result.min = std::min(result.min, value);
-        result.max = std::max(result.max, value);
+        min = std::min(min, value);
+        max = std::max(max, value);
         sum += static_cast<double>(value);
     }
     result.mean = sum / static_cast<double>(values.size());
@@ -102,12 +160,13 @@ std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
     constexpr std::size_t fewestForBuckets = 1000;
     const Ranks ranks{nearestRank(50, values.size()), nearestRank(95, values.size()), nearestRank(99, values.size())};
     const auto found =
-        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, result.min, ranks);
-    std::tie(result.median, result.p95, result.p99) = std::tuple_cat(found);
+        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, min, ranks);
+    std::tie(result.min, result.median, result.p95, result.p99, result.max) =
+        std::tuple(min, found[0], found[1], found[2], max);
 
-    const Nanoseconds bulk = result.p95 - result.min;
-    const Nanoseconds shown = std::min(result.max - result.min, saturatingAdd(bulk, bulk / 2));
-    result.histogram = {.low = result.min, .binWidth = shown / Nanoseconds{Histogram::binCount} + 1};
+    const Nanoseconds bulk = *result.p95 - min;
+    const Nanoseconds shown = std::min(max - min, saturatingAdd(bulk, bulk / 2));
+    result.histogram = {.low = min, .binWidth = shown / Nanoseconds{Histogram::binCount} + 1};
     double squares = 0;
     for (const Nanoseconds value : values) {
         const double difference = static_cast<double>(value) - result.mean;
@@ -125,16 +184,9 @@ const LayerStatistics &NetworkStatistics::operator[](LayerId id) const
     return raw(id) < layers.size() ? layers[raw(id)] : none;
 }
 
-std::vector<LayerId> NetworkStatistics::heaviestFirst() const
-{
-    std::vector<LayerId> ids = toVector(idsBetween<LayerId>(0, layers.size()));
-    std::ranges::stable_sort(ids, std::greater(), [this](LayerId id) { return (*this)[id].total(); });
-    return ids;
-}
-
 double NetworkStatistics::share(LayerId id) const
 {
-    return layerTotal > 0 ? static_cast<double>((*this)[id].total()) / static_cast<double>(layerTotal) : 0;
+    return layerTotal > 0 ? static_cast<double>((*this)[id].self) / static_cast<double>(layerTotal) : 0;
 }
 
 std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network, InferenceRange range)
@@ -202,13 +254,19 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
         });
         for (std::size_t index = 0; index < layers.size() && !stop.stop_requested(); ++index) {
             LayerDurations layer = std::move(layers[index]);
-            result.layers[firstLayer + index] = {Distribution::of(layer.all), layer.slowest};
+            LayerStatistics &taken = result.layers[firstLayer + index] = {Distribution::of(layer.all), layer.slowest};
+            taken.self = taken.total();
         }
     };
 
     inHalves(layerCount, spanCount >= fewestSpansForTwoThreads, takeLayers);
+    if (!network.graph->hasTimeline)
+        takeReported(network, result);
+    else if (!network.graph->hasLayers ||
+             std::ranges::count(network.graph->layers, LayerRole::Container, &Layer::role) > 0)
+        takeSelfTimes(trace, result, stop);
     for (const LayerStatistics &layer : result.layers)
-        result.layerTotal = saturatingAdd(result.layerTotal, layer.total());
+        result.layerTotal = saturatingAdd(result.layerTotal, layer.self);
     return result;
 }
 
@@ -231,12 +289,26 @@ std::optional<InferenceId> slowestInference(const Network &network, InferenceRan
         std::ranges::max(rows, {}, [&](std::size_t row) { return network.inferences[row].latency; }));
 }
 
+std::string describeRange(const Network &network, InferenceRange range)
+{
+    if (const std::optional<Figures> &reported = network.info.reportedLatency)
+        return "the reported averages of " + formatCount(reported->count, "inference");
+    if (network.inferences.empty())
+        return network.graph->hasTimeline ? "the whole capture" : "the reported averages";
+    if (range == InferenceRange::only(range.first))
+        return fmt::format("inference {}", raw(range.first));
+    if (range.end != InferenceRange::open)
+        return fmt::format("inferences {} to {}", raw(range.first), raw(range.end) - 1);
+    const std::string count = formatCount(range.rowsIn(network).size(), "inference");
+    return raw(range.first) > 0 ? fmt::format("{} after the first {}", count, formatCount(raw(range.first))) : count;
+}
+
 std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics)
 {
     if (!layer.operation || layer.operation->macs.value_or(0) == 0 || !statistics.durations ||
-        statistics.durations->median == 0)
+        statistics.durations->typical() == 0)
         return std::nullopt;
-    return static_cast<double>(*layer.operation->macs) * 1e9 / static_cast<double>(statistics.durations->median);
+    return static_cast<double>(*layer.operation->macs) * 1e9 / static_cast<double>(statistics.durations->typical());
 }
 
 } // namespace layerline

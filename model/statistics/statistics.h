@@ -35,17 +35,8 @@ struct Histogram {
     bool operator==(const Histogram &) const = default;
 };
 
-struct Distribution {
-    std::uint64_t count = 0;
-    Nanoseconds total = 0;
-    Nanoseconds min = 0;
-    Nanoseconds median = 0;
-    Nanoseconds p95 = 0;
-    Nanoseconds p99 = 0;
-    Nanoseconds max = 0;
-    double mean = 0;
-    double deviation = 0; // Of a sample; 0 for a single value.
-    Histogram histogram;
+struct Distribution : Figures {
+    Histogram histogram; // Empty for reported figures.
 
     // Reorders `values`. Empty if there are none.
     static std::optional<Distribution> of(std::span<Nanoseconds> values);
@@ -55,6 +46,7 @@ struct Distribution {
 struct LayerStatistics {
     std::optional<Distribution> durations;
     std::optional<SpanId> slowest;
+    Nanoseconds self = 0; // Its total without the layers nested in it.
 
     Nanoseconds total() const { return durations ? durations->total : 0; }
 };
@@ -64,13 +56,12 @@ struct NetworkStatistics {
     InferenceRange range;
     std::optional<Distribution> latency;
     std::vector<LayerStatistics> layers;
-    Nanoseconds layerTotal = 0;
+    Nanoseconds layerTotal = 0; // Of their self times.
 
     // Empty for a layer that was declared after these statistics were taken.
     const LayerStatistics &operator[](LayerId id) const;
     // The layer's part of the time spent in all layers.
     double share(LayerId id) const;
-    std::vector<LayerId> heaviestFirst() const;
 };
 
 // The rows of the span table that hold the range's spans. They include the completed executions of any inference
@@ -88,9 +79,7 @@ bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange rang
 {
     // A look-up of four bytes for each span, in place of its whole site. Only a range with few spans does not repay it.
     constexpr LayerId none{std::numeric_limits<std::uint32_t>::max()};
-    const auto countedLayer = [&](const Site &site) {
-        return site.role == SiteRole::Execution && site.network == network ? site.layer.value_or(none) : none;
-    };
+    const auto countedLayer = [&](const Site &site) { return site.executedLayerOf(network).value_or(none); };
     const auto stretches = spanStretches(trace[network], range);
     const bool hasTable = spanCountOf(stretches) > trace.sites.size();
     const auto table = toVector(trace.sites.values() | std::views::take(hasTable ? trace.sites.size() : 0) |
@@ -107,7 +96,8 @@ bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange rang
     return true;
 }
 
-// Exact, from the spans themselves. If it is stopped, the result is partial and should be thrown away.
+// Exact, from the spans themselves, or else from the reported figures, which no range can narrow. If it is stopped, the
+// result is partial and should be thrown away.
 NetworkStatistics computeStatistics(const Trace &trace, NetworkId network, InferenceRange range = {},
                                     const std::stop_token &stop = {});
 
@@ -115,7 +105,10 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId network, Infer
 std::optional<InferenceId> typicalInference(const Network &network);
 std::optional<InferenceId> slowestInference(const Network &network, InferenceRange range);
 
-// MACs a second in the median run.
+// "60 inferences", "inferences 10 to 19".
+std::string describeRange(const Network &network, InferenceRange range);
+
+// MACs a second in a typical run.
 std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics);
 
 } // namespace layerline

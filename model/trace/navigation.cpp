@@ -85,8 +85,7 @@ bool containsText(std::string_view text, std::string_view query)
 bool matchesLayer(const Layer &layer, std::string_view query)
 {
     return containsText(layer.name, query) || (layer.backend && containsText(*layer.backend, query)) ||
-           (layer.operation &&
-            (containsText(layer.operation->type, query) || containsText(layer.operation->modelName, query)));
+           containsText(layer.type(), query) || (layer.operation && containsText(layer.operation->modelName, query));
 }
 
 std::vector<SearchMatch> search(const Trace &trace, std::string_view query, const std::stop_token &stop)
@@ -112,8 +111,7 @@ std::vector<SearchMatch> search(const Trace &trace, std::string_view query, cons
 
     std::vector<bool> isWanted;
     for (const Site &site : trace.sites.values())
-        isWanted.push_back((site.role != SiteRole::Execution || !site.layer) &&
-                           containsText(trace.nameOf(site), query));
+        isWanted.push_back(!site.executedLayer() && containsText(trace.nameOf(site), query));
     auto left = std::ranges::count(isWanted, true);
     for (std::size_t row = trace.spans.firstRow(); row < trace.spans.endRow() && left > 0 && !stop.stop_requested();
          ++row) {

@@ -22,6 +22,12 @@ struct Graph : Capabilities {
 
     const Layer &operator[](LayerId id) const { return layers[raw(id)]; }
     auto ids() const { return idsBetween<LayerId>(0, layers.size()); }
+    LayerId outermostOver(LayerId id) const
+    {
+        while ((*this)[id].parent)
+            id = *(*this)[id].parent;
+        return id;
+    }
     std::string_view noun() const { return hasLayers ? "layer" : "span name"; }
     bool operator==(const Graph &) const = default;
 };
@@ -63,6 +69,7 @@ struct NetworkInfo {
     std::optional<Nanoseconds> unloadedAt;
     std::optional<Figures> reportedLatency;  // Of a network without a timeline.
     std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
+    std::string_view onReferenceBackend;     // A sentence that names this runtime's faster backends.
 };
 
 // The rows [first, end) of the span table.

@@ -1,5 +1,7 @@
 #include "model/trace/trace.h"
 
+#include "model/base/text.h"
+
 #include <fmt/core.h>
 
 namespace layerline {
@@ -17,6 +19,15 @@ std::vector<Attribute> Trace::attributesOf(SpanId span) const
     for (auto &[key, value] : spans.extras(span).attributes)
         attributes.push_back({std::string(strings[key]), std::move(value)});
     return attributes;
+}
+
+Capabilities Trace::capabilities() const
+{
+    const auto any = [this](bool Capabilities::*has) {
+        return std::ranges::any_of(networks, [&](const Network &network) { return *network.graph.*has; });
+    };
+    return {any(&Capabilities::hasLayers), any(&Capabilities::hasEdges),
+            networks.empty() || any(&Capabilities::hasTimeline)};
 }
 
 std::optional<InferenceRef> Trace::inferenceOf(SpanId span) const
@@ -83,6 +94,15 @@ std::vector<Tid> Trace::threadsWithEvents() const
     std::ranges::sort(threads);
     threads.erase(std::ranges::unique(threads).begin(), threads.end());
     return threads;
+}
+
+std::string Trace::describeSize() const
+{
+    if (!capabilities().hasTimeline)
+        return "averages, with no timeline";
+    const std::size_t threads = threadsWithEvents().size();
+    return fmt::format("{}{} over {}", formatCount(drawnSpanCount(), "span"),
+                       threads > 0 ? " on " + formatCount(threads, "thread") : "", formatDuration(extent.duration()));
 }
 
 std::size_t Trace::drawnSpanCount() const

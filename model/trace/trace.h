@@ -42,6 +42,13 @@ struct Site {
     std::optional<NetworkId> network;
     std::optional<LayerId> layer;
     std::optional<Guid> workload;
+
+    // The one rule for what counts: a span of this site is an execution of that layer, once it has a duration.
+    std::optional<LayerId> executedLayer() const { return role == SiteRole::Execution ? layer : std::nullopt; }
+    std::optional<LayerId> executedLayerOf(NetworkId of) const
+    {
+        return network == of ? executedLayer() : std::nullopt;
+    }
 };
 
 struct InferenceRef {
@@ -80,6 +87,13 @@ struct Trace {
     std::string_view nameOf(SpanId span) const { return nameOf(siteOf(span)); }
     std::vector<Attribute> attributesOf(SpanId span) const;
 
+    std::optional<LayerId> countedLayer(NetworkId network, const Span &span) const
+    {
+        return hasDuration(span.state) ? (*this)[span.site].executedLayerOf(network) : std::nullopt;
+    }
+    // What any of its networks can show. Spans and samples make a timeline without one.
+    Capabilities capabilities() const;
+
     // The completed inference that the span is, or is a member of.
     std::optional<InferenceRef> inferenceOf(SpanId span) const;
     // From load to unload, with the capture's own ends standing in for what was not seen. Empty if neither was.
@@ -92,6 +106,8 @@ struct Trace {
     std::vector<Tid> threadsWithEvents() const;
     // Everything on the timeline: spans, instants and network lifetimes.
     std::size_t drawnSpanCount() const;
+    // "1,261 spans on 1 thread over 2.10 s"
+    std::string describeSize() const;
 };
 
 using TracePtr = std::shared_ptr<const Trace>;

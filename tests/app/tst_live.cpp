@@ -99,7 +99,7 @@ private slots:
             QCOMPARE(result.errors, "");
             QCOMPARE(result.exitCode, 0);
             VERIFY_SAYS(result.output, "20 inferences of 1 process");
-            const auto summary = summaryJson(*load(file()));
+            const auto summary = summaryJson(Document(load(file())));
             QVERIFY(summary["format"] == "armnn-timeline");
             QCOMPARE(summary["counters"].size(), 1);
             QVERIFY(summary["counters"][0]["name"] == "Inferences run");
@@ -215,7 +215,7 @@ private slots:
             QVERIFY(recording->saveAs(*m_scratch / "saved.llcap"));
             const TracePtr saved = load(*m_scratch / "saved.llcap");
             QCOMPARE(inferenceCounts(*shown), Counts({40, 60}));
-            QCOMPARE(summaryJson(*saved).dump(), summaryJson(*shown).dump());
+            QCOMPARE(summaryJson(Document(saved)).dump(), summaryJson(Document(shown)).dump());
             QCOMPARE(fingerprint(*saved), fingerprint(*shown));
         });
     }

@@ -5,6 +5,7 @@
 #include "support/simulation.h"
 #include "views/analysis/heat_map_panel.h"
 #include "views/kit/theme.h"
+#include "views/state/session.h"
 
 #include <QApplication>
 #include <fmt/core.h>
@@ -27,15 +28,14 @@ std::vector<double> millisecondsOf(int runs, const std::function<void()> &work)
     return times;
 }
 
-void measureFrames(const ComparedSide &side)
+void measureFrames(const Costs &side)
 {
     Session session;
     session.setSnapshot(side.trace);
     while (Job::anyRunning())
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-    HeatMapView view(session);
-    view.setMap(computeHeatMap(*side.trace, side.usual, {}),
-                std::make_shared<Insights::Result>(Insights::Result{side.usual}));
+    HeatMapView view(session.owners());
+    view.setMap(computeHeatMap(*side.trace, side.usual, {}), std::make_shared<Summary>(Summary{side}));
     QImage screen(1920, 1080, QImage::Format_RGB32);
     view.resize(screen.size());
     const double steady = millisecondsOf(100, [&] { view.render(&screen); })[98];
@@ -54,7 +54,7 @@ void measure(std::size_t layerCount, std::size_t inferenceCount)
     simulation.noise = 0.1;
     simulation.stallChance = 0.01;
     const TracePtr trace = simulation.run();
-    const ComparedSide side = ComparedSide::of(trace, {});
+    const Costs side = Costs::of(trace, {});
 
     Nanoseconds total = 0;
     const double pass = millisecondsOf(3, [&] {
@@ -67,12 +67,10 @@ void measure(std::size_t layerCount, std::size_t inferenceCount)
         const double time = millisecondsOf(3, work)[0];
         fmt::print("  {:10} {:5.0f} ms, {:.1f} passes\n", name, time, time / pass);
     };
-    report("findings", [&] { computeFindings(*trace, {&side.statistics, 1}); });
+    report("findings", [&] { Summary::of(Costs::of(trace, side.statistics)); });
     report("heat map", [&] { computeHeatMap(*trace, side.usual, {}); });
     const InferenceId middle = toId<InferenceId>(inferenceCount / 2);
-    report("compare", [&] {
-        compare(ComparedSide::of(trace, {}, {.end = middle}), ComparedSide::of(trace, {}, {.first = middle}));
-    });
+    report("compare", [&] { compare(Costs::of(trace, {}, {.end = middle}), Costs::of(trace, {}, {.first = middle})); });
     measureFrames(side);
 }
 

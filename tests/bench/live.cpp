@@ -73,8 +73,8 @@ protected:
         if (event->type() != QEvent::UpdateRequest)
             return false;
         watched->event(event);
-        const TimeRange extent = m_session.trace().extent;
-        if (m_session.trace().spans.size() > 0 && m_shownUntil != extent.end) {
+        const TimeRange extent = m_session.document.trace().extent;
+        if (m_session.document.trace().spans.size() > 0 && m_shownUntil != extent.end) {
             ages.push_back(now() - m_shownUntil.value_or(extent.begin));
             m_shownUntil = extent.end;
         }
@@ -136,9 +136,9 @@ int main(int argc, char **argv)
     rusage usage{};
     ::getrusage(RUSAGE_SELF, &usage);
     fixture.trigger("Disconnect");
-    waitUntil("the last data", [&] { return fixture.session().trace().isComplete; });
+    waitUntil("the last data", [&] { return fixture.session().document.trace().isComplete; });
 
-    const TracePtr shown = fixture.session().snapshot();
+    const TracePtr shown = fixture.session().document->trace();
     const std::filesystem::path file = *std::filesystem::directory_iterator(fixture.folder / "unsaved");
     const TracePtr recorded = load(file);
     const double elapsed = milliseconds(sent.duration) / 1000;

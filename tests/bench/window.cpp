@@ -101,12 +101,12 @@ struct Stage {
 double timelineFrame(TracePtr trace)
 {
     Stage<TimelinePanel> stage(std::move(trace), screenSize);
-    const TimeRange whole = stage.session.trace().extent;
+    const TimeRange whole = stage.session.document.trace().extent;
     return p99Of(600, [&](std::mt19937 &random) {
         const auto longest = static_cast<double>(whole.duration());
         const double width = 1000 * std::pow(longest / 1000, uniform(random));
         const Nanoseconds begin = whole.begin + std::llround((longest - width) * uniform(random));
-        stage.session.setVisibleRange({begin, begin + std::llround(width)});
+        stage.session.time.setVisibleRange({begin, begin + std::llround(width)});
     });
 }
 
@@ -116,14 +116,14 @@ void measureReactions(const TracePtr &trace, std::string_view size)
     ui.window->showPage(nullptr);
     ui.session().setSnapshot(trace);
     settle();
-    const Network &network = *ui.session().network();
+    const Network &network = *ui.session().selection.network();
     double layer = 0;
     double inference = 0;
     double sort = 0;
-    ui.session().selectRange({.end = toId<InferenceId>(network.inferences.size() / 2)});
+    ui.session().selection.selectRange({.end = toId<InferenceId>(network.inferences.size() / 2)});
     ui.trigger("Make this range or capture the baseline");
     for (const char *title : {"Layers", "Events", "Entities", "Findings", "Why slow", "Heat map", "Compare"}) {
-        ui.session().clearSelection();
+        ui.session().selection.clearSelection();
         ui.trigger(title);
         settle();
         const auto worst = [](double &slowest, const std::function<void(std::mt19937 &)> &step) {
@@ -132,10 +132,10 @@ void measureReactions(const TracePtr &trace, std::string_view size)
         if (auto *table = ui.panel(title).findChild<QTableView *>())
             worst(sort, [&](std::mt19937 &random) { table->sortByColumn(int(random() % 4), Qt::DescendingOrder); });
         worst(layer, [&](std::mt19937 &random) {
-            ui.session().selectLayer(toId<LayerId>(random() % network.graph->layers.size()));
+            ui.session().selection.selectLayer(toId<LayerId>(random() % network.graph->layers.size()));
         });
         worst(inference, [&](std::mt19937 &random) {
-            ui.session().selectInference(toId<InferenceId>(random() % network.inferences.size()));
+            ui.session().selection.selectInference(toId<InferenceId>(random() % network.inferences.size()));
         });
     }
     fmt::print("The whole window with each tab in front, {}; the slowest of 8 tries in each\n", size);
@@ -189,7 +189,7 @@ void measureLoading()
     WindowFixture ui(screenSize);
     generateStream({.layers = 100, .inferences = 20'000}, ui.folder / "capture.bin");
     const auto isUseful = [&] {
-        return ui.session().statistics() && ui.window->workspace().graph()->emptyText().isEmpty();
+        return ui.session().summaries.current() && ui.window->workspace().graph()->emptyText().isEmpty();
     };
     report("First picture of 2 million executions, with graph and statistics", millisecondsOf([&] {
                ui.window->openFile(ui.folder / "capture.bin");

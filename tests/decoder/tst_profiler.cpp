@@ -250,8 +250,8 @@ void ProfilerTest::keepsFallbackReasons()
     QVERIFY(
         hasNote(*trace, "CpuAcc refused 1 layer of type Addition for data type Signed64 (reason: in validate no such"));
     const std::vector<Layer> &layers = trace->networks[0].graph->layers;
-    QCOMPARE(std::ranges::count(layers[0].attributes, "fallback", &Attribute::key), 0);
-    QCOMPARE(layers[1].attributes.back().key, "fallback");
+    QVERIFY(!layers[0].fallbackReason);
+    QVERIFY(layers[1].fallbackReason);
 }
 
 void ProfilerTest::everyTruncationIsNamed()

@@ -25,12 +25,13 @@ Report reportWithName(const std::string &name)
 {
     Simulation simulation = Simulation::convolutional();
     simulation.layers[0] = {
-        .name = name, .backend = name, .operation = Operation{.type = name}, .attributes = {{"fallback", name}}};
+        .name = name, .backend = name, .operation = Operation{.type = name}, .fallbackReason = name};
     simulation.factor = [](std::size_t at, std::size_t layer) { return at == 20 && layer == 0 ? 50 : 1; };
-    Report report = Report::of(simulation.run(), name);
+    Report report{Document(simulation.run())};
+    report.document.file = name;
     simulation.times[0] *= 2;
-    report.comparison = std::make_shared<Comparison>(
-        compare(ComparedSide::of(simulation.run(), {}), ComparedSide::of(report.trace, {})));
+    report.comparison =
+        std::make_shared<Comparison>(compare(Costs::of(simulation.run(), {}), Costs::of(report.document.trace(), {})));
     return report;
 }
 
@@ -69,11 +70,12 @@ private slots:
         simulation.layers[0].operation = Operation{.type = "Conv", .macs = 77};
         TraceBuilder builder;
         builder.addLayer(simulation.addTo(builder), {.name = "idle"});
-        QCOMPARE(written(writeLayerCsv, Report::of(builder.finish(), "")),
-                 "network,layer,name,backend,op,count,total_ns,share,min_ns,median_ns,p95_ns,max_ns,macs\r\n"
-                 "0,0,\"layer0\",\"CpuAcc\",\"Conv\",2,600,0.750000,300,300,300,300,77\r\n"
-                 "0,1,\"layer1\",\"CpuAcc\",\"\",2,200,0.250000,100,100,100,100,\r\n"
-                 "0,2,\"idle\",\"\",\"\",0,0,0.000000,,,,,\r\n");
+        QCOMPARE(written(writeLayerCsv, Report{Document(builder.finish())}),
+                 "network,layer,name,backend,op,count,total_ns,share,min_ns,median_ns,p95_ns,max_ns,macs,self_ns,mean_"
+                 "ns,covers\r\n"
+                 "0,0,\"layer0\",\"CpuAcc\",\"Conv\",2,600,0.750000,300,300,300,300,77,600,300,2 inferences\r\n"
+                 "0,1,\"layer1\",\"CpuAcc\",\"\",2,200,0.250000,100,100,100,100,,200,100,2 inferences\r\n"
+                 "0,2,\"idle\",\"\",\"\",0,0,0.000000,,,,,,0,,2 inferences\r\n");
     }
 
     void noCellCanRunAsAFormula()
@@ -83,14 +85,14 @@ private slots:
                                                                         {"+1", "\"'+1\""},
                                                                         {"-1", "\"'-1\""},
                                                                         {"@SUM(A1)", "\"'@SUM(A1)\""},
-                                                                        {" \n=1", "\"' \n=1\""},
-                                                                        {"\tx", "\"'\tx\""},
+                                                                        {" \n=1", R"("' \n=1")"},
+                                                                        {"\tx", R"("'\tx")"},
                                                                         {"a\",=1", "\"a\"\",=1\""}}) {
             const Report report = reportWithName(name);
             QVERIFY2(written(writeLayerCsv, report).find(fmt::format("\n0,0,{0},{0},{0},", cell)) != std::string::npos,
                      name.c_str());
             std::ostringstream differences;
-            writeComparisonCsv(differences, *report.comparison);
+            writeComparisonCsv(differences, report.comparison);
             QVERIFY2(differences.str().find(fmt::format("\n{0},{0},faster,", cell)) != std::string::npos, name.c_str());
         }
     }
@@ -132,13 +134,26 @@ private slots:
             QVERIFY2(!html.contains(outside), outside);
     }
 
+    void aReportSaysWhatItCovers()
+    {
+        Simulation simulation = Simulation::convolutional();
+        simulation.factor = [](std::size_t at, std::size_t) { return at < 2 ? 9 : at < 40 ? 1 : 1.05; };
+        Document document(simulation.run());
+        const auto html = [&] { return QString::fromStdString(written(writeHtmlReport, {document})); };
+        QVERIFY(html().contains("covers 50 inferences.") && html().contains("<dd>15.4 ms"));
+        document.coverage.leavesOutWarmUp = true;
+        QVERIFY(html().contains("covers 48 inferences after the first 2.") && !html().contains("15.4 ms"));
+        document.coverage.ranges[{}] = {InferenceId{40}, InferenceId{45}};
+        QVERIFY(html().contains("covers inferences 40 to 44.") && html().contains("Median latency</dt><dd>1.79 ms"));
+    }
+
     void aLoneOutlierIsRingedInALongRun()
     {
         Simulation simulation = Simulation::chain({100});
         simulation.inferenceCount = 20'000;
         simulation.factor = [](std::size_t at, std::size_t) { return at == 12'345 ? 2 : 1; };
-        const QString html = QString::fromStdString(written(writeHtmlReport, Report::of(simulation.run(), "")));
-        QCOMPARE(html.count("<circle"), 1);
+        const QString html = QString::fromStdString(written(writeHtmlReport, Report{Document(simulation.run())}));
+        QCOMPARE(html.count("<title>Inference"), 1);
         QVERIFY(html.contains("Inference 12345: 200 ns"));
     }
 
@@ -148,7 +163,7 @@ private slots:
         neverRan.inferenceCount = 0;
         for (const TracePtr &trace :
              {TraceBuilder().finish(), Simulation().run(), neverRan.run(), Simulation::chain({0, 0}).run()}) {
-            const Report report = Report::of(trace, "empty");
+            const Report report = Report{Document(trace)};
             QCOMPARE(parseXml(written(writeGraphSvg, report)).error, "");
             const QString html = QString::fromStdString(written(writeHtmlReport, report));
             QVERIFY(html.endsWith("</html>\n"));

@@ -42,19 +42,19 @@ void exercise(const TracePtr &trace)
     search(*trace, "a");
     nnapi::account(*trace);
 
-    Report report = Report::of(trace, "fuzz");
+    Report report{Document(trace)};
     for (const NetworkId id : trace->networkIds() | std::views::take(3)) {
         const Graph &graph = *(*trace)[id].graph;
         layOutGraph(graph, Folding::of(graph));
-        const ComparedSide side = ComparedSide::of(trace, id);
+        const Costs side = Costs::of(trace, id);
         computeHeatMap(*trace, side.usual, {});
         if (side.typical) {
             const Explanation explanation = explainInference(*trace, side.usual, *side.typical);
             describeCause(*trace, explanation);
             describeMeanwhile(*trace, explanation);
         }
-        report.comparison = std::make_shared<Comparison>(
-            compare(ComparedSide::of(trace, NetworkId{}, {.first = InferenceId{1}}), side));
+        report.comparison =
+            std::make_shared<Comparison>(compare(Costs::of(trace, NetworkId{}, {.first = InferenceId{1}}), side));
     }
     std::ostringstream output;
     writeHtmlReport(output, report);

@@ -85,7 +85,7 @@ public:
         trigger(command);
     }
 
-    const Annotations &annotations() { return session().annotations(); }
+    const Highlights &highlights() { return session().highlights; }
     const std::shared_ptr<const Comparison> &comparison() { return find<Baseline>().comparison(); }
 };
 
@@ -101,29 +101,29 @@ private slots:
         Window ui(eventful());
         ui.clickFinding("layers take 5");
         QVERIFY(raw(*ui.selection().layer) < 3);
-        QCOMPARE(ui.annotations().emphasisedLayers, (std::vector{LayerId{0}, LayerId{1}, LayerId{2}}));
+        QCOMPARE(ui.highlights()->layers, (std::vector{LayerId{0}, LayerId{1}, LayerId{2}}));
         ui.clickFinding("far slower");
         QCOMPARE(ui.selection().inference, InferenceId{20});
         QCOMPARE(ui.selection().layer, LayerId{12});
         ui.press(Qt::Key_Escape);
-        QVERIFY(ui.annotations().emphasisedLayers.empty());
+        QVERIFY(ui.highlights()->layers.empty());
         ui.clickFinding("warm-up");
         QCOMPARE(ui.selection().range, InferenceRange{.end = InferenceId{2}});
         ui.press(Qt::Key_Home);
-        QCOMPARE(ui.annotations().emphasisedLayers.size(), 3U);
+        QCOMPARE(ui.highlights()->layers.size(), 3U);
     }
 
     void oneSwitchLeavesWarmUpOut()
     {
         Window ui(eventful());
         ui.press(Qt::Key_I);
-        QCOMPARE(ui.annotations().warmUpInferences, 2U);
+        QCOMPARE(ui.session().summaries.current()->warmUp->count, 2U);
         auto *box = ui.panel("Findings").header()->findChild<QCheckBox *>();
         ui.click(box, {8, box->height() / 2});
-        QCOMPARE(ui.session().statistics()->latency->count, 48U);
+        QCOMPARE(ui.session().summaries.current()->statistics.latency->count, 48U);
         QVERIFY(ui.find<QListWidget>("Findings").findItems("warm-up", Qt::MatchContains).isEmpty());
         ui.press(Qt::Key_W, Qt::ShiftModifier);
-        QCOMPARE(ui.session().statistics()->latency->count, 50U);
+        QCOMPARE(ui.session().summaries.current()->statistics.latency->count, 50U);
         QVERIFY(!box->isChecked());
 
         ui.show(Simulation::chain({100, 100, 100}));
@@ -134,8 +134,8 @@ private slots:
     void aKeyStepsThroughOutliersAndExplainsThem()
     {
         Window ui(eventful());
-        QCOMPARE(ui.annotations().markedInferences, (std::vector{InferenceId{20}, InferenceId{35}}));
-        ui.session().selectInference(InferenceId{5});
+        QCOMPARE(ui.session().summaries.current()->outliers, (std::vector{InferenceId{20}, InferenceId{35}}));
+        ui.session().selection.selectInference(InferenceId{5});
         ui.press(Qt::Key_O);
         const QAbstractItemModelTester tester(ui.find<TableView>("Why slow").model());
         QVERIFY2(ui.words("Why slow").contains("One layer stalled: layer12"), qPrintable(ui.words("Why slow")));
@@ -146,8 +146,9 @@ private slots:
         const QAbstractItemModel &parts = *ui.find<TableView>("Why slow").model();
         Nanoseconds sum = 0;
         for (int row = 0; row < parts.rowCount(); ++row)
-            sum += parts.index(row, 3).data(TableModel::CopyRole).toLongLong();
-        QCOMPARE(sum, (*ui.session().network())[InferenceId{20}].latency - ui.session().statistics()->latency->median);
+            sum += parts.index(row, 3).data(TableCells::CopyRole).toLongLong();
+        QCOMPARE(sum, (*ui.session().selection.network())[InferenceId{20}].latency -
+                          ui.session().summaries.current()->statistics.latency->median);
 
         ui.press(Qt::Key_O);
         QVERIFY(ui.words("Why slow").contains("Everything slowed"));
@@ -172,10 +173,10 @@ private slots:
         const LayerId join = simulation.add("join", 10, {light, heavy});
         Window ui(simulation);
         ui.press(Qt::Key_C);
-        ui.session().selectLayer(light);
-        QCOMPARE(ui.annotations().emphasisedLayers, (std::vector{input, heavy, join}));
+        ui.session().selection.selectLayer(light);
+        QCOMPARE(ui.highlights()->layers, (std::vector{input, heavy, join}));
         ui.press(Qt::Key_C);
-        QVERIFY(ui.annotations().emphasisedLayers.empty());
+        QVERIFY(ui.highlights()->layers.empty());
     }
 
     void theHeatMapShowsALoneStallAndLeadsToIt()
@@ -208,15 +209,15 @@ private slots:
         Simulation simulation = eventful();
         simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 20 && at < 40 && layer == 4 ? 2 : 1; };
         Window ui(simulation);
-        ui.session().selectRange({InferenceId{0}, InferenceId{20}});
+        ui.session().selection.selectRange({InferenceId{0}, InferenceId{20}});
         ui.press(Qt::Key_B);
         QCOMPARE(ui.panel("Compare").subtitle(), "Base: inferences 0 to 19. New: inferences 20 to 49.");
-        ui.session().selectRange({InferenceId{20}, InferenceId{40}});
+        ui.session().selection.selectRange({InferenceId{20}, InferenceId{40}});
         ui.settle();
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");
-        QCOMPARE(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}})->level, 0.0);
-        QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{4}})->level > 0.9);
-        QVERIFY(ui.annotations().graphColouring->valueOf(std::array{LayerId{3}, LayerId{4}})->label.startsWith("+1"));
+        QCOMPARE(ui.highlights()->graphColouring->valueOf(std::array{LayerId{3}})->level, 0.0);
+        QVERIFY(ui.highlights()->graphColouring->valueOf(std::array{LayerId{4}})->level > 0.9);
+        QVERIFY(ui.highlights()->graphColouring->valueOf(std::array{LayerId{3}, LayerId{4}})->label.starts_with("+1"));
         QWidget &histograms = *ui.panel("Compare").findChild<QWidget *>("histograms");
         const QImage ofLatency = histograms.grab().toImage();
 
@@ -228,11 +229,11 @@ private slots:
         QCOMPARE(table.currentIndex().row(), 4);
         QCOMPARE(ui.selection().layer, LayerId{4});
 
-        ui.session().selectRange({InferenceId{40}, InferenceId{50}});
+        ui.session().selection.selectRange({InferenceId{40}, InferenceId{50}});
         ui.settle();
         QVERIFY(ui.words("Compare").contains("No layer changed"));
         ui.press(Qt::Key_B, Qt::ShiftModifier);
-        QVERIFY(!ui.annotations().graphColouring);
+        QVERIFY(!ui.highlights()->graphColouring);
     }
 
     void aBaselineOutlastsItsCapture()
@@ -294,7 +295,7 @@ private slots:
     void everyTabFitsASmallScreenAndSaysWhyItIsEmpty()
     {
         Window ui(eventful());
-        ui.session().selectRange({InferenceId{2}, InferenceId{20}});
+        ui.session().selection.selectRange({InferenceId{2}, InferenceId{20}});
         ui.press(Qt::Key_B);
         QCOMPARE(ui.window->width(), 1366);
         const auto *tabs = ui.panel("Compare").header()->parentWidget()->parentWidget()->findChild<QTabBar *>();

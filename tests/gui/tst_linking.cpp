@@ -25,11 +25,11 @@ class LinkingTest : public QObject
 
     TimelineView &timeline() { return m_ui->find<TimelineView>(); }
     QString details() { return m_ui->find<QTextBrowser>("Details").toPlainText(); }
-    TimeRange view() { return m_ui->session().visibleRange(); }
+    TimeRange view() { return m_ui->session().time.visibleRange(); }
 
     SpanId spanOf(LayerId layer)
     {
-        return (*m_ui->session().network())[*m_ui->selection().inference].members()[raw(layer)];
+        return (*m_ui->session().selection.network())[*m_ui->selection().inference].members()[raw(layer)];
     }
 
     void clickTimeline(SpanId span) { m_ui->click(timeline().viewport(), timeline().rectOf(span).center().toPoint()); }
@@ -76,9 +76,9 @@ private slots:
 
     void firstScreenShowsWhereTheTimeGoes()
     {
-        const Inference &typical = (*m_ui->session().network())[*m_ui->selection().inference];
-        QCOMPARE(typical.latency, m_ui->session().statistics()->latency->median);
-        QVERIFY(view().contains(m_ui->session().trace().spans.time(typical.span)));
+        const Inference &typical = (*m_ui->session().selection.network())[*m_ui->selection().inference];
+        QCOMPARE(typical.latency, m_ui->session().summaries.current()->statistics.latency->median);
+        QVERIFY(view().contains(m_ui->session().document.trace().spans.time(typical.span)));
         QVERIFY(view().duration() < typical.latency * 11 / 10);
         QCOMPARE(m_ui->column("Layers", "Layer"), QStringList({"conv", "left", "right", "add", "input", "output"}));
         QCOMPARE(m_ui->find<Waterfall>().rows().size(), 6U);
@@ -118,7 +118,7 @@ private slots:
         m_ui->trigger("Events");
         m_ui->clickCell("Events", "Entity", "left");
         QVERIFY(m_ui->selection().inference == InferenceId{0});
-        m_ui->session().fit(m_ui->session().rangeTime(InferenceRange::only({})));
+        m_ui->session().time.fit(m_ui->session().selection.rangeTime(InferenceRange::only({})));
         expectEverywhere(leftLayer, "left");
     }
 
@@ -155,14 +155,14 @@ private slots:
         expectEverywhere(leftLayer, "left");
         m_ui->clickLink("Go to the slowest");
         QVERIFY(m_ui->selection().inference == stalledInference);
-        QVERIFY(view().touches(m_ui->session().trace().spans.time(spanOf(leftLayer))));
+        QVERIFY(view().touches(m_ui->session().document.trace().spans.time(spanOf(leftLayer))));
     }
 
     void detailsAreExactToTheNanosecond()
     {
         clickInference(InferenceId{7});
         clickTimeline(spanOf(convLayer));
-        const TimeRange time = m_ui->session().trace().spans.time(spanOf(convLayer));
+        const TimeRange time = m_ui->session().document.trace().spans.time(spanOf(convLayer));
         QCOMPARE(time.duration(), 400'007);
         for (const QString &part : {exactText(400'007), QString::number(time.begin), QString::number(time.end)})
             QVERIFY2(details().contains(part), qPrintable(part + " in " + details()));
@@ -172,7 +172,7 @@ private slots:
     {
         clickInference(stalledInference);
         QVERIFY(m_ui->selection().inference == stalledInference);
-        QVERIFY(view().contains(m_ui->session().rangeTime(InferenceRange::only(stalledInference))));
+        QVERIFY(view().contains(m_ui->session().selection.rangeTime(InferenceRange::only(stalledInference))));
         QVERIFY(m_ui->panel("Executions").subtitle().startsWith("Inference 13 took"));
         QCOMPARE(m_ui->panel("Graph").subtitle(), "inference 13");
         QCOMPARE(m_ui->column("Layers", "Layer").front(), "left");
@@ -189,7 +189,7 @@ private slots:
     void inferenceOnTheTimelineIsChosenInTheChart()
     {
         m_ui->press(Qt::Key_F, Qt::ShiftModifier);
-        clickTimeline((*m_ui->session().network())[InferenceId{3}].span);
+        clickTimeline((*m_ui->session().selection.network())[InferenceId{3}].span);
         auto &chart = m_ui->find<LatencyChart>();
         const auto isAccented = [&](InferenceId id) {
             return colourAt(chart, chart.positionOf(id) + QPoint(0, 6)).saturation() > 200;
@@ -220,7 +220,8 @@ private slots:
         QVERIFY(view().duration() > zoomed.duration());
         clickGraph(addLayer);
         m_ui->press(Qt::Key_F);
-        QVERIFY(view().contains(m_ui->session().trace().spans.time(spanOf(addLayer))) && view().duration() < 70'000);
+        QVERIFY(view().contains(m_ui->session().document.trace().spans.time(spanOf(addLayer))) &&
+                view().duration() < 70'000);
     }
 
     void wheelZoomsAtThePointerAndShiftDragPans()
@@ -261,18 +262,18 @@ private slots:
         const QRect from = timeline().rectOf(spanOf(convLayer)).toRect();
         const QRect to = timeline().rectOf(spanOf(rightLayer)).toRect();
         m_ui->drag(timeline().viewport(), {from.left() + 2, from.center().y()}, {to.right() - 1, to.center().y()});
-        const SpanTable &spans = m_ui->session().trace().spans;
+        const SpanTable &spans = m_ui->session().document.trace().spans;
         const TimeRange expected = spans.time(spanOf(convLayer)).united(spans.time(spanOf(rightLayer)));
-        QVERIFY(m_ui->session().measurement() == expected);
+        QVERIFY(m_ui->session().time.measurement() == expected);
         m_ui->press(Qt::Key_M);
-        QVERIFY(m_ui->session().marks() == std::vector{expected});
+        QVERIFY(m_ui->session().time.marks() == std::vector{expected});
     }
 
     void graphZoomsPansAndFits()
     {
         m_ui->open(sourcePath("resources/example.bin.zst"));
         auto &canvas = m_ui->find<GraphCanvas>();
-        const LayerId last = m_ui->session().network()->graph->ids().back();
+        const LayerId last = m_ui->session().selection.network()->graph->ids().back();
         const auto isInView = [&](LayerId layer) { return QRectF(canvas.graphArea()).contains(canvas.rectOf(layer)); };
         m_ui->click(&canvas, {canvas.minimapRect().center().x(), canvas.minimapRect().bottom()});
         QVERIFY(isInView(last) && !isInView(inputLayer));

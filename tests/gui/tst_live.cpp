@@ -88,7 +88,7 @@ public:
     std::size_t inferences()
     {
         std::size_t count = 0;
-        for (const Network &network : session().trace().networks)
+        for (const Network &network : session().document.trace().networks)
             count += network.inferences.endRow();
         return count;
     }
@@ -180,14 +180,14 @@ private slots:
             live.key(Qt::Key_K, Qt::ControlModifier | Qt::ShiftModifier);
             live.waitForText("Disconnected");
             live.settle();
-            QCOMPARE(inferenceCounts(live.session().trace()), Counts({30, 40}));
+            QCOMPARE(inferenceCounts(live.session().document.trace()), Counts({30, 40}));
             QCOMPARE(live.panel("Graph").emptyText(), "");
-            const std::string shown = summaryJson(live.session().trace()).dump();
+            const std::string shown = summaryJson(*live.session().document).dump();
 
             live.open(live.folder / "run.llcap");
             QCOMPARE(live.questions, 0);
             QCOMPARE(live.unsavedCount(), 0);
-            QCOMPARE(summaryJson(live.session().trace()).dump(), shown);
+            QCOMPARE(summaryJson(*live.session().document).dump(), shown);
             live.key(Qt::Key_K, Qt::ControlModifier);
             QCOMPARE(live.dialog<ConnectDialog>().target().toStdString(), relay.target);
         });
@@ -203,22 +203,23 @@ private slots:
             application.run(20);
             live.waitForInferences(count);
             QCOMPARE(live.selection().inference, toId<InferenceId>(count - 1));
-            QVERIFY(session.visibleRange().touches({session.trace().extent.end, session.trace().extent.end}));
+            QVERIFY(session.time.visibleRange().touches(
+                {session.document.trace().extent.end, session.document.trace().extent.end}));
         }
         live.key(Qt::Key_A);
-        QVERIFY(!session.isFollowing());
+        QVERIFY(!session.document.isFollowing());
         live.key(Qt::Key_End);
-        QVERIFY(session.isFollowing());
+        QVERIFY(session.document.isFollowing());
 
-        live.session().selectLayer(LayerId{2});
+        live.session().selection.selectLayer(LayerId{2});
         const Selection selection = live.selection();
-        const TimeRange view = session.visibleRange();
+        const TimeRange view = session.time.visibleRange();
         const QRect graph = live.panel("Graph").geometry();
         application.run(20);
         live.waitForInferences(60);
         live.settle();
-        QCOMPARE(session.statistics()->latency->count, 60);
-        QVERIFY(live.selection() == selection && session.visibleRange() == view);
+        QCOMPARE(session.summaries.current()->statistics.latency->count, 60);
+        QVERIFY(live.selection() == selection && session.time.visibleRange() == view);
         QCOMPARE(live.panel("Graph").geometry(), graph);
 
         live.key(Qt::Key_P);
@@ -245,7 +246,9 @@ private slots:
                 waitUntil("samples", [&] { return condition() || !device.isRunning(); });
                 checkArmNnHadBuffers(device.output());
             };
-            const auto samples = [&](std::size_t uid) { return live.session().trace().counters.at(uid).samples; };
+            const auto samples = [&](std::size_t uid) {
+                return live.session().document.trace().counters.at(uid).samples;
+            };
             waitFor([&] { return live.inferences() > 0 && !samples(0).empty(); });
             live.window->findChild<QAction *>("Counters…")->trigger();
             auto &dialog = live.dialog<CountersDialog>();
@@ -272,7 +275,7 @@ private slots:
         application.run(5000);
         live.waitForInferences(5000);
         live.waitForText("The oldest inferences have left this view");
-        QVERIFY(inferenceCounts(live.session().trace()).at(0) < 4000);
+        QVERIFY(inferenceCounts(live.session().document.trace()).at(0) < 4000);
         live.saveAs = live.folder / "all.llcap";
         live.key(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(inferenceCounts(*load(live.saveAs)), Counts{5000});
@@ -355,7 +358,7 @@ private slots:
         live.waitForText("Trying again.");
         live.key(Qt::Key_K, Qt::ControlModifier | Qt::ShiftModifier);
         live.waitForText("Disconnected");
-        QVERIFY(live.inferences() > 0 && !live.session().isLive());
+        QVERIFY(live.inferences() > 0 && !live.session().document.isLive());
     }
 
     void aScreenshotWaitsForTheLinkAndItsData()

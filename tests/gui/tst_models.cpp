@@ -76,7 +76,7 @@ public:
     }
 
     QString said() { return banners().join('\n'); }
-    const Graph &graph() { return *session().network()->graph; }
+    const Graph &graph() { return *session().selection.network()->graph; }
     bool isDescribed() { return graph().layers[0].operation && graph().layers[0].operation->macs; }
 
     QString cells(const QString &heading) { return column("Layers", heading).join('|'); }
@@ -120,7 +120,7 @@ void ModelsTest::offersOnlyTheModelThatFits()
     QVERIFY(app.cells("Output").startsWith("1×8×8×4 float32|"));
     QVERIFY(app.boxWith("MACs a second") && app.boxWith("Weight bytes"));
 
-    app.session().selectLayer(LayerId{0});
+    app.session().selection.selectLayer(LayerId{0});
     app.settle();
     const QString details = app.find<QTextBrowser>("Details").toPlainText();
     for (const char *part : {"CONV_2D", "wide", "4×3×3×2 float32", "4,608", "288 B", "461 M"})
@@ -131,7 +131,7 @@ void ModelsTest::attachesFromTheMenuAndDetaches()
 {
     Window app;
     app.openProfile();
-    app.session().selectLayer(LayerId{1});
+    app.session().selection.selectLayer(LayerId{1});
     const Path model = app.writeModel();
     QTimer answer;
     connect(&answer, &QTimer::timeout, [&] {
@@ -161,10 +161,10 @@ void ModelsTest::wrongModelIsRefusedAndChangesNothing()
 {
     Window app;
     app.openProfile();
-    const TracePtr before = app.session().snapshot();
+    const TracePtr before = app.session().document->trace();
     app.drop(app.writeWrongModel());
     QVERIFY2(app.said().contains("capture.onnx: This is not the capture's model: layer"), qPrintable(app.said()));
-    QCOMPARE(app.session().snapshot(), before);
+    QCOMPARE(app.session().document->trace(), before);
 
     app.drop(app.writeModel("<b>.tflite"));
     QCOMPARE(app.said(), "<b>.tflite matches 4 of 4 layers.");
@@ -209,13 +209,13 @@ void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()
 
     // Without a moment in which the layers are bare.
     app.session().setSnapshot(builder.snapshot());
-    QCOMPARE(app.session().trace().networks[1].graph->layers[0].operation.value().macs, 4608U);
+    QCOMPARE(app.session().document.trace().networks[1].graph->layers[0].operation.value().macs, 4608U);
 }
 
 void ModelsTest::tableGroupsByOperatorAndBackend()
 {
     Window app;
-    const QAbstractItemModelTester tester(&app.find<LayerTable>("Layers"));
+    const QAbstractItemModelTester tester(app.find<LinkedTable>("Layers").model());
     app.openProfile();
     app.drop(app.writeModel());
     QComboBox *grouping = app.boxWith("By operator");

@@ -55,7 +55,7 @@ public:
 
     SpanId firstNamed(std::string_view part)
     {
-        const Trace &trace = session().trace();
+        const Trace &trace = session().document.trace();
         const auto ids = trace.spans.ids();
         return *std::ranges::find_if(ids, [&](SpanId span) { return trace.nameOf(span).find(part) != part.npos; });
     }
@@ -65,10 +65,10 @@ public:
     std::multiset<std::string> highlighted()
     {
         std::multiset<std::string> names;
-        const auto &isHighlighted = session().spanStyle().isHighlighted;
-        for (const SpanId span : session().trace().spans.ids()) {
-            if (isHighlighted && isHighlighted(session().trace(), span))
-                names.emplace(session().trace().nameOf(span));
+        const auto &isHighlighted = session().highlights->spanStyle.isHighlighted;
+        for (const SpanId span : session().document.trace().spans.ids()) {
+            if (isHighlighted && isHighlighted(session().document.trace(), span))
+                names.emplace(session().document.trace().nameOf(span));
         }
         return names;
     }
@@ -106,13 +106,13 @@ private slots:
         QVERIFY(fixture.panel("Phases").isVisible());
         QVERIFY(!fixture.panel("Graph").isVisible());
         QVERIFY(fixture.panel("Timeline").isAncestorOf(QApplication::focusWidget()));
-        QCOMPARE(fixture.session().network()->inferences.size(), 27U);
+        QCOMPARE(fixture.session().selection.network()->inferences.size(), 27U);
         QVERIFY(fixture.panel("Inferences").emptyText().isEmpty() && fixture.panel("Executions").emptyText().isEmpty());
 
         fixture.open(asBytes(AtraceWriter().span(0, 5, "draw").span(6, 9, "draw").text()));
         QVERIFY(!fixture.panel("Phases").isVisible() && fixture.panel("Layers").isVisible());
-        QVERIFY(!fixture.session().spanStyle().colour);
-        QCOMPARE((*fixture.session().statistics())[LayerId{}].total(), 8000);
+        QVERIFY(!fixture.session().highlights->spanStyle.colour);
+        QCOMPARE((*fixture.session().summaries.current())[LayerId{}].total(), 8000);
     }
 
     void aPanelNamedOnTheCommandLineStaysInFront()
@@ -151,7 +151,7 @@ private slots:
     {
         PhasesFixture fixture;
         for (const auto &[inference, text] : {std::pair(0U, "5 executions"), {26U, "22 executions"}}) {
-            fixture.session().selectInference(InferenceId{inference});
+            fixture.session().selection.selectInference(InferenceId{inference});
             fixture.settle();
             QCOMPARE(fixture.panel("Phases").subtitle(), text);
         }
@@ -175,11 +175,12 @@ private slots:
     {
         PhasesFixture fixture;
         fixture.choose("Run", 0);
-        const TimeRange compilation = fixture.session().trace().spans.time(fixture.firstNamed("prepareModel::server"));
-        QVERIFY(!fixture.session().visibleRange().touches(compilation));
+        const TimeRange compilation =
+            fixture.session().document.trace().spans.time(fixture.firstNamed("prepareModel::server"));
+        QVERIFY(!fixture.session().time.visibleRange().touches(compilation));
         fixture.clickCell({StackLayer::Driver, Phase::Compilation});
         QCOMPARE(fixture.highlighted(), std::multiset<std::string>{"AIDL::ndk::IDevice::prepareModel::server"});
-        QVERIFY(fixture.session().visibleRange().contains(compilation));
+        QVERIFY(fixture.session().time.visibleRange().contains(compilation));
         fixture.press(Qt::Key_Up);
         QCOMPARE(fixture.highlighted(), std::multiset<std::string>{"AIDL::ndk::IDevice::prepareModel::client"});
         fixture.press(Qt::Key_Escape);

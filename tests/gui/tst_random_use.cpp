@@ -110,7 +110,7 @@ private:
                                   Qt::Key_PageDown, Qt::Key_Home, Qt::Key_Return, Qt::Key_Space, Qt::Key_Slash,
                                   Qt::Key_Escape,   Qt::Key_O,    Qt::Key_Period, Qt::Key_1,     Qt::Key_Backspace};
         QWidget *focus = m_ui.window->focusWidget();
-        if (focus && focus->isVisible() && m_ui.session().network())
+        if (focus && focus->isVisible() && m_ui.session().selection.network())
             QTest::keyClick(focus, keys[below(keys.size())], below(5) == 0 ? Qt::ShiftModifier : Qt::NoModifier);
     }
 
@@ -131,11 +131,11 @@ private:
     void checkSelection()
     {
         const Selection &selection = m_ui.selection();
-        const Network *network = m_ui.session().network();
-        QVERIFY(!selection.span || m_ui.session().trace().spans.contains(*selection.span));
+        const Network *network = m_ui.session().selection.network();
+        QVERIFY(!selection.span || m_ui.session().document.trace().spans.contains(*selection.span));
         QVERIFY(!selection.inference || (network && network->contains(*selection.inference)));
         QVERIFY(!selection.layer || (network && raw(*selection.layer) < network->graph->layers.size()));
-        QVERIFY(m_ui.session().visibleRange().duration() > 0);
+        QVERIFY(m_ui.session().time.visibleRange().duration() > 0);
         stepsWithLayer += selection.layer ? 1 : 0;
     }
 
@@ -210,14 +210,14 @@ private slots:
                 QVERIFY(relay::writeAll(application.get(),
                                         Bytes(stream).subspan(from, stream.size() * (step + 1) / steps - from)));
                 if (step == 20)
-                    waitUntil("a network", [&] { return ui.session().network() != nullptr; });
+                    waitUntil("a network", [&] { return ui.session().selection.network() != nullptr; });
                 if (step >= 20)
                     user.act();
             }
             ui.window->workspace().resetLayout();
         }
         ui.session().setPaused(false);
-        waitUntil("all networks", [&] { return ui.session().trace().networks.size() == 6; });
+        waitUntil("all networks", [&] { return ui.session().document.trace().networks.size() == 6; });
         QVERIFY(user.stepsWithLayer > 0);
         QVERIFY(ui.window->closeCapture());
     }

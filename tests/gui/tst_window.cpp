@@ -80,7 +80,7 @@ private slots:
         WindowFixture ui;
         const Buffer whole = diamondCapture();
         ui.open(Bytes(whole).first(whole.size() * 2 / 3));
-        QVERIFY(ui.session().network()->inferences.size() > 5);
+        QVERIFY(ui.session().selection.network()->inferences.size() > 5);
         QCOMPARE(ui.banners().size(), 1);
         auto *button = ui.window->findChild<QToolButton *>("problems");
         ui.click(button, button->rect().center());
@@ -104,16 +104,16 @@ private slots:
         WindowFixture ui;
         auto *example = ui.window->findChild<QPushButton *>("Open the example");
         ui.click(example, example->rect().center());
-        QCOMPARE(ui.session().network()->inferences.size(), 200U);
+        QCOMPARE(ui.session().selection.network()->inferences.size(), 200U);
         ui.trigger("Close");
-        QVERIFY(!ui.session().network());
+        QVERIFY(!ui.session().selection.network());
         for (QPushButton *button : ui.find<StartPage>().findChildren<QPushButton *>()) {
             if (button->isVisible() && button->text() == "example.bin.zst") {
                 ui.click(button, button->rect().center());
                 break;
             }
         }
-        QVERIFY(ui.session().network());
+        QVERIFY(ui.session().selection.network());
     }
 
     void aDroppedFileOpens()
@@ -127,7 +127,7 @@ private slots:
         QApplication::sendEvent(ui.window->windowHandle(), &drop);
         ui.settle();
         QCOMPARE(ui.window->windowTitle(), "dropped ü.bin – Layerline");
-        QCOMPARE(ui.session().network()->inferences.size(), diamondInferences);
+        QCOMPARE(ui.session().selection.network()->inferences.size(), diamondInferences);
     }
 
     // Through a pipe, so that the test decides how far the loading gets.
@@ -151,14 +151,15 @@ private slots:
         });
         feeder.start(1);
         ui.window->openFile(ui.folder / "pipe");
-        QTRY_VERIFY_WITH_TIMEOUT(ui.session().statistics() && ui.session().statistics()->latency, 60'000);
-        QVERIFY(!ui.session().trace().isComplete);
+        QTRY_VERIFY_WITH_TIMEOUT(
+            ui.session().summaries.current() && ui.session().summaries.current()->statistics.latency, 60'000);
+        QVERIFY(!ui.session().document.trace().isComplete);
         auto *cancel = ui.window->findChild<QToolButton *>("Cancel");
         QVERIFY(cancel->isVisible());
         ui.click(cancel, cancel->rect().center());
         close(pipe);
         QVERIFY(!cancel->isVisible());
-        QVERIFY(problemKinds(ui.session().trace()).starts_with("cancelled"));
+        QVERIFY(problemKinds(ui.session().document.trace()).starts_with("cancelled"));
         QCOMPARE(ui.column("Layers", "Layer").size(), 6);
     }
 
@@ -189,7 +190,7 @@ private slots:
         QVERIFY(QApplication::clipboard()->text().contains("\n'=1+1"));
 
         auto &timeline = ui.find<TimelineView>();
-        const QPoint at = timeline.rectOf(*ui.session().focusSpan()).center().toPoint();
+        const QPoint at = timeline.rectOf(*ui.session().selection.focusSpan()).center().toPoint();
         QHelpEvent help(QEvent::ToolTip, at, timeline.viewport()->mapToGlobal(at));
         QApplication::sendEvent(timeline.viewport(), &help);
         QTextDocument tip;
@@ -266,11 +267,11 @@ private slots:
         preview->isPreview = true;
         Session session;
         session.setSnapshot(preview);
-        session.selectSpan(SpanId{0});
-        session.toggleMark({5000, 6000});
+        session.selection.selectSpan(SpanId{0});
+        session.time.toggleMark({5000, 6000});
         session.setSnapshot(traceOf("{'ph':'X','name':'early','ts':1,'dur':1}," + late));
-        QCOMPARE(session.trace().nameOf(session.selection().span.value()), "late");
-        QCOMPARE(session.marks().size(), 1U);
+        QCOMPARE(session.document.trace().nameOf(session.selection->span.value()), "late");
+        QCOMPARE(session.time.marks().size(), 1U);
     }
 
     void workThatRunsOutOfMemoryGivesTheWindowBack()

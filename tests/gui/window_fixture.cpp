@@ -29,7 +29,7 @@ std::pair<QAbstractItemView *, int> findColumn(const Panel &panel, const QString
 
 QString cellText(const QModelIndex &index)
 {
-    return index.data(index.data(TableModel::CopyRole).isValid() ? int{TableModel::CopyRole} : int{Qt::DisplayRole})
+    return index.data(index.data(TableCells::CopyRole).isValid() ? int{TableCells::CopyRole} : int{Qt::DisplayRole})
         .toString();
 }
 

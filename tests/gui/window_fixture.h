@@ -31,7 +31,7 @@ public:
     void trigger(const QString &command);
 
     Session &session() { return window->session(); }
-    const Selection &selection() { return session().selection(); }
+    const Selection &selection() { return *session().selection; }
     Panel &panel(const QString &title) { return *window->workspace().panel(title); }
     template <typename Widget>
     Widget &find(const QString &panelTitle = {})

@@ -15,7 +15,7 @@ namespace {
 
 Comparison compareTraces(TracePtr base, TracePtr changed)
 {
-    return compare(ComparedSide::of(std::move(base), {}), ComparedSide::of(std::move(changed), {}));
+    return compare(Costs::of(std::move(base), {}), Costs::of(std::move(changed), {}));
 }
 
 Comparison compareRuns(const Simulation &base, Simulation changed)
@@ -174,7 +174,8 @@ private slots:
         changed.times[1] *= 2;
         changed.times[4] /= 4;
         const Comparison result = compareRuns(base, changed);
-        QCOMPARE(cellsOf(result, result.layers[0]),
+        const Table table = changeTableForPeople(std::make_shared<Comparison>(result));
+        QCOMPARE(toVector(table.columns | std::views::transform([](const TableColumn &of) { return of.text(0); })),
                  (std::vector<std::string>{"layer1", "slower", "300 µs", "600 µs", "2.00×", "2.00×", "+300 µs"}));
         QCOMPARE(result.labelOf(result.layers[1]), "layer7");
         QCOMPARE(result.layers[2].change, Change::Faster);
@@ -201,8 +202,8 @@ private slots:
         simulation.noise = 0.05;
         simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 25 && layer == 4 ? 1.5 : 1; };
         const TracePtr trace = simulation.run();
-        const Comparison result = compare(ComparedSide::of(trace, {}, {.end = InferenceId{25}}),
-                                          ComparedSide::of(trace, {}, {.first = InferenceId{25}}));
+        const Comparison result =
+            compare(Costs::of(trace, {}, {.end = InferenceId{25}}), Costs::of(trace, {}, {.first = InferenceId{25}}));
         QCOMPARE(flaggedCount(result), 1U);
         QCOMPARE(result.layers.front().layer.changed, LayerId{4});
     }
@@ -256,6 +257,8 @@ private slots:
         Simulation changed =
             named(Simulation::chain({9, 40, 9, 9, 20, 9}), {"x_QuantizeLinear", "a/Conv_quant", "a/Conv_quant_mul",
                                                             "a/Conv_cast", "b/Gemm_MatMul_quant", "b/Gemm_Add"});
+        changed.layers[1].sourceName = "a/Conv";
+        changed.layers[4].sourceName = "b/Gemm_MatMul";
         base.capabilities = changed.capabilities = layersInOrder;
         QCOMPARE(partners(compareRuns(base, changed)), "+ 0 + + 1 + ");
         QCOMPARE(partners(compareRuns(changed, base)), "1 4 ");
@@ -335,4 +338,5 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(CompareTest)
+#include "model/tables/change_table.h"
 #include "tst_compare.moc"

@@ -1,6 +1,6 @@
 #include "model/analysis/explanation.h"
-#include "model/analysis/findings.h"
 #include "model/analysis/heat_map.h"
+#include "model/analysis/summary.h"
 #include "support/files.h"
 #include "support/simulation.h"
 
@@ -119,7 +119,7 @@ private slots:
             for (int count = 1; count <= 60; ++count)
                 placement.add(count % period == 0 ? 1000 : 100, {{0, {0, 100}}});
             const TracePtr trace = placement.finish();
-            const auto all = computeFindings(*trace, computeStatistics(*trace, first), usualOf(trace));
+            const auto all = Summary::of(Costs::of(trace, first)).findings;
             return std::ranges::count(all, finding::gaps, &Finding::kind) > 0;
         };
         QVERIFY(hasFinding(3));
@@ -162,7 +162,7 @@ private slots:
         for (int count = 0; count < 30; ++count)
             placement.add(count % 9 == 0 ? huge : 0, {{0, {-huge, huge}}, {1, {-huge, huge}, 1}, {2, {0, 0}}});
         const TracePtr trace = placement.finish();
-        const std::vector<Finding> all = computeFindings(*trace, computeStatistics(*trace, first), usualOf(trace));
+        const std::vector<Finding> all = Summary::of(Costs::of(trace, first)).findings;
         QVERIFY(!all.empty());
         QVERIFY(std::ranges::all_of(all, [](const Finding &each) { return each.atStake > 0; }));
     }

@@ -1,4 +1,4 @@
-#include "model/analysis/findings.h"
+#include "model/analysis/summary.h"
 #include "model/graph/structure.h"
 #include "model/statistics/latency.h"
 #include "support/files.h"
@@ -15,8 +15,7 @@ constexpr NetworkId first{};
 
 std::vector<Finding> findingsOf(const TracePtr &trace, InferenceRange range = {})
 {
-    const NetworkStatistics statistics = computeStatistics(*trace, first, range);
-    return computeFindings(*trace, {&statistics, 1});
+    return Summary::of(Costs::of(trace, first, range)).findings;
 }
 
 std::optional<Finding> find(const TracePtr &trace, std::string_view kind, InferenceRange range = {})
@@ -126,7 +125,7 @@ private slots:
         Simulation simulation = even();
         QVERIFY(!find(simulation.run(), finding::fallback));
         simulation.layers[4].backend = "CpuRef";
-        simulation.layers[4].attributes = {{"fallback", "Dilation is not supported"}};
+        simulation.layers[4].fallbackReason = "Dilation is not supported";
         simulation.layers[7].backend.reset();
         const auto found = find(simulation.run(), finding::fallback);
         QCOMPARE(found->layers, layers({4}));
@@ -162,15 +161,6 @@ private slots:
         const auto found = find(simulation.run(), finding::backendCopies);
         QCOMPARE(found->layers, layers({1, 3}));
         QCOMPARE(found->atStake, 50 * 12);
-    }
-
-    void copiesOfInputsAndOutputsAreNotInserted()
-    {
-        Simulation simulation = Simulation::chain({5, 100, 5, 100, 5});
-        simulation.capabilities = layersInOrder;
-        for (const std::size_t at : {0, 2, 4})
-            simulation.layers[at].name = "CopyMemGeneric";
-        QCOMPARE(find(simulation.run(), finding::backendCopies)->layers, layers({2}));
     }
 
     void timeInNoLayerIsReportedWhenItIsLarge()
@@ -309,10 +299,10 @@ private slots:
     {
         Simulation simulation = even();
         simulation.factor = [](std::size_t at, std::size_t) { return at == 7 ? 1000 : at % 10 == 5 ? 1.5 : 1; };
-        QCOMPARE(findOutliers((*simulation.run())[first]).size(), 11U);
+        QCOMPARE(Summary::of(Costs::of(simulation.run(), first)).outliers.size(), 11U);
         simulation.noise = 0;
         simulation.factor = [](std::size_t at, std::size_t) { return at == 7 ? 1.01 : 1; };
-        QVERIFY(findOutliers((*simulation.run())[first]).empty());
+        QVERIFY(Summary::of(Costs::of(simulation.run(), first)).outliers.empty());
     }
 
     void outliersAreAFindingOnlyWhenTheyCost()
@@ -326,7 +316,7 @@ private slots:
         const auto found = find(simulation.run(), finding::outliers);
         QCOMPARE(found->headline, "1 of 100 inferences is far slower than the rest");
         QCOMPARE(found->layers, layers({4}));
-        QCOMPARE(findOutliers((*simulation.run())[first]), std::vector{InferenceId{50}});
+        QCOMPARE(Summary::of(Costs::of(simulation.run(), first)).outliers, std::vector{InferenceId{50}});
     }
 
     void realCapturesGetTheFindingsTheyShould()

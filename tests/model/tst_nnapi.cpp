@@ -15,7 +15,7 @@ namespace {
 const std::string runtime = "[NN_LR_PE]ANeuralNetworks";
 
 // The layers that have time, as "LR total/self" in microseconds.
-std::string cells(const Table &table, Phase phase)
+std::string cells(const PhaseGrid &table, Phase phase)
 {
     std::string text;
     for (const StackLayer layer : tableLayers) {
@@ -202,7 +202,8 @@ private slots:
             for (const int thread : {100, 101, 200})
                 addRandomCalls(writer.on(thread / 100 * 100, thread), random, true);
             for (const Run &run : account(*writer.load()).runs) {
-                for (const Table &table : {run.whole, run.warmUp.value_or(Table()), run.benchmark.value_or(Table())}) {
+                for (const PhaseGrid &table :
+                     {run.whole, run.warmUp.value_or(PhaseGrid()), run.benchmark.value_or(PhaseGrid())}) {
                     for (const PhaseTimes &column : table.columns) {
                         Nanoseconds selfSum = 0;
                         for (const StackLayer layer : tableLayers) {
@@ -224,7 +225,7 @@ private slots:
             AtraceWriter writer;
             addRandomCalls(writer, random, false);
             const TracePtr trace = writer.load();
-            const Table table = account(*trace).runs.at(0).whole;
+            const PhaseGrid table = account(*trace).runs.at(0).whole;
             for (const StackLayer layer : tableLayers) {
                 Nanoseconds sum = 0;
                 for (const Phase phase : mainPhases)

@@ -1,5 +1,7 @@
 #include "support/simulation.h"
 
+#include "decoder/armnn/layer_facts.h"
+
 #include <cmath>
 
 namespace layerline::test {
@@ -39,6 +41,9 @@ NetworkId Simulation::addTo(TraceBuilder &builder) const
     for (Layer layer : layers) {
         if (!capabilities.hasEdges)
             layer.inputs.clear();
+        armnn::setName(layer, std::string(layer.name));
+        if (layer.backend)
+            armnn::setBackend(layer, std::string(*layer.backend));
         sites.push_back(builder.addSite(
             {.role = SiteRole::Execution, .network = network, .layer = builder.addLayer(network, std::move(layer))}));
     }

@@ -7,7 +7,8 @@
 
 namespace layerline::test {
 
-// A network whose layers run one after another, for as long as a test says.
+// A network whose layers run one after another, for as long as a test says. Their names and backends mean
+// what they do in Arm NN.
 struct Simulation {
     Capabilities capabilities;
     std::vector<Layer> layers;

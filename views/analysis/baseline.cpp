@@ -1,7 +1,6 @@
 #include "views/analysis/baseline.h"
 
 #include "model/graph/wording.h"
-#include "model/statistics/latency.h"
 #include "model/statistics/robust.h"
 #include "views/kit/strings.h"
 
@@ -28,55 +27,45 @@ GraphColouring colouringOf(const std::shared_ptr<const Comparison> &comparison)
                 shown = row;
             cost += row && row->change != Change::Same ? static_cast<double>(row->cost) : 0;
         }
-        const auto label = [&](const QString &ofOne) {
-            return layers.size() > 1 ? plain(formatChange(scaledTime(1, cost))) : ofOne;
+        const auto label = [&](const std::string &ofOne) {
+            return layers.size() > 1 ? formatChange(scaledTime(1, cost)) : ofOne;
         };
         if (shown && shown->change == Change::Added)
-            return GraphColouring::Value{0.3, label(Baseline::tr("added"))};
+            return GraphColouring::Value{0.3, label("added")};
         if (!shown || !shown->ownRatio)
             return std::nullopt;
         if (shown->change == Change::Same)
-            return GraphColouring::Value{0, shown->pValue ? Baseline::tr("same")
-                                                          : plain(formatRatio(*shown->ownRatio)) + "?"};
+            return GraphColouring::Value{0, shown->pValue ? "same" : formatRatio(*shown->ownRatio) + "?"};
         const double doublings = std::log2(*shown->ownRatio);
         return GraphColouring::Value{std::copysign(std::clamp(std::abs(doublings), 0.45, 1.0), doublings),
-                                     label(plain(formatRatio(*shown->ownRatio)))};
+                                     label(formatRatio(*shown->ownRatio))};
     };
-    return {Baseline::tr("Change"), Baseline::tr("faster"), Baseline::tr("slower"), true, valueOf};
-}
-
-QString rangeText(const ComparedSide &side)
-{
-    const auto rows = side.statistics.range.rowsIn(side.network());
-    return rows.size() == 1 ? Baseline::tr("inference %1").arg(rows.front())
-           : rows.empty()   ? Baseline::tr("the whole capture")
-                            : Baseline::tr("inferences %1 to %2").arg(rows.front()).arg(rows.back());
+    return {"Change", "faster", "slower", true, valueOf};
 }
 
 // `earlier`, which may be null, saves a pass over the baseline each time that the new side grows.
-std::optional<ComparedSide> counterpartIn(const TracePtr &base, const Trace &trace, NetworkId network, bool skipsWarmUp,
-                                          const Comparison *earlier, const std::stop_token &stop)
+std::optional<Costs> counterpartIn(const TracePtr &base, const Trace &trace, NetworkId network,
+                                   const Coverage &coverage, const Comparison *earlier, const std::stop_token &stop)
 {
     const std::optional<NetworkId> partner = matchNetworks(*base, trace)[raw(network)].base;
     if (!partner)
         return std::nullopt;
-    const std::optional<WarmUp> warmUp = skipsWarmUp ? findWarmUp((*base)[*partner]) : std::nullopt;
-    const InferenceRange range{.first = InferenceId{warmUp ? warmUp->count : 0}};
+    const InferenceRange range = coverage.rangeIn(*base, *partner);
     if (earlier && earlier->base.statistics.network == partner && earlier->base.statistics.range == range)
         return earlier->base;
-    return ComparedSide::of(base, *partner, range, stop);
+    return Costs::of(base, *partner, range, stop);
 }
 
 } // namespace
 
-Baseline::Baseline(Session &session, QObject *parent) : QObject(parent), m_session(session)
+Baseline::Baseline(const Uses &state, QObject *parent) : QObject(parent), Uses(state)
 {
-    connect(&session, &Session::wasReset, this, [this] {
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_range.reset();
         forget();
     });
-    for (const auto signal : {&Session::selectionChanged, &Session::statisticsChanged})
-        connect(&session, signal, this, &Baseline::follow);
+    connect(&m_selection, &SelectionState::changed, this, &Baseline::follow);
+    connect(&m_summaries, &Summaries::changed, this, &Baseline::follow);
 }
 
 void Baseline::setCapture(TracePtr trace, const QString &name)
@@ -92,7 +81,7 @@ void Baseline::setRange(InferenceRange range)
 {
     m_capture.reset();
     m_range = range;
-    m_rangeNetwork = *m_session.selection().network;
+    m_rangeNetwork = *m_selection->network;
     forget();
     follow();
 }
@@ -104,23 +93,23 @@ void Baseline::clear()
 
 std::optional<Baseline::Question> Baseline::question() const
 {
-    const Selection &selection = m_session.selection();
+    const Selection &selection = *m_selection;
     if (!isSet() || !selection.network)
         return std::nullopt;
-    const InferenceId first{m_session.skippedInferences()};
+    const InferenceId first = m_document->rangeOf(*selection.network).first;
     InferenceRange range = selection.range.value_or(InferenceRange{.first = first});
     if (m_range && range.first < m_range->end && m_range->first < range.end) {
         // The sides must not share inferences: take what follows the baseline, or else what precedes it.
         range = {.first = m_range->end};
-        if (range.rowsIn(*m_session.network()).empty())
+        if (range.rowsIn(*m_selection.network()).empty())
             range = {first, m_range->first};
     }
-    return Question{*selection.network, range, raw(first) > 0};
+    return Question{*selection.network, range, m_document->coverage};
 }
 
 void Baseline::follow()
 {
-    if (m_range && m_rangeNetwork != m_session.selection().network) {
+    if (m_range && m_rangeNetwork != m_selection->network) {
         m_range.reset();
         forget();
     }
@@ -128,18 +117,18 @@ void Baseline::follow()
     if (m_asked && (!asked || asked->network != m_asked->network))
         forget();
     // New statistics are the sign of new data, at a pace that the machine can keep.
-    if (!asked || (asked == m_asked && m_askedAt == m_session.statistics()))
+    if (!asked || (asked == m_asked && m_askedAt == m_summaries.current()))
         return;
     if (std::exchange(m_asked, asked) != asked)
         m_job.cancel();
-    m_askedAt = m_session.statistics();
+    m_askedAt = m_summaries.current();
     m_job.refresh(
-        [trace = m_session.snapshot(), capture = m_capture, range = m_range, earlier = m_comparison,
+        [trace = m_document->recorded(), capture = m_capture, range = m_range, earlier = m_comparison,
          asked = *asked](const std::stop_token &stop) -> std::shared_ptr<const Comparison> {
-            std::optional<ComparedSide> base =
-                capture ? counterpartIn(capture, *trace, asked.network, asked.skipsWarmUp, earlier.get(), stop)
-                        : ComparedSide::of(trace, asked.network, *range, stop);
-            ComparedSide current = ComparedSide::of(trace, asked.network, asked.range, stop);
+            std::optional<Costs> base =
+                capture ? counterpartIn(capture, *trace, asked.network, asked.coverage, earlier.get(), stop)
+                        : Costs::of(trace, asked.network, *range, stop);
+            Costs current = Costs::of(trace, asked.network, asked.range, stop);
             if (!base || !base->hasTimes() || !current.hasTimes() || stop.stop_requested())
                 return nullptr;
             return std::make_shared<const Comparison>(compare(std::move(*base), std::move(current), stop));
@@ -161,11 +150,9 @@ void Baseline::forget()
 void Baseline::adopt(std::shared_ptr<const Comparison> comparison)
 {
     const bool hadOne = std::exchange(m_comparison, std::move(comparison)) != nullptr;
-    if (hadOne || m_comparison) {
-        m_session.annotate([this](Annotations &annotations) {
-            annotations.graphColouring = m_comparison ? std::optional(colouringOf(m_comparison)) : std::nullopt;
-        });
-    }
+    if (hadOne || m_comparison)
+        m_highlights.set(&Emphasis::graphColouring,
+                         m_comparison ? std::optional(colouringOf(m_comparison)) : std::nullopt);
     emit changed();
 }
 
@@ -173,8 +160,9 @@ QString Baseline::title() const
 {
     if (!m_comparison)
         return {};
-    const QString base = rangeText(m_comparison->base);
-    return tr("Base: %1. New: %2.").arg(m_capture ? m_name + ", " + base : base, rangeText(m_comparison->changed));
+    const QString base = plain(m_comparison->base.coverage());
+    return tr("Base: %1. New: %2.")
+        .arg(m_capture ? m_name + ", " + base : base, plain(m_comparison->changed.coverage()));
 }
 
 QString Baseline::whyNone() const
@@ -182,7 +170,7 @@ QString Baseline::whyNone() const
     if (!isSet())
         return tr("To see what changed, open an earlier capture as the baseline (Ctrl+B), or drag over some inferences "
                   "and make them the baseline (B).");
-    if (!m_session.network())
+    if (!m_selection.network())
         return tr("This capture has no network to compare.");
     if (!m_isAnswered)
         return tr("Comparing…");

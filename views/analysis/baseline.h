@@ -1,18 +1,18 @@
 #pragma once
 
 #include "model/compare/comparison.h"
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 namespace layerline {
 
-// What the session's network is compared with, and the comparison, kept up to date off the UI thread. The new side is
+// What the selected network is compared with, and the comparison, kept up to date off the UI thread. The new side is
 // the selected range if there is one, and otherwise the rest of the capture.
-class Baseline : public QObject
+class Baseline : public QObject, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    Baseline(Session &session, QObject *parent);
+    Baseline(const Uses &state, QObject *parent);
 
     // Another capture stays the baseline when a new one is opened. A range lasts as long as its network is selected.
     void setCapture(TracePtr trace, const QString &name);
@@ -33,7 +33,7 @@ private:
     struct Question {
         NetworkId network{};
         InferenceRange range;
-        bool skipsWarmUp = false;
+        Coverage coverage;
 
         bool operator==(const Question &) const = default;
     };
@@ -43,13 +43,12 @@ private:
     void forget();
     void adopt(std::shared_ptr<const Comparison> comparison);
 
-    Session &m_session;
     TracePtr m_capture;
     QString m_name;
     std::optional<InferenceRange> m_range;
     NetworkId m_rangeNetwork{};
     std::optional<Question> m_asked;
-    StatisticsPtr m_askedAt;
+    SummaryPtr m_askedAt;
     std::shared_ptr<const Comparison> m_comparison;
     bool m_isAnswered = false;
     Job m_job;

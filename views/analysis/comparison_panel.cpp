@@ -1,10 +1,11 @@
 #include "views/analysis/comparison_panel.h"
 
 #include "model/statistics/robust.h"
+#include "model/tables/change_table.h"
 #include "views/analysis/overlaid_histograms.h"
-#include "views/analysis/result_table.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
+#include "views/tables/linked_table.h"
 
 #include <QCheckBox>
 #include <QGridLayout>
@@ -18,7 +19,7 @@ namespace {
 constexpr int waterfallColumn = 7;
 
 // By layer: where its longest execution began, and for how long the layer ran in all.
-std::vector<std::optional<TimeRange>> waterfallOf(const ComparedSide &side, double scale)
+std::vector<std::optional<TimeRange>> waterfallOf(const Costs &side, double scale)
 {
     std::vector<std::optional<TimeRange>> bars(side.graph().layers.size());
     if (!side.typical)
@@ -35,21 +36,12 @@ std::vector<std::optional<TimeRange>> waterfallOf(const ComparedSide &side, doub
 
 } // namespace
 
-ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
-    : Panel(session, tr("Compare")),
+ComparisonPanel::ComparisonPanel(const Uses &state, Baseline &baseline)
+    : Panel(tr("Compare")),
+      Uses(state),
       m_baseline(baseline),
       m_summary(makeLabel()),
-      m_table(new ResultTable(
-          session,
-          {{tr("Layer")},
-           {tr("Status"), false, tr("Slower or faster only if that is significant and matters, without the drift.")},
-           {tr("Base"), true, tr("The median."), "ns"},
-           {tr("New"), true, tr("The median."), "ns"},
-           {tr("Ratio"), true, tr("The new median over the base's.")},
-           {tr("Without drift"), true, tr("The ratio with the change that all layers share taken out.")},
-           {tr("Cost"), true, tr("What the layer adds to an inference, beyond the drift."), "ns"},
-           {tr("Waterfalls: base over new"), false, tr("Where the layer ran in a typical inference."), "ns"}},
-          waterfallColumn)),
+      m_table(new LinkedTable(state, waterfallColumn)),
       m_histograms(new OverlaidHistograms),
       m_withoutDrift(new QCheckBox(tr("Scale base by drift"))),
       m_inRunningOrder(new QCheckBox(tr("Running order")))
@@ -85,7 +77,7 @@ ComparisonPanel::ComparisonPanel(Session &session, Baseline &baseline)
     connect(m_table->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this,
             [this](int column) { m_inRunningOrder->setChecked(column == waterfallColumn); });
     connect(&baseline, &Baseline::changed, this, &ComparisonPanel::invalidate);
-    connect(&session, &Session::selectionChanged, this, [this] {
+    connect(&m_selection, &SelectionState::changed, this, [this] {
         if (isVisible() && m_shown)
             showHistograms();
         else
@@ -106,7 +98,7 @@ void ComparisonPanel::refresh()
     for (QCheckBox *option : {m_inRunningOrder, m_withoutDrift})
         option->setVisible(m_shown != nullptr);
     if (!m_shown) {
-        m_table->setRows({});
+        m_table->setTable({});
         return;
     }
     QStringList sentences;
@@ -121,7 +113,7 @@ void ComparisonPanel::fillTable()
 {
     const auto before = waterfallOf(m_shown->base, baseScale());
     const auto after = waterfallOf(m_shown->changed, 1);
-    std::vector<ResultTable::Row> rows;
+
     m_bars.clear();
     m_barsEnd = 1;
     for (const LayerChange &change : m_shown->layers) {
@@ -129,29 +121,30 @@ void ComparisonPanel::fillTable()
             Bars{change.layer.base ? before[raw(*change.layer.base)] : std::nullopt,
                  change.layer.changed ? after[raw(*change.layer.changed)] : std::nullopt, change.change});
         m_barsEnd = std::max({m_barsEnd, bars.base.value_or(TimeRange{}).end, bars.changed.value_or(TimeRange{}).end});
-
-        const std::vector<std::string> texts = cellsOf(*m_shown, change);
-        const QColor ink = change.change == Change::Slower   ? theme().warning
-                           : change.change == Change::Faster ? theme().change(-1)
-                           : change.change == Change::Same   ? theme().mutedText
-                                                             : theme().text;
-        const std::optional<TimeRange> &bar = bars.changed ? bars.changed : bars.base;
-        rows.push_back({{{plain(texts[0])},
-                         {plain(texts[1]), {}, ink},
-                         timeCell(change.baseMedian),
-                         timeCell(change.changedMedian),
-                         {plain(texts[4]), change.ratio()},
-                         {plain(texts[5]), change.ownRatio, ink},
-                         {plain(texts[6]), static_cast<double>(change.cost), ink},
-                         {{}, bar ? std::optional<double>(bar->begin) : std::nullopt}},
-                        change.layer.changed});
     }
-    m_table->setRows(std::move(rows));
+    Table table = changeTableForPeople(m_shown);
+    const auto startOf = [bars = m_bars](std::size_t row) {
+        const std::optional<TimeRange> &bar = bars[row].changed ? bars[row].changed : bars[row].base;
+        return bar ? Cell(bar->begin) : Cell();
+    };
+    table.columns.push_back(
+        {"bars", "Waterfalls: base over new", Unit::Word, startOf, "Where the layer ran in a typical inference."});
+    if (!m_shown->base.typical && !m_shown->changed.typical)
+        table.columns.pop_back();
+    m_table->setTable(std::move(table), [shown = m_shown](std::size_t row, std::string_view key) {
+        const Change change = shown->layers[row].change;
+        if (key != "verdict" && key != "own_ratio" && key != "cost_ns")
+            return QColor();
+        return change == Change::Slower   ? theme().warning
+               : change == Change::Faster ? theme().change(-1)
+               : change == Change::Same   ? theme().mutedText
+                                          : theme().text;
+    });
 }
 
 void ComparisonPanel::showHistograms()
 {
-    const std::optional<LayerId> layer = session().selection().layer;
+    const std::optional<LayerId> layer = m_selection->layer;
     auto row = std::ranges::find(m_shown->layers, layer, [](const LayerChange &each) { return each.layer.changed; });
     // With no layer selected, the latency; in a capture without inferences, the first layer of the table.
     if (!layer || row == m_shown->layers.end())
@@ -160,11 +153,12 @@ void ComparisonPanel::showHistograms()
     const Match<LayerId> shown = isOfLayer ? row->layer : Match<LayerId>();
     std::array<std::vector<Nanoseconds>, 2> sides;
     if (!isOfLayer || shown.base)
-        sides[0] = m_shown->base.sample(shown.base);
+        sides[0] = sampleTimes(m_shown->base, shown.base);
     if (!isOfLayer || shown.changed)
-        sides[1] = m_shown->changed.sample(shown.changed);
+        sides[1] = sampleTimes(m_shown->changed, shown.changed);
     for (Nanoseconds &value : sides[0])
         value = scaledTime(value, baseScale());
+    m_histograms->setVisible(!sides[0].empty() || !sides[1].empty());
     m_histograms->display(isOfLayer ? plain(m_shown->labelOf(*row)) : tr("Latency"), sides);
 }
 

@@ -8,15 +8,15 @@ class QCheckBox;
 namespace layerline {
 
 class OverlaidHistograms;
-class ResultTable;
+class LinkedTable;
 
 // The table of differences, with the two sides' waterfalls paired row by row, and their histograms overlaid.
-class ComparisonPanel : public Panel
+class ComparisonPanel : public Panel, public Uses<SelectionState>
 {
     Q_OBJECT
 
 public:
-    ComparisonPanel(Session &session, Baseline &baseline);
+    ComparisonPanel(const Uses &state, Baseline &baseline);
 
     using Panel::addTool;
 
@@ -39,7 +39,7 @@ private:
     Baseline &m_baseline;
     std::shared_ptr<const Comparison> m_shown;
     QLabel *m_summary;
-    ResultTable *m_table;
+    LinkedTable *m_table;
     OverlaidHistograms *m_histograms;
     QCheckBox *m_withoutDrift;
     QCheckBox *m_inRunningOrder;

@@ -82,8 +82,9 @@ private:
 
 } // namespace
 
-FindingsPanel::FindingsPanel(Session &session, Insights &insights)
-    : Panel(session, tr("Findings")),
+FindingsPanel::FindingsPanel(const Uses &state, Insights &insights)
+    : Panel(tr("Findings")),
+      Uses(state),
       m_insights(insights),
       m_list(new QListWidget),
       m_warmUp(new QCheckBox(tr("Leave out warm-up")))
@@ -112,9 +113,9 @@ FindingsPanel::FindingsPanel(Session &session, Insights &insights)
     setContent(m_list);
 
     addTool(m_warmUp);
-    connect(m_warmUp, &QCheckBox::clicked, &insights, &Insights::setWarmUpLeftOut);
-    connect(&insights, &Insights::changed, this, &FindingsPanel::invalidate);
-    connect(&session, &Session::traceChanged, this, [this] {
+    connect(m_warmUp, &QCheckBox::clicked, &m_document, &OpenDocument::setLeavesOutWarmUp);
+    connect(&m_summaries, &Summaries::changed, this, &FindingsPanel::invalidate);
+    connect(&m_document, &OpenDocument::changed, this, [this] {
         if (!m_shown)
             invalidate();
     });
@@ -122,12 +123,13 @@ FindingsPanel::FindingsPanel(Session &session, Insights &insights)
 
 void FindingsPanel::choose(int row)
 {
-    m_insights.select(m_shown->findings[row]);
+    const SummaryPtr shown = m_shown; // Selecting may replace it.
+    m_insights.select(shown->findings[row]);
 }
 
 void FindingsPanel::refresh()
 {
-    m_shown = m_insights.result();
+    m_shown = m_summaries.current();
     const auto findings = m_shown ? std::span(m_shown->findings) : std::span<const Finding>();
 
     // The items are kept, so that the scroll position and the chosen row outlast a live update.
@@ -147,13 +149,13 @@ void FindingsPanel::refresh()
     }
     m_list->doItemsLayout();
 
-    setEmptyText(!session().network() ? tr("Findings are about a network, and this capture has none.")
-                 : !m_shown           ? tr("Looking…")
-                 : findings.empty()   ? tr("Nothing stands out in this network.")
-                                      : QString());
+    setEmptyText(!m_selection.network() ? tr("Findings are about a network, and this capture has none.")
+                 : !m_shown             ? tr("Looking…")
+                 : findings.empty()     ? tr("Nothing stands out in this network.")
+                                        : QString());
     setSubtitle(findings.empty() ? QString() : tr("Ranked by the time at stake over the run. Pick one to see it."));
-    m_warmUp->setChecked(m_insights.isWarmUpLeftOut());
-    m_warmUp->setVisible(m_insights.hasWarmUp());
+    m_warmUp->setChecked(m_document->coverage.leavesOutWarmUp);
+    m_warmUp->setVisible(m_warmUp->isChecked() || (m_shown && m_shown->warmUp));
 }
 
 } // namespace layerline

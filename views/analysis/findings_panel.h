@@ -8,12 +8,12 @@ class QListWidget;
 
 namespace layerline {
 
-class FindingsPanel : public Panel
+class FindingsPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_OBJECT
 
 public:
-    FindingsPanel(Session &session, Insights &insights);
+    FindingsPanel(const Uses &state, Insights &insights);
 
 protected:
     void refresh() override;
@@ -22,7 +22,7 @@ private:
     void choose(int row);
 
     Insights &m_insights;
-    std::shared_ptr<const Insights::Result> m_shown;
+    SummaryPtr m_shown;
     QListWidget *m_list;
     QCheckBox *m_warmUp;
 };

@@ -2,14 +2,15 @@
 
 namespace layerline {
 
-HeatMapPanel::HeatMapPanel(Session &session, Insights &insights)
-    : Panel(session, tr("Heat map")), m_insights(insights), m_view(new HeatMapView(session))
+HeatMapPanel::HeatMapPanel(const Uses &state) : Panel(tr("Heat map")), Uses(state), m_view(new HeatMapView(state))
 {
+    needsTimeline = true;
     setContent(m_view);
-    connect(&session, &Session::selectionChanged, this, &HeatMapPanel::invalidate);
-    connect(&insights, &Insights::changed, this, [this] {
+    refreshWith(m_selection);
+    connect(&m_summaries, &Summaries::changed, this, [this] {
         // Even while hidden, the map must not outlive the network whose ids it holds.
-        if (!m_insights.result()) {
+        if (const SummaryPtr now = m_summaries.current();
+            !now || (m_mapped && m_mapped->statistics.network != now->statistics.network)) {
             m_job.cancel();
             m_view->setMap({}, nullptr);
             m_mapped.reset();
@@ -20,22 +21,21 @@ HeatMapPanel::HeatMapPanel(Session &session, Insights &insights)
 
 InferenceRange HeatMapPanel::rangeToShow() const
 {
-    const Selection &selection = session().selection();
+    const Selection &selection = *m_selection;
     // Picking a cell replaces the selected range, but should not pull the map from under the pointer.
     const bool staysZoomed = m_mapped && m_range.end != InferenceRange::open && selection.scope == Scope::Inference &&
                              m_range.contains(*selection.inference);
-    return selection.range.value_or(staysZoomed ? m_range
-                                                : InferenceRange{.first = InferenceId{session().skippedInferences()}});
+    return selection.range.value_or(staysZoomed ? m_range : m_document->rangeOf(*selection.network));
 }
 
 void HeatMapPanel::refresh()
 {
-    const std::shared_ptr<const Insights::Result> &result = m_insights.result();
-    if (!result || result->usual.inferenceCount < 2 || result->usual.layerCost == 0) {
+    const SummaryPtr result = m_summaries.current();
+    if (!result || !result->typical || result->usual.inferenceCount < 2 || result->usual.layerCost == 0) {
         m_mapped.reset();
         setSubtitle({});
-        setEmptyText(session().network() && !result ? tr("Looking…")
-                                                    : tr("The heat map needs several inferences with layers."));
+        setEmptyText(m_selection.network() && !result ? tr("Looking…")
+                                                      : tr("The heat map needs several inferences with layers."));
         return;
     }
     setEmptyText({});
@@ -45,15 +45,16 @@ void HeatMapPanel::refresh()
     m_mapped = result;
     if (std::exchange(m_range, range) != range)
         m_job.cancel();
-    m_job.refresh([trace = session().snapshot(), result,
-                   range](const std::stop_token &stop) { return computeHeatMap(*trace, result->usual, range, stop); },
-                  [this, result](HeatMap map) {
-                      setSubtitle(
-                          tr("Each layer against its own median. ") +
-                          (map.inferenceCount > map.columnCount ? tr("A column shows its slowest. ") : "") +
-                          (m_range.end == InferenceRange::open ? tr("Drag to zoom in.") : tr("Esc shows all.")));
-                      m_view->setMap(std::move(map), result);
-                  });
+    m_job.refresh(
+        [result, range](const std::stop_token &stop) {
+            return computeHeatMap(*result->trace, result->usual, range, stop);
+        },
+        [this, result](HeatMap map) {
+            setSubtitle(tr("Each layer against its own median. ") +
+                        (map.inferenceCount > map.columnCount ? tr("A column shows its slowest. ") : "") +
+                        (m_range.end == InferenceRange::open ? tr("Drag to zoom in.") : tr("Esc shows all.")));
+            m_view->setMap(std::move(map), result);
+        });
 }
 
 } // namespace layerline

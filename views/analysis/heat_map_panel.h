@@ -5,12 +5,12 @@
 
 namespace layerline {
 
-class HeatMapPanel : public Panel
+class HeatMapPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_OBJECT
 
 public:
-    HeatMapPanel(Session &session, Insights &insights);
+    explicit HeatMapPanel(const Uses &state);
 
 protected:
     void refresh() override;
@@ -18,9 +18,8 @@ protected:
 private:
     InferenceRange rangeToShow() const;
 
-    Insights &m_insights;
     HeatMapView *m_view;
-    std::shared_ptr<const Insights::Result> m_mapped;
+    SummaryPtr m_mapped;
     InferenceRange m_range;
     Job m_job;
 };

@@ -24,16 +24,16 @@ std::size_t firstIn(int slot, int slotCount, std::size_t count)
 
 } // namespace
 
-HeatMapView::HeatMapView(Session &session) : m_session(session)
+HeatMapView::HeatMapView(const Uses &state) : Uses(state)
 {
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setAttribute(Qt::WA_OpaquePaintEvent);
-    for (const auto signal : {&Session::selectionChanged, &Session::hoverChanged})
-        connect(&session, signal, this, qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::changed, this, qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::hoverChanged, this, qOverload<>(&QWidget::update));
 }
 
-void HeatMapView::setMap(HeatMap map, std::shared_ptr<const Insights::Result> against)
+void HeatMapView::setMap(HeatMap map, SummaryPtr against)
 {
     m_map = std::move(map);
     m_against = std::move(against);
@@ -109,7 +109,7 @@ std::optional<HeatCell> HeatMapView::cellAt(QPoint position) const
     const auto point = gridPoint(position);
     if (!point)
         return std::nullopt;
-    return hottestCell(m_session.trace(), m_against->usual, inferencesBetween(position.x(), position.x()),
+    return hottestCell(m_document.trace(), m_against->usual, inferencesBetween(position.x(), position.x()),
                        layersAt(point->y()));
 }
 
@@ -137,7 +137,7 @@ void HeatMapView::renderImage()
 
 void HeatMapView::paintLabels(QPainter &painter) const
 {
-    const Graph &graph = *m_session.trace()[m_map.network].graph;
+    const Graph &graph = *m_document.trace()[m_map.network].graph;
     const double lineHeight = painter.fontMetrics().height() - 1;
     const auto label = [&](std::size_t row, const QColor &ink, const QColor &ground) {
         const QRectF box(6, blockAt(0, row).center().y() - lineHeight / 2, area().left() - 12, lineHeight);
@@ -147,10 +147,10 @@ void HeatMapView::paintLabels(QPainter &painter) const
                          painter.fontMetrics().elidedText(plain(labelOf(graph, m_map.layers[row])), Qt::ElideMiddle,
                                                           static_cast<int>(box.width())));
     };
-    const auto &hovered = m_session.hoveredLayer();
+    const auto &hovered = m_selection.hoveredLayer();
     const auto hoveredRow =
         rowOf(hovered && hovered->network == m_map.network ? std::optional(hovered->layer) : std::nullopt);
-    const auto selectedRow = rowOf(m_session.selection().layer);
+    const auto selectedRow = rowOf(m_selection->layer);
     // Lines are set tight only if that names every row.
     const double pitch = area().height() / static_cast<double>(m_map.layers.size());
     const auto step = pitch >= lineHeight - 3 ? 1 : static_cast<std::size_t>(std::ceil(lineHeight / pitch));
@@ -204,7 +204,7 @@ void HeatMapView::paintEvent(QPaintEvent *)
     }
     // The outlines lie outside their cells, which may be one pixel wide.
     painter.setPen(theme().accent);
-    const Selection &selection = m_session.selection();
+    const Selection &selection = *m_selection;
     if (const auto row = rowOf(selection.layer))
         painter.drawRect(
             QRectF(whole.left() - 1, blockAt(0, *row).top() - 1, whole.width() + 1, blockAt(0, *row).height() + 1));
@@ -222,7 +222,7 @@ bool HeatMapView::event(QEvent *event)
     const auto *help = static_cast<QHelpEvent *>(event);
     QString text;
     if (const auto cell = cellAt(help->pos())) {
-        text = tooltip(plain(labelOf(*m_session.trace()[m_map.network].graph, cell->layer)),
+        text = tooltip(plain(labelOf(*m_document.trace()[m_map.network].graph, cell->layer)),
                        {tr("Inference %1: %2").arg(raw(cell->inference)).arg(durationText(cell->time)),
                         tr("%1 its median of %2")
                             .arg(plain(formatRatio(ratioOf(cell->time, cell->median))), durationText(cell->median))});
@@ -245,10 +245,10 @@ void HeatMapView::mouseReleaseEvent(QMouseEvent *)
     if (!pressed || m_map.levels.empty())
         return;
     if (draggedTo) {
-        m_session.selectRange(inferencesBetween(pressed->x(), *draggedTo));
+        m_selection.selectRange(inferencesBetween(pressed->x(), *draggedTo));
     } else if (const auto cell = cellAt(*pressed)) {
-        m_session.selectInference(cell->inference);
-        m_session.selectLayer(cell->layer);
+        m_selection.selectInference(cell->inference);
+        m_selection.selectLayer(cell->layer);
     }
 }
 
@@ -260,12 +260,12 @@ void HeatMapView::mouseMoveEvent(QMouseEvent *event)
         update();
     }
     const auto point = gridPoint(event->pos());
-    m_session.hoverLayer(point ? std::optional(LayerRef{m_map.network, layersAt(point->y()).front()}) : std::nullopt);
+    m_selection.hoverLayer(point ? std::optional(LayerRef{m_map.network, layersAt(point->y()).front()}) : std::nullopt);
 }
 
 void HeatMapView::leaveEvent(QEvent *)
 {
-    m_session.hoverLayer(std::nullopt);
+    m_selection.hoverLayer(std::nullopt);
 }
 
 void HeatMapView::keyPressEvent(QKeyEvent *event)
@@ -276,13 +276,13 @@ void HeatMapView::keyPressEvent(QKeyEvent *event)
                    : std::clamp(isForward ? *from + 1 : std::max<std::size_t>(*from, 1) - 1, first, first + count - 1);
     };
     const int key = m_map.levels.empty() ? 0 : event->key();
-    const Selection &selection = m_session.selection();
+    const Selection &selection = *m_selection;
     if (key == Qt::Key_Up || key == Qt::Key_Down) {
-        m_session.selectLayer(
+        m_selection.selectLayer(
             m_map.layers[stepped(rowOf(selection.layer), key == Qt::Key_Down, 0, m_map.layers.size())]);
     } else if (key == Qt::Key_Left || key == Qt::Key_Right) {
         const auto from = selection.inference ? std::optional<std::size_t>(raw(*selection.inference)) : std::nullopt;
-        m_session.selectInference(
+        m_selection.selectInference(
             toId<InferenceId>(stepped(from, key == Qt::Key_Right, m_map.firstInference, m_map.inferenceCount)));
     } else {
         QWidget::keyPressEvent(event);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/analysis/heat_map.h"
-#include "views/analysis/insights.h"
+#include "views/state/uses.h"
 
 #include <QImage>
 #include <QWidget>
@@ -9,14 +9,14 @@
 namespace layerline {
 
 // Always shows the whole map. Where cells share a pixel the hottest wins, so a frame costs pixels and hides no stall.
-class HeatMapView : public QWidget
+class HeatMapView : public QWidget, public Uses<OpenDocument, SelectionState>
 {
     Q_OBJECT
 
 public:
-    explicit HeatMapView(Session &session);
+    explicit HeatMapView(const Uses &state);
 
-    void setMap(HeatMap map, std::shared_ptr<const Insights::Result> against);
+    void setMap(HeatMap map, SummaryPtr against);
     // At least a pixel in size. Empty for a cell that is not on the map.
     std::optional<QRectF> rectOf(InferenceId inference, LayerId layer) const;
 
@@ -42,9 +42,8 @@ private:
     void paintLabels(QPainter &painter) const;
     void paintFooter(QPainter &painter) const;
 
-    Session &m_session;
     HeatMap m_map;
-    std::shared_ptr<const Insights::Result> m_against;
+    SummaryPtr m_against;
     QImage m_image; // Of gridSize().
     std::optional<QPoint> m_pressed;
     std::optional<int> m_draggedToX;

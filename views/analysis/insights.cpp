@@ -1,124 +1,65 @@
 #include "views/analysis/insights.h"
 
-#include "model/graph/structure.h"
-
 namespace layerline {
-namespace {
 
-std::shared_ptr<const Insights::Result> analyse(const Trace &trace, const NetworkStatistics &statistics,
-                                                const std::stop_token &stop)
+Insights::Insights(const Uses &state, QObject *parent) : QObject(parent), Uses(state)
 {
-    const Network &network = trace[statistics.network];
-    auto result = std::make_shared<Insights::Result>();
-    result->usual = usualTimes(trace, statistics, stop);
-    result->findings = computeFindings(trace, statistics, result->usual, stop);
-    result->warmUp = findWarmUp(network);
-    result->outliers = findOutliers(network, statistics.range);
-    result->slowest = slowestInference(network, statistics.range);
-    if (auto path = findCriticalPath(*network.graph, result->usual.costs))
-        result->criticalPath = std::move(path->layers);
-    return result;
+    connect(&m_summaries, &Summaries::changed, this, &Insights::emphasise);
+    connect(&m_selection, &SelectionState::changed, this, &Insights::emphasise);
 }
 
-} // namespace
-
-Insights::Insights(Session &session, QObject *parent) : QObject(parent), m_session(session)
+void Insights::emphasise()
 {
-    for (const auto signal : {&Session::wasReset, &Session::selectionChanged, &Session::statisticsChanged})
-        connect(&session, signal, this, &Insights::follow);
-    follow();
-}
-
-void Insights::follow()
-{
-    const StatisticsPtr &statistics = m_session.statistics();
-    const bool isKnown = statistics && statistics->network == m_session.selection().network;
-    if (m_analysed && (!isKnown || m_analysed->network != statistics->network)) {
-        m_job.cancel();
-        m_analysed.reset();
-        m_result.reset();
+    if (std::ranges::count(m_findingLayers, m_selection->layer) == 0)
         m_findingLayers.clear();
-        emit changed();
-    }
-    if (!m_findingLayers.empty() && std::ranges::count(m_findingLayers, m_session.selection().layer) == 0) {
-        m_findingLayers.clear();
-        annotate();
-    }
-    if (!isKnown || m_analysed == statistics)
-        return;
-    m_analysed = statistics;
-    m_job.refresh([trace = m_session.snapshot(),
-                   statistics](const std::stop_token &stop) { return analyse(*trace, *statistics, stop); },
-                  [this](std::shared_ptr<const Result> result) { adopt(std::move(result)); });
-}
-
-void Insights::adopt(std::shared_ptr<const Result> result)
-{
-    m_result = std::move(result);
-    annotate();
-    // More data can move the end of the warm-up.
-    if (isWarmUpLeftOut() && m_result->warmUp)
-        setWarmUpLeftOut(true);
-    emit changed();
-}
-
-void Insights::annotate()
-{
-    if (!m_result)
-        return;
-    m_session.annotate([this](Annotations &annotations) {
-        annotations.markedInferences = m_result->outliers;
-        annotations.warmUpInferences = m_result->warmUp ? m_result->warmUp->count : 0;
-        annotations.emphasisedLayers =
-            m_findingLayers.empty() && m_showsCriticalPath ? m_result->criticalPath : m_findingLayers;
-        std::ranges::sort(annotations.emphasisedLayers);
-    });
+    const SummaryPtr summary = m_summaries.current();
+    const bool showsPath = m_findingLayers.empty() && m_showsCriticalPath && summary && summary->criticalPath;
+    if (const std::vector<LayerId> &layers = showsPath ? summary->criticalPath->layers : m_findingLayers;
+        layers != m_highlights->layers)
+        m_highlights.set(&Emphasis::layers, layers);
 }
 
 void Insights::select(const Finding &finding)
 {
     if (const auto &range = finding.inferences; !range)
-        m_session.setScope(Scope::All);
+        m_selection.setScope(Scope::All);
     else if (*range == InferenceRange::only(range->first))
-        m_session.selectInference(range->first);
+        m_selection.selectInference(range->first);
     else
-        m_session.selectRange(*range);
+        m_selection.selectRange(*range);
     if (!finding.layers.empty())
-        m_session.selectLayer(
-            std::ranges::max(finding.layers, {}, [this](LayerId id) { return m_result->usual.cost(id); }));
+        m_selection.selectLayer(
+            std::ranges::max(finding.layers, {}, [this](LayerId id) { return m_summaries.current()->usual.cost(id); }));
     m_findingLayers = finding.layers;
-    annotate();
+    emphasise();
 }
 
 void Insights::stepThroughOutliers(bool isForward)
 {
-    if (!m_result)
+    const SummaryPtr summary = m_summaries.current();
+    if (!summary)
         return;
-    std::vector<InferenceId> outliers = m_result->outliers;
-    std::erase_if(outliers, [this](InferenceId id) { return !m_session.network()->contains(id); });
+    std::vector<InferenceId> outliers = summary->outliers;
+    std::erase_if(outliers, [this](InferenceId id) { return !m_selection.network()->contains(id); });
     if (outliers.empty()) {
-        if (m_result->slowest)
-            m_session.selectInference(*m_result->slowest);
+        if (const std::optional<InferenceId> slowest =
+                slowestInference(*m_selection.network(), summary->statistics.range))
+            m_selection.selectInference(*slowest);
         return;
     }
     if (!isForward)
         std::ranges::reverse(outliers);
-    const std::optional<InferenceId> current = m_session.selection().inference;
+    const std::optional<InferenceId> current = m_selection->inference;
     const auto next = std::ranges::find_if(
         outliers, [&](InferenceId id) { return !current || (isForward ? id > *current : id < *current); });
-    m_session.selectInference(next == outliers.end() ? outliers.front() : *next);
-}
-
-void Insights::setWarmUpLeftOut(bool isLeftOut)
-{
-    m_session.setSkippedInferences(isLeftOut && m_result && m_result->warmUp ? m_result->warmUp->count : 0);
+    m_selection.selectInference(next == outliers.end() ? outliers.front() : *next);
 }
 
 void Insights::setCriticalPathShown(bool isShown)
 {
     m_showsCriticalPath = isShown;
     m_findingLayers.clear();
-    annotate();
+    emphasise();
 }
 
 } // namespace layerline

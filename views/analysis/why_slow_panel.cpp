@@ -2,9 +2,9 @@
 
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
-#include "views/analysis/result_table.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
+#include "views/tables/linked_table.h"
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -12,20 +12,16 @@
 
 namespace layerline {
 
-WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
-    : Panel(session, tr("Why slow")),
-      m_insights(insights),
+WhySlowPanel::WhySlowPanel(const Uses &state, Insights &insights)
+    : Panel(tr("Why slow")),
+      Uses(state),
+
       m_heading(makeLabel({}, "heading")),
       m_cause(makeLabel()),
       m_meanwhile(makeLabel({}, "muted")),
-      m_table(new ResultTable(session,
-                              {{tr("Part")},
-                               {tr("This one"), true, {}, "ns"},
-                               {tr("Median"), true, {}, "ns"},
-                               {tr("Excess"), true, tr("This column adds up to the inference's excess."), "ns"},
-                               {}},
-                              4))
+      m_table(new LinkedTable(state, 4))
 {
+    needsTimeline = true;
     auto *words = new QVBoxLayout;
     words->setContentsMargins(12, 10, 12, 4);
     words->setSpacing(6);
@@ -48,25 +44,22 @@ WhySlowPanel::WhySlowPanel(Session &session, Insights &insights)
 
     addTool("back", tr("Previous outlier"), [&insights] { insights.stepThroughOutliers(false); });
     addTool("forward", tr("Next outlier"), [&insights] { insights.stepThroughOutliers(true); });
-    connect(&insights, &Insights::changed, this, [this] {
-        // Even while hidden: an answer must not arrive for a network that has gone.
-        if (!m_insights.result())
-            m_job.cancel();
-        invalidate();
-    });
-    connect(&session, &Session::selectionChanged, this, &WhySlowPanel::invalidate);
+    // Even while hidden: an answer must not arrive for a network that has gone.
+    connect(&m_selection, &SelectionState::networkChanged, this, [this] { m_job.cancel(); });
+    connect(&m_document, &OpenDocument::wasReset, this, [this] { m_job.cancel(); });
+    refreshWith(m_selection, m_summaries);
 }
 
 void WhySlowPanel::refresh()
 {
-    const std::shared_ptr<const Insights::Result> &result = m_insights.result();
-    const std::optional<InferenceId> inference = session().selection().inference;
+    const SummaryPtr result = m_summaries.current();
+    const std::optional<InferenceId> inference = m_selection->inference;
     if (!result || !inference || result->usual.inferenceCount < 2) {
         m_job.cancel();
         m_shown.reset();
-        m_table->setRows({});
+        m_table->setTable({});
         setSubtitle({});
-        setEmptyText(!session().network() || session().network()->inferences.size() < 2
+        setEmptyText(!m_selection.network() || m_selection.network()->inferences.size() < 2
                          ? tr("It takes several inferences to tell a slow one.")
                          : tr("Pick an inference to see where its time went, or press O for the next outlier."));
         return;
@@ -78,16 +71,16 @@ void WhySlowPanel::refresh()
                     ? tr("Outlier %1 of %2").arg(countText(place - outliers.begin() + 1), countText(outliers.size()))
                     : tr("%1. O steps through them.").arg(countText(outliers.size(), "outlier")));
 
-    m_job.refresh([trace = session().snapshot(), result,
+    m_job.refresh([trace = m_document->trace(), result,
                    id = *inference](const std::stop_token &) { return explainInference(*trace, result->usual, id); },
                   [this](const Explanation &why) { display(why); });
 }
 
 void WhySlowPanel::display(const Explanation &why)
 {
-    const Trace &trace = session().trace();
+    const Trace &trace = m_document.trace();
     const auto isGone = [&](const Bystander &other) { return !trace.spans.contains(other.mainSpan); };
-    if (!session().network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
+    if (!m_selection.network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
         return;
     setEmptyText({});
     const QString against = why.excess() == 0
@@ -100,39 +93,41 @@ void WhySlowPanel::display(const Explanation &why)
     m_cause->setText(plain(describeCause(trace, why)));
     m_meanwhile->setText(plain(describeMeanwhile(trace, why)));
 
-    std::vector<std::pair<Nanoseconds, ResultTable::Row>> parts;
-    const auto add = [&](const QString &name, Nanoseconds excess, std::optional<Nanoseconds> time = {},
-                         std::optional<LayerId> layer = {}) {
-        const auto value = static_cast<double>(excess);
-        parts.emplace_back(
-            excess, ResultTable::Row{{{name},
-                                      timeCell(time),
-                                      timeCell(time ? std::optional(*time - excess) : std::nullopt),
-                                      {.value = value, .wording = [excess] { return plain(formatChange(excess)); }},
-                                      {{}, value}},
-                                     layer});
+    struct Part {
+        std::string name;
+        Nanoseconds excess = 0;
+        std::optional<Nanoseconds> time;
+        std::vector<LayerId> layers;
     };
+    const auto parts = std::make_shared<std::vector<Part>>();
     for (const LayerExcess &part : why.layers)
-        add(plain(labelOf(*session().network()->graph, part.layer)), part.excess(), part.time, part.layer);
-    add(tr("Gaps between layers"), why.gapExcess, why.gap);
+        parts->push_back({labelOf(*m_selection.network()->graph, part.layer), part.excess(), part.time, {part.layer}});
+    parts->push_back({"Gaps between layers", why.gapExcess, why.gap});
     if (why.overlapExcess != 0)
-        add(tr("Change in parallel work"), why.overlapExcess);
-    std::ranges::stable_sort(parts, std::greater(), [](const auto &part) { return part.first; });
-    if (why.cause != Cause::NotSlow && why.cause != Cause::Everything)
-        parts.front().second.cells[3].colour = theme().warning;
+        parts->push_back({"Change in parallel work", why.overlapExcess});
+    std::ranges::stable_sort(*parts, std::greater(), &Part::excess);
     if (why.remainder != 0)
-        add(tr("Medians that do not add up"), why.remainder);
-
-    std::vector<ResultTable::Row> rows;
-    m_excesses.clear();
+        parts->push_back({"Medians that do not add up", why.remainder});
     // A small excess gets small bars.
     m_barRange = {0, std::max<Nanoseconds>(why.median / 10, 1)};
-    for (auto &[excess, row] : parts) {
-        m_excesses.push_back(excess);
-        m_barRange = m_barRange.united({excess, excess});
-        rows.push_back(std::move(row));
-    }
-    m_table->setRows(std::move(rows));
+    for (const Part &part : *parts)
+        m_barRange = m_barRange.united({part.excess, part.excess});
+    const auto of = [&](auto value) {
+        return [parts, value](std::size_t row) -> Cell { return std::invoke(value, (*parts)[row]); };
+    };
+    const bool hasCulprit = why.cause != Cause::NotSlow && why.cause != Cause::Everything;
+    m_table->setTable(
+        {parts->size(),
+         {{"part", "Part", Unit::Text, of(&Part::name)},
+          {"time", "This one", Unit::Time, of(&Part::time)},
+          {"median", "Median", Unit::Time,
+           of([](const Part &part) { return part.time ? Cell(*part.time - part.excess) : Cell(); })},
+          {"excess", "Excess", Unit::TimeChange, of(&Part::excess), "This column adds up to the inference's excess."},
+          {"bar", "", Unit::Id, of(&Part::excess)}},
+         [parts](std::size_t row) { return std::span<const LayerId>((*parts)[row].layers); }},
+        [hasCulprit](std::size_t row, std::string_view key) {
+            return hasCulprit && row == 0 && key == "excess" ? theme().warning : QColor();
+        });
     if (std::exchange(m_shown, why.inference) != why.inference) {
         m_table->fitColumns();
         m_table->scrollToTop();
@@ -144,7 +139,7 @@ void WhySlowPanel::paintBar(QPainter &painter, const QRectF &cell, std::size_t r
     const auto xOf = [&](Nanoseconds excess) {
         return cell.left() + cell.width() * ratioOf(excess - m_barRange.begin, m_barRange.duration());
     };
-    const Nanoseconds excess = m_excesses[row];
+    const Nanoseconds excess = std::get<Nanoseconds>(*m_table->table().columns.back().cell(row));
     painter.fillRect(QRectF(QPointF(xOf(0), cell.top() + 4), QPointF(xOf(excess), cell.bottom() - 4)).normalized(),
                      theme().change(excess > 0 ? 0.7 : -0.7));
     painter.fillRect(QRectF(xOf(0), cell.top(), 1, cell.height()), theme().line);

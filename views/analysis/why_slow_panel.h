@@ -6,15 +6,15 @@
 
 namespace layerline {
 
-class ResultTable;
+class LinkedTable;
 
 // The selected inference's excess over the median, split among its layers and gaps.
-class WhySlowPanel : public Panel
+class WhySlowPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_OBJECT
 
 public:
-    WhySlowPanel(Session &session, Insights &insights);
+    WhySlowPanel(const Uses &state, Insights &insights);
 
 protected:
     void refresh() override;
@@ -23,12 +23,11 @@ private:
     void display(const Explanation &why);
     void paintBar(QPainter &painter, const QRectF &cell, std::size_t row) const;
 
-    Insights &m_insights;
     QLabel *m_heading;
     QLabel *m_cause;
     QLabel *m_meanwhile;
-    ResultTable *m_table;
-    std::vector<Nanoseconds> m_excesses; // By row.
+    LinkedTable *m_table;
+
     TimeRange m_barRange;
     std::optional<InferenceRef> m_shown;
     Job m_job;

@@ -11,8 +11,8 @@
 
 namespace layerline {
 
-DetailsPanel::DetailsPanel(Session &session)
-    : Panel(session, tr("Details")), m_text(new QTextBrowser), m_caption(makeElidingLabel()), m_histogram(new Plot)
+DetailsPanel::DetailsPanel(const Uses &state)
+    : Panel(tr("Details")), Uses(state), m_text(new QTextBrowser), m_caption(makeElidingLabel()), m_histogram(new Plot)
 {
     QWidget *content = makePage(m_text);
 
@@ -36,17 +36,17 @@ DetailsPanel::DetailsPanel(Session &session)
         m_text, &QTextBrowser::anchorClicked, this,
         [this](const QUrl &address) {
             if (const std::size_t link = address.fragment().toUInt(); link < m_details.links.size())
-                Details::Action(m_details.links[link])(this->session());
+                Details::Action(m_details.links[link])(m_selection);
         },
         Qt::QueuedConnection);
-    for (const auto signal : {&Session::selectionChanged, &Session::statisticsChanged, &Session::entitiesChanged})
-        connect(&session, signal, this, &DetailsPanel::invalidate);
-    connect(&session, &Session::revealRequested, this, [this] { m_text->verticalScrollBar()->setValue(0); });
+    refreshWith(m_selection, m_summaries);
+    connect(&m_document, &OpenDocument::entitiesChanged, this, &DetailsPanel::invalidate);
+    connect(&m_selection, &SelectionState::revealRequested, this, [this] { m_text->verticalScrollBar()->setValue(0); });
 }
 
 void DetailsPanel::refresh()
 {
-    const QString before = std::exchange(m_details, describeSelection(session())).html;
+    const QString before = std::exchange(m_details, describeSelection(*this)).html;
     setEmptyText(m_details.html.isEmpty() ? tr("Click a span, a layer or a thread to see all about it.") : QString());
     if (m_details.html != before) {
         const int scrolled = m_text->verticalScrollBar()->value();

@@ -10,12 +10,12 @@ namespace layerline {
 class Plot;
 
 // All that is known of the selection, with a histogram of its durations.
-class DetailsPanel : public Panel
+class DetailsPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_OBJECT
 
 public:
-    explicit DetailsPanel(Session &session);
+    explicit DetailsPanel(const Uses &state);
 
 protected:
     void refresh() override;

@@ -12,32 +12,34 @@ namespace {
 constexpr std::size_t mostListed = 40;
 
 // Its arguments named `markup` are HTML; all others are plain text.
-class DetailsWriter
+class DetailsWriter : Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_DECLARE_TR_FUNCTIONS(DetailsWriter)
 
 public:
-    explicit DetailsWriter(const Session &session)
-        : m_session(session), m_trace(session.trace()), m_selection(session.selection())
+    explicit DetailsWriter(const Uses &state)
+        : Uses(state),
+          m_trace(m_document.trace()),
+          m_costs(m_selection->scope == Scope::Range ? m_summaries.scoped() : m_summaries.current())
     {
     }
 
     Details write()
     {
-        if (m_selection.span)
-            writeSpan(*m_selection.span);
-        else if (m_selection.entity)
-            writeEntity(*m_selection.entity);
-        else if (m_selection.track)
-            writeTrack(*m_selection.track);
-        else if (m_selection.counter)
-            writeCounter(m_trace[*m_selection.counter]);
-        else if (m_selection.layer)
-            writeLayer(*m_selection.layer);
-        else if (m_selection.scope == Scope::Inference)
-            writeSpan((*m_session.network())[*m_selection.inference].span);
-        else if (m_selection.network)
-            writeNetwork(*m_selection.network);
+        if (m_selection->span)
+            writeSpan(*m_selection->span);
+        else if (m_selection->entity)
+            writeEntity(*m_selection->entity);
+        else if (m_selection->track)
+            writeTrack(*m_selection->track);
+        else if (m_selection->counter)
+            writeCounter(m_trace[*m_selection->counter]);
+        else if (m_selection->layer)
+            writeLayer(*m_selection->layer);
+        else if (m_selection->scope == Scope::Inference)
+            writeSpan((*m_selection.network())[*m_selection->inference].span);
+        else if (m_selection->network)
+            writeNetwork(*m_selection->network);
         if (!m_details.html.isEmpty())
             m_details.html += "</table>";
         return std::move(m_details);
@@ -79,21 +81,21 @@ private:
 
     QString layerLink(LayerId layer)
     {
-        return link(plain(graph()[layer].name),
-                    [ref = LayerRef{*m_selection.network, layer}](Session &session) { session.selectLayer(ref); });
+        return link(plain(graph()[layer].name), [ref = LayerRef{*m_selection->network, layer}](
+                                                    SelectionState &selection) { selection.selectLayer(ref); });
     }
 
     QString spanLink(const QString &text, SpanId span)
     {
-        return link(text, [span](Session &session) { session.selectSpan(span); });
+        return link(text, [span](SelectionState &selection) { selection.selectSpan(span); });
     }
 
-    const Graph &graph() const { return *m_session.network()->graph; }
+    const Graph &graph() const { return *m_selection.network()->graph; }
 
     // An index may be a snapshot behind, and not hold the span yet.
     const EntityIndex *indexFor(std::optional<SpanId> span) const
     {
-        const EntityIndex *index = m_session.entities().get();
+        const EntityIndex *index = m_document.entities().get();
         return index && (!span || index->trace().spans.contains(*span)) ? index : nullptr;
     }
 
@@ -107,36 +109,29 @@ private:
 
     void timeRows(const QString &name, Nanoseconds time)
     {
-        rawRow(muted(name), exactText(time - m_session.origin()) + "<br>" + muted(tr("clock %1\u00a0ns").arg(time)));
+        rawRow(muted(name), exactText(time - m_document.origin()) + "<br>" + muted(tr("clock %1\u00a0ns").arg(time)));
     }
 
-    void statisticsRows(const QString &heading, const Distribution &times)
+    void statisticsRows(const Distribution &times)
     {
-        section(heading);
+        section(tr("In %1").arg(plain(m_costs->coverage())));
         if (times.count == 1) {
             row(tr("Its one run"), durationText(times.total));
             return;
         }
-        row(tr("Median"), durationText(times.median));
-        row(tr("p95, p99"), durationText(times.p95) + ", " + durationText(times.p99));
-        row(tr("Min, max"), durationText(times.min) + ", " + durationText(times.max));
-        row(tr("Mean"), durationText(times.mean) + " ± " + durationText(times.deviation));
+        if (times.median)
+            row(tr("Median"), durationText(*times.median));
+        if (times.p95)
+            row(times.p99 ? tr("p95, p99") : tr("p95"),
+                durationText(*times.p95) + (times.p99 ? ", " + durationText(*times.p99) : ""));
+        if (times.min && times.max)
+            row(tr("Min, max"), durationText(*times.min) + ", " + durationText(*times.max));
+        row(tr("Mean"), durationText(times.mean) + (times.deviation ? " ± " + durationText(*times.deviation) : ""));
         row(tr("Total"), tr("%1 in %2").arg(durationText(times.total), countText(times.count, "run")));
-        m_details.distribution = times;
+        m_details.distribution = graph().hasTimeline ? std::optional(times) : std::nullopt;
     }
 
-    // A single inference has no distribution worth showing, so it is seen against them all.
-    const NetworkStatistics *statistics() const
-    {
-        return (m_selection.scope == Scope::Range ? m_session.scopedStatistics() : m_session.statistics()).get();
-    }
-
-    QString statisticsHeading() const
-    {
-        if (m_selection.scope == Scope::Inference)
-            return tr("In all inferences");
-        return tr("In %1").arg(m_session.scopeText());
-    }
+    const NetworkStatistics *statistics() const { return m_costs ? &m_costs->statistics : nullptr; }
 
     void runRows(SpanId id)
     {
@@ -148,8 +143,8 @@ private:
             timeRows(span.state == SpanState::Instant ? tr("Time") : tr("Start"), span.time.begin);
         if (span.state == SpanState::Complete)
             timeRows(tr("End"), span.time.end);
-        rawRow(muted(tr("Thread")),
-               link(plain(m_trace.title(span.track)), [span](Session &session) { session.selectTrack(span.track); }));
+        rawRow(muted(tr("Thread")), link(plain(m_trace.title(span.track)),
+                                         [span](SelectionState &selection) { selection.selectTrack(span.track); }));
         if (hasDuration(span.state) && m_trace[span.site].role != SiteRole::Detail)
             m_details.marked = span.time.duration();
     }
@@ -163,8 +158,9 @@ private:
         row(tr("Entity"), QString::number(raw(guids->entity)));
         const EntityIndex *index = indexFor(id);
         if (const std::optional<EntityRef> workload = index ? index->workloadOf(id) : std::nullopt) {
-            rawRow(muted(tr("Workload")), link(QString::number(raw(workload->key.guid)),
-                                               [workload](Session &session) { session.selectEntity(*workload); }));
+            rawRow(muted(tr("Workload")),
+                   link(QString::number(raw(workload->key.guid)),
+                        [workload](SelectionState &selection) { selection.selectEntity(*workload); }));
         }
         if (guids->endTrack)
             row(tr("Ended on"), plain(m_trace.title(*guids->endTrack)));
@@ -194,9 +190,9 @@ private:
 
         if (site.role == SiteRole::Inference && inference)
             latencyRows();
-        if (m_selection.layer) {
-            layerStatisticsRows(*m_selection.layer);
-            layerRows(*m_selection.layer);
+        if (m_selection->layer) {
+            layerStatisticsRows(*m_selection->layer);
+            layerRows(*m_selection->layer);
         }
         identityRows(id);
     }
@@ -205,13 +201,13 @@ private:
     {
         if (!statistics() || !statistics()->latency)
             return;
-        statisticsRows(statisticsHeading(), *statistics()->latency);
+        statisticsRows(*statistics()->latency);
         m_details.distributionTitle = tr("Latency");
-        if (statistics()->latency->count == 1)
+        if (statistics()->latency->count == 1 || !graph().hasTimeline)
             return;
-        rawRow({}, link(tr("Go to the slowest"), [range = statistics()->range](Session &session) {
-                   if (const auto slowest = slowestInference(*session.network(), range))
-                       session.selectInference(*slowest);
+        rawRow({}, link(tr("Go to the slowest"), [range = statistics()->range](SelectionState &selection) {
+                   if (const auto slowest = slowestInference(*selection.network(), range))
+                       selection.selectInference(*slowest);
                }));
     }
 
@@ -219,15 +215,18 @@ private:
     {
         const LayerStatistics *found = statistics() ? &(*statistics())[id] : nullptr;
         if (!found || !found->durations) {
-            row(tr("Runs"), found ? tr("None completed") : "…");
+            row(tr("Runs"),
+                found ? graph()[id].parent ? tr("Not timed apart from its container") : tr("None completed") : "…");
             return;
         }
-        statisticsRows(statisticsHeading(), *found->durations);
+        statisticsRows(*found->durations);
         m_details.distributionTitle = tr("Duration");
+        if (found->self != found->total())
+            row(tr("Self time"), durationText(found->self));
         row(tr("Share of time"), percentText(statistics()->share(id)));
         if (const std::optional<double> rate = macRate(graph()[id], *found))
             row(tr("MACs/s"), quantityText(*rate));
-        if (found->durations->count > 1)
+        if (found->slowest && found->durations->count > 1)
             rawRow({}, spanLink(tr("Go to the slowest"), *found->slowest));
     }
 
@@ -238,6 +237,11 @@ private:
             return;
         section(tr("Layer"));
         row(tr("Backend"), layer.backend ? plain(*layer.backend) : tr("None: it never had a workload"));
+        if (layer.fallbackReason)
+            row(tr("Fell back"),
+                layer.fallbackReason->empty() ? tr("The file does not say why") : plain(*layer.fallbackReason));
+        if (layer.parent)
+            rawRow(muted(tr("Inside")), layerLink(*layer.parent));
         if (const std::optional<Operation> &operation = layer.operation) {
             if (!operation->type.empty())
                 row(tr("Operator"), plain(operation->type));
@@ -272,11 +276,11 @@ private:
 
     void writeLayer(LayerId id)
     {
-        title(plain(graph()[id].name), tr("Layer of %1").arg(plain(m_trace.title(*m_selection.network))));
+        title(plain(graph()[id].name), tr("Layer of %1").arg(plain(m_trace.title(*m_selection->network))));
         layerStatisticsRows(id);
         layerRows(id);
-        if (const std::optional<SpanId> span = m_session.focusSpan()) {
-            section(tr("In inference %1").arg(raw(*m_selection.inference)));
+        if (const std::optional<SpanId> span = m_selection.focusSpan()) {
+            section(tr("In inference %1").arg(raw(*m_selection->inference)));
             runRows(*span);
         }
     }
@@ -284,25 +288,22 @@ private:
     void writeNetwork(NetworkId id)
     {
         const Network &network = m_trace[id];
-        const bool hasLayers = graph().hasLayers;
-        QString sizes = countText(graph().layers.size(), hasLayers ? "layer" : "span name");
-        if (hasLayers || !network.inferences.empty())
+        QString sizes = countText(graph().layers.size(), graph().noun());
+        if ((graph().hasLayers && graph().hasTimeline) || !network.inferences.empty())
             sizes += " · " + countText(network.inferences.size(), "inference");
         title(plain(m_trace.title(id)), sizes);
-        // Span names are of the whole capture, and say nothing about its inferences.
-        const bool ranksLayers = hasLayers || network.inferences.empty();
-        if (const NetworkStatistics *found = statistics(); found && found->layerTotal > 0 && ranksLayers) {
+        if (m_costs && m_costs->statistics.layerTotal > 0) {
             constexpr std::size_t heaviestCount = 5;
-            const std::vector<LayerId> layers = found->heaviestFirst();
+            const std::vector<CostGroup> layers = m_costs->groups(Grouping::None);
             section(tr("Where the time goes"));
-            for (const LayerId layer : layers | std::views::take(heaviestCount))
+            for (const CostGroup &layer : layers | std::views::take(heaviestCount))
                 m_details.html += "<tr><td colspan='2'><table cellspacing='0'><tr><td width='48'>" +
-                                  percentText(found->share(layer)).toHtmlEscaped() + "</td><td>" + layerLink(layer) +
-                                  "</td></tr></table></td></tr>";
+                                  percentText(m_costs->shareOf(layer.totals)).toHtmlEscaped() + "</td><td>" +
+                                  layerLink(layer.layers[0]) + "</td></tr></table></td></tr>";
         }
         latencyRows();
-        if (m_selection.inference)
-            m_details.marked = network[*m_selection.inference].latency;
+        if (m_selection->inference)
+            m_details.marked = network[*m_selection->inference].latency;
         if (!m_trace[network.info.process].attributes.empty() || network.info.loadedAt || network.info.guid)
             section(plain(m_trace.title(network.info.process)));
         attributeRows(m_trace[network.info.process].attributes);
@@ -328,14 +329,16 @@ private:
               plain(findAttribute(attributes, "type")));
         row(tr("GUID"), QString::number(raw(entity.key.guid)));
         attributeRows(attributes, {"name", "type"});
-        if (m_selection.layer)
-            rawRow(muted(tr("Layer")), layerLink(*m_selection.layer));
+        if (m_selection->layer)
+            rawRow(muted(tr("Layer")), layerLink(*m_selection->layer));
         const std::vector<EntityLink> links = index->factLinks(entity.key);
         const std::array kinds{tr("Connects to"), tr("Child"), tr("Execution"), tr("Uses data of"), tr("Waits for")};
         for (const EntityLink &other : links | std::views::take(mostListed)) {
             rawRow(muted(kinds[raw(other.kind)]),
-                   link(tr("Entity %1").arg(raw(other.other)), [key = EntityKey{entity.key.process, other.other}](
-                                                                   Session &session) { session.selectEntity({key}); }));
+                   link(tr("Entity %1").arg(raw(other.other)),
+                        [key = EntityKey{entity.key.process, other.other}](SelectionState &selection) {
+                            selection.selectEntity({key});
+                        }));
         }
         const std::vector<EntityEvent> events = index->eventsOf(entity);
         if (!events.empty())
@@ -379,17 +382,16 @@ private:
             row(tr("Sum"), value(counter.sum()));
     }
 
-    const Session &m_session;
     const Trace &m_trace;
-    const Selection &m_selection;
+    CostsPtr m_costs; // A single inference has no distribution worth showing, so it is seen against them all.
     Details m_details;
 };
 
 } // namespace
 
-Details describeSelection(const Session &session)
+Details describeSelection(const Uses<OpenDocument, SelectionState, Summaries> &state)
 {
-    return DetailsWriter(session).write();
+    return DetailsWriter(state).write();
 }
 
 } // namespace layerline

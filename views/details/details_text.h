@@ -1,12 +1,12 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 namespace layerline {
 
 // What the details panel says of a selection.
 struct Details {
-    using Action = std::function<void(Session &)>;
+    using Action = std::function<void(SelectionState &)>;
 
     QString html;
     std::vector<Action> links; // A link's address is its position here, so no text from a trace is ever one.
@@ -15,6 +15,6 @@ struct Details {
     QString distributionTitle;
 };
 
-Details describeSelection(const Session &session);
+Details describeSelection(const Uses<OpenDocument, SelectionState, Summaries> &state);
 
 } // namespace layerline

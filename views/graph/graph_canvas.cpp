@@ -1,5 +1,7 @@
 #include "views/graph/graph_canvas.h"
 
+#include "views/graph/screen_canvas.h"
+#include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
 #include <QApplication>
@@ -18,14 +20,14 @@ constexpr double smallestReadableScale = 0.75;
 
 } // namespace
 
-GraphCanvas::GraphCanvas(Session &session) : m_session(session)
+GraphCanvas::GraphCanvas(const Uses &state) : Uses(state)
 {
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(160, 80);
-    for (const auto signal : {&Session::selectionChanged, &Session::hoverChanged})
-        connect(&session, signal, this, qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::changed, this, qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::hoverChanged, this, qOverload<>(&QWidget::update));
 }
 
 void GraphCanvas::setPicture(std::shared_ptr<const GraphPicture> picture)
@@ -38,14 +40,23 @@ void GraphCanvas::setPicture(std::shared_ptr<const GraphPicture> picture)
     m_isFittedToWidth = m_isFittedToWidth || isNew;
     if (m_isFittedToWidth)
         fitWidth();
-    const auto spineOf = [](const GraphPicture &of) { return of.rectOf(of.layout.nodeOfLayer.front()).center().x(); };
+    const auto spineOf = [](const GraphPicture &of) {
+        return of.boxOf(of.layout.nodeOfLayer.front()).x + GraphLayout::nodeWidth / 2;
+    };
     centreOn(isNew ? QPointF(spineOf(*m_picture), 0) : m_centre + QPointF(spineOf(*m_picture) - spineOf(*before), 0));
 }
 
 void GraphCanvas::setColouring(const std::optional<GraphColouring> &colouring)
 {
-    if (m_picture)
-        m_painter.emplace(m_session, *m_picture, colouring);
+    if (m_picture) {
+        GraphPainter::Marks marks{m_highlights->layers};
+        for (const LayerRef match : m_highlights->searchMatches) {
+            std::vector<LayerId> &matches = marks.matches ? *marks.matches : marks.matches.emplace();
+            if (match.network == m_picture->network)
+                matches.push_back(match.layer);
+        }
+        m_painter.emplace(*m_picture, colouring, marks, theme().isDark);
+    }
     m_thumbnail = {};
     update();
 }
@@ -53,7 +64,7 @@ void GraphCanvas::setColouring(const std::optional<GraphColouring> &colouring)
 QRect GraphCanvas::graphArea() const
 {
     const int legendLines = m_picture && !m_picture->graph->hasEdges ? 2 : 1;
-    return rect().adjusted(0, 0, -minimapWidth, -legendLines * fontMetrics().height() - 8);
+    return rect().adjusted(0, 0, -minimapWidth, -legendLines * static_cast<int>(GraphPainter::legendLineHeight) - 6);
 }
 
 QRect GraphCanvas::minimapRect() const
@@ -71,17 +82,23 @@ QTransform GraphCanvas::transform() const
     return {m_scale, 0, 0, m_scale, std::round(offset.x()) + 0.5, std::round(offset.y()) + 0.5};
 }
 
+QRectF GraphCanvas::rectOfNode(std::size_t node) const
+{
+    return toQt(m_picture->boxOf(node));
+}
+
 QRectF GraphCanvas::rectOf(LayerId layer) const
 {
     const std::optional<std::size_t> node = m_picture ? m_picture->nodeOf(layer) : std::nullopt;
-    return node ? transform().mapRect(m_picture->rectOf(*node)) : QRectF();
+    return node ? transform().mapRect(rectOfNode(*node)) : QRectF();
 }
 
 std::optional<std::size_t> GraphCanvas::nodeAt(QPointF position) const
 {
     if (!m_painter || !graphArea().contains(position.toPoint()))
         return std::nullopt;
-    return m_picture->nodeAt(transform().inverted().map(position));
+    const QPointF point = transform().inverted().map(position);
+    return m_picture->nodeAt({point.x(), point.y()});
 }
 
 // Keeps the graph in view: centred along an axis where it fits, and otherwise with no empty space beyond its ends.
@@ -137,12 +154,12 @@ void GraphCanvas::reveal(LayerId layer)
         return;
     if (!QRectF(graphArea()).contains(rectOf(layer))) {
         // Sideways it centres the rows around the node, as far as that leaves the node in view.
-        const QRectF own = m_picture->rectOf(*node);
+        const QRectF own = rectOfNode(*node);
         const QSizeF half = (QSizeF(graphArea().size()) / 2 - QSizeF(margin, margin)) / m_scale;
         QRectF around = own;
         for (std::size_t other = 0; other < m_picture->layout.nodes.size(); ++other) {
-            if (std::abs(m_picture->rectOf(other).top() - own.top()) < half.height())
-                around |= m_picture->rectOf(other);
+            if (std::abs(rectOfNode(other).top() - own.top()) < half.height())
+                around |= rectOfNode(other);
         }
         const double leeway = std::max(0.0, half.width() - own.width() / 2);
         centreOn(own.center() + QPointF(std::clamp(around.center().x() - own.center().x(), -leeway, leeway), 0));
@@ -175,17 +192,72 @@ void GraphCanvas::paintEvent(QPaintEvent *)
     painter.save();
     painter.setClipRect(graphArea());
     painter.setTransform(transform());
-    m_painter->paint(painter, transform().inverted().mapRect(QRectF(graphArea())), m_scale);
+    painter.setRenderHint(QPainter::Antialiasing, m_scale >= 0.24);
+    const std::optional<LayerRef> &hovered = m_selection.hoveredLayer();
+    m_painter->selectedNode = m_picture->nodeOf(m_selection->layer);
+    m_painter->hoveredNode =
+        hovered && hovered->network == m_picture->network ? m_picture->nodeOf(hovered->layer) : std::nullopt;
+    ScreenCanvas canvas(painter);
+    const QRectF visible = transform().inverted().mapRect(QRectF(graphArea()));
+    m_painter->paint(canvas, {visible.x(), visible.y(), visible.width(), visible.height()}, m_scale);
     painter.restore();
     paintMinimap(painter);
-    m_painter->paintLegend(painter, QRect(QPoint(0, graphArea().bottom() + 1), rect().bottomRight()));
+    painter.fillRect(0, graphArea().bottom() + 1, width(), 1, theme().line);
+    m_painter->paintLegend(canvas, {10, graphArea().bottom() + 4.0, width() - 12.0});
+}
+
+void GraphCanvas::drawThumbnail(QSize size)
+{
+    m_thumbnail = QPixmap(size * devicePixelRatioF());
+    m_thumbnail.setDevicePixelRatio(devicePixelRatioF());
+    m_thumbnail.fill(Qt::transparent);
+    QPainter painter(&m_thumbnail);
+    const QTransform shrink =
+        QTransform::fromScale(size.width() / m_picture->layout.width, size.height() / m_picture->layout.height);
+    // The strongest go on top, where a pixel holds many nodes.
+    std::vector<std::pair<double, std::size_t>> byLevel(m_picture->layout.nodes.size());
+    for (std::size_t node = 0; node < byLevel.size(); ++node)
+        byLevel[node] = {m_painter->lookOf(node).value ? std::abs(m_painter->lookOf(node).value->level) : 0, node};
+    std::ranges::sort(byLevel);
+    for (const auto &[level, node] : byLevel) {
+        const QRectF rect = shrink.mapRect(rectOfNode(node));
+        const GraphPainter::NodeLook &look = m_painter->lookOf(node);
+        painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({1, 1})),
+                         look.isMatch ? theme().accent : blend(look.fill, theme().mutedText, 0.3 * (1 - level)));
+    }
+}
+
+QString GraphCanvas::tooltipOf(std::size_t node) const
+{
+    constexpr qsizetype mostLines = 12;
+    const LayoutNode &laidOut = m_picture->layout.nodes[node];
+    const GraphPainter::NodeLook &look = m_painter->lookOf(node);
+    QStringList lines;
+    if (look.value)
+        lines << plain(m_painter->colouring()->title + ": " + look.value->label);
+    if (laidOut.group) {
+        lines << tr("%1. Double-click to unfold.").arg(countText(laidOut.layers.size(), "layer"));
+    } else if (const CostsPtr costs = m_summaries.scoped()) {
+        const auto &times = costs->statistics[laidOut.layers.front()].durations;
+        lines << (times ? tr("Typically %1, in %2")
+                              .arg(durationText(times->typical()), countText(times->count, "execution"))
+                        : tr("It has no time of its own"));
+    }
+    if (look.backend)
+        lines << plain(*look.backend->backend);
+    for (const LayoutEdge &edge : m_picture->layout.edges) {
+        if (edge.isStub && (edge.from == node || edge.to == node) && lines.size() < mostLines)
+            lines << (edge.from == node ? tr("Far edge to %1") : tr("Far edge from %1"))
+                         .arg(plain(m_picture->titleOf(edge.from == node ? edge.to : edge.from)));
+    }
+    return tooltip(plain(m_picture->titleOf(node)), lines);
 }
 
 void GraphCanvas::paintMinimap(QPainter &painter)
 {
     const QRect map = minimapRect();
     if (m_thumbnail.isNull())
-        m_thumbnail = m_painter->thumbnail(map.size(), devicePixelRatioF());
+        drawThumbnail(map.size());
     painter.fillRect(QRect(graphArea().right() + 1, 0, minimapWidth, graphArea().height()), theme().raised);
     painter.drawPixmap(map.topLeft(), m_thumbnail);
     const QTransform toMap(map.width() / m_picture->layout.width, 0, 0, map.height() / m_picture->layout.height,
@@ -196,15 +268,15 @@ void GraphCanvas::paintMinimap(QPainter &painter)
     painter.setPen(theme().accent);
     painter.setBrush(withAlpha(theme().accent, 0.08));
     painter.drawRect(frame.toRect());
-    if (const auto node = m_picture->nodeOf(m_session.selection().layer))
-        painter.fillRect(toMap.mapRect(m_picture->rectOf(*node)).adjusted(-1, -1, 1, 1), theme().accent);
+    if (const auto node = m_picture->nodeOf(m_selection->layer))
+        painter.fillRect(toMap.mapRect(rectOfNode(*node)).adjusted(-1, -1, 1, 1), theme().accent);
 }
 
 void GraphCanvas::selectNode(std::size_t node)
 {
     // A folded node stands for its heaviest layer.
-    const auto heat = [&](LayerId layer) { return m_session.heatOf({m_picture->network, layer}); };
-    m_session.selectLayer({m_picture->network, std::ranges::max(m_picture->layout.nodes[node].layers, {}, heat)});
+    const auto heat = [&](LayerId layer) { return m_summaries.heatOf({m_picture->network, layer}); };
+    m_selection.selectLayer({m_picture->network, std::ranges::max(m_picture->layout.nodes[node].layers, {}, heat)});
 }
 
 void GraphCanvas::mousePressEvent(QMouseEvent *event)
@@ -231,7 +303,7 @@ void GraphCanvas::mouseMoveEvent(QMouseEvent *event)
     } else {
         const std::optional<std::size_t> node = nodeAt(position);
         setCursor(node ? Qt::PointingHandCursor : Qt::ArrowCursor);
-        m_session.hoverLayer(
+        m_selection.hoverLayer(
             node ? std::optional(LayerRef{m_picture->network, m_picture->layout.nodes[*node].layers.front()})
                  : std::nullopt);
     }
@@ -261,10 +333,10 @@ void GraphCanvas::wheelEvent(QWheelEvent *event)
 
 std::optional<std::size_t> GraphCanvas::neighbour(std::size_t node, int key) const
 {
-    const QPointF from = m_picture->rectOf(node).center();
+    const QPointF from = rectOfNode(node).center();
     std::optional<std::size_t> best;
     const auto consider = [&](std::size_t other) {
-        const auto distance = [&](std::size_t to) { return (m_picture->rectOf(to).center() - from).manhattanLength(); };
+        const auto distance = [&](std::size_t to) { return (rectOfNode(to).center() - from).manhattanLength(); };
         best = !best || distance(other) < distance(*best) ? other : best;
     };
     for (const LayoutEdge &edge : m_picture->layout.edges) {
@@ -274,7 +346,7 @@ std::optional<std::size_t> GraphCanvas::neighbour(std::size_t node, int key) con
             consider(edge.from);
     }
     for (std::size_t other = 0; other < m_picture->layout.nodes.size(); ++other) {
-        const QPointF step = m_picture->rectOf(other).center() - from;
+        const QPointF step = rectOfNode(other).center() - from;
         if (step.y() == 0 && ((key == Qt::Key_Left && step.x() < 0) || (key == Qt::Key_Right && step.x() > 0)))
             consider(other);
     }
@@ -284,13 +356,12 @@ std::optional<std::size_t> GraphCanvas::neighbour(std::size_t node, int key) con
 void GraphCanvas::keyPressEvent(QKeyEvent *event)
 {
     const int key = event->key();
-    const std::optional<std::size_t> current =
-        m_picture ? m_picture->nodeOf(m_session.selection().layer) : std::nullopt;
+    const std::optional<std::size_t> current = m_picture ? m_picture->nodeOf(m_selection->layer) : std::nullopt;
     if (m_picture && key >= Qt::Key_Left && key <= Qt::Key_Down) {
         if (const std::optional<std::size_t> next = current ? neighbour(*current, key) : 0)
             selectNode(*next);
     } else if (key == Qt::Key_Space && current) {
-        emit foldToggled(*m_session.selection().layer);
+        emit foldToggled(*m_selection->layer);
     } else if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
         zoomBy(key == Qt::Key_Minus ? 0.8 : 1.25);
     } else {
@@ -301,11 +372,11 @@ void GraphCanvas::keyPressEvent(QKeyEvent *event)
 bool GraphCanvas::event(QEvent *event)
 {
     if (event->type() == QEvent::Leave)
-        m_session.hoverLayer(std::nullopt);
+        m_selection.hoverLayer(std::nullopt);
     if (event->type() == QEvent::ToolTip) {
         const auto *help = static_cast<QHelpEvent *>(event);
         const std::optional<std::size_t> node = nodeAt(help->pos());
-        QToolTip::showText(help->globalPos(), node ? m_painter->tooltipOf(*node) : QString(), this);
+        QToolTip::showText(help->globalPos(), node ? tooltipOf(*node) : QString(), this);
         return true;
     }
     if (event->type() == QEvent::NativeGesture) {

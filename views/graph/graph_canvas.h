@@ -1,18 +1,19 @@
 #pragma once
 
-#include "views/graph/graph_painter.h"
+#include "model/graph/painter.h"
+#include "views/state/uses.h"
 
 #include <QWidget>
 
 namespace layerline {
 
 // Shows a laid-out graph with its legend and minimap, and turns clicks and keys into selection, panning and zoom.
-class GraphCanvas : public QWidget
+class GraphCanvas : public QWidget, public Uses<SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit GraphCanvas(Session &session);
+    explicit GraphCanvas(const Uses &state);
 
     // Keeps the view where it is when the picture is of the same network.
     void setPicture(std::shared_ptr<const GraphPicture> picture);
@@ -52,9 +53,11 @@ private:
     void centreOn(QPointF point);
     void selectNode(std::size_t node);
     std::optional<std::size_t> neighbour(std::size_t node, int key) const;
+    QRectF rectOfNode(std::size_t node) const;
+    QString tooltipOf(std::size_t node) const;
+    void drawThumbnail(QSize size);
     void paintMinimap(QPainter &painter);
 
-    Session &m_session;
     std::shared_ptr<const GraphPicture> m_picture;
     std::optional<GraphPainter> m_painter;
     QPixmap m_thumbnail;

@@ -1,13 +1,14 @@
 #include "views/graph/graph_panel.h"
 
-#include "views/graph/colourings.h"
+#include "model/graph/colouring.h"
+#include "views/kit/strings.h"
 
 #include <QComboBox>
 
 namespace layerline {
 
-GraphPanel::GraphPanel(Session &session)
-    : Panel(session, tr("Graph")), m_canvas(new GraphCanvas(session)), m_colouringChoice(new QComboBox)
+GraphPanel::GraphPanel(const Uses &state)
+    : Panel(tr("Graph")), Uses(state), m_canvas(new GraphCanvas(state)), m_colouringChoice(new QComboBox)
 {
     setContent(m_canvas);
     m_colouringChoice->setAccessibleName(tr("Fill the nodes by"));
@@ -18,40 +19,38 @@ GraphPanel::GraphPanel(Session &session)
     addTool("zoom-in", tr("Zoom the graph in"), [this] { m_canvas->zoomBy(1.25); });
     addTool("fit", tr("Fit the whole graph"), [this] { m_canvas->fitAll(); });
 
-    for (const auto signal : {&Session::traceChanged, &Session::statisticsChanged, &Session::decorationChanged})
-        connect(&session, signal, this, &GraphPanel::invalidate);
-    connect(&session, &Session::wasReset, this, [this] {
+    refreshWith(m_document, m_summaries, m_highlights);
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_layoutJob.cancel();
         m_canvas->setPicture(nullptr);
         m_network.reset();
     });
-    connect(&session, &Session::revealRequested, this, &GraphPanel::revealSelection);
+    connect(&m_selection, &SelectionState::revealRequested, this, &GraphPanel::revealSelection);
     connect(m_colouringChoice, &QComboBox::activated, this, &GraphPanel::recolour);
     connect(m_canvas, &GraphCanvas::foldToggled, this, &GraphPanel::toggleFold);
 }
 
 void GraphPanel::refresh()
 {
-    const Network *network = session().network();
+    const Network *network = m_selection.network();
     const bool hasGraph = network && network->graph->hasLayers && !network->graph->layers.empty();
-    if (!hasGraph || m_network != session().selection().network) {
+    if (!hasGraph || m_network != m_selection->network) {
         m_layoutJob.cancel();
         m_canvas->setPicture(nullptr);
         m_graph.reset();
         m_isAtHeaviest = false;
     }
-    m_network = session().selection().network;
+    m_network = m_selection->network;
     if (hasGraph && m_graph != network->graph) {
         m_graph = network->graph;
         const GraphPicture *shown = m_canvas->picture();
         const bool keepsFolding = shown && shown->graph->layers.size() == m_graph->layers.size();
-        layOut(keepsFolding ? std::optional(shown->folding) : std::nullopt,
-               shown ? std::nullopt : session().selection().layer);
+        layOut(keepsFolding ? std::optional(shown->folding) : std::nullopt, shown ? std::nullopt : m_selection->layer);
     }
-    setEmptyText(m_canvas->picture()            ? QString()
-                 : hasGraph                     ? tr("Laying out the graph…")
-                 : session().trace().isComplete ? tr("This capture holds no network graph.")
-                                                : tr("Waiting for a network to be loaded."));
+    setEmptyText(m_canvas->picture()             ? QString()
+                 : hasGraph                      ? tr("Laying out the graph…")
+                 : m_document.trace().isComplete ? tr("This capture holds no network graph.")
+                                                 : tr("Waiting for a network to be loaded."));
 
     recolour();
 }
@@ -71,7 +70,7 @@ void GraphPanel::layOut(std::optional<Folding> folding, std::optional<LayerId> a
             const bool isFirst = !m_canvas->picture();
             m_canvas->setPicture(std::move(picture));
             invalidate();
-            if (const auto layer = anchor || !isFirst ? anchor : session().selection().layer)
+            if (const auto layer = anchor || !isFirst ? anchor : m_selection->layer)
                 m_canvas->reveal(*layer);
         });
 }
@@ -80,18 +79,18 @@ void GraphPanel::recolour()
 {
     const GraphPicture *picture = m_canvas->picture();
     std::vector<GraphColouring> colourings;
-    if (picture && picture->network == session().selection().network) {
-        colourings = availableColourings(session(), picture->layout.nodes);
-        if (const std::optional<GraphColouring> &special = session().annotations().graphColouring)
+    const CostsPtr costs = m_summaries.scoped();
+    if (picture && costs && picture->network == m_selection->network) {
+        colourings = colouringsOf(costs, picture->layout.nodes);
+        if (const std::optional<GraphColouring> &special = m_highlights->graphColouring)
             colourings.push_back(*special);
     }
     QStringList titles;
     for (const GraphColouring &colouring : colourings)
-        titles << colouring.title;
+        titles << plain(colouring.title);
     // While statistics are on their way there is no choice, and the last one should outlast that.
     if (!titles.isEmpty() && titles != m_colouringChoice->property("titles")) {
-        const bool isNewlySpecial =
-            session().annotations().graphColouring && m_colouringChoice->findText(titles.back()) < 0;
+        const bool isNewlySpecial = m_highlights->graphColouring && m_colouringChoice->findText(titles.back()) < 0;
         const QString chosen = isNewlySpecial ? titles.back() : m_colouringChoice->currentText();
         m_colouringChoice->clear();
         m_colouringChoice->addItems(titles);
@@ -103,22 +102,22 @@ void GraphPanel::recolour()
                                               : std::optional(colourings[m_colouringChoice->currentIndex()]));
 
     // A special colouring has a scope of its own.
-    const bool isSpecial = session().annotations().graphColouring && !colourings.empty() &&
+    const bool isSpecial = m_highlights->graphColouring && !colourings.empty() &&
                            m_colouringChoice->currentIndex() == m_colouringChoice->count() - 1;
-    setSubtitle(picture && !isSpecial ? session().scopeText() : QString());
+    setSubtitle(picture && costs && !isSpecial ? plain(costs->coverage()) : QString());
 
     // The first screen answers where the time goes, so it shows the heaviest layer.
-    if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !session().selection().layer) {
-        const auto heat = [&](LayerId layer) { return session().heatOf({picture->network, layer}); };
+    if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !m_selection->layer) {
+        const auto heat = [&](LayerId layer) { return m_summaries.heatOf({picture->network, layer}); };
         m_canvas->reveal(std::ranges::max(picture->graph->ids(), {}, heat));
     }
 }
 
 void GraphPanel::revealSelection()
 {
-    const std::optional<LayerId> layer = session().selection().layer;
+    const std::optional<LayerId> layer = m_selection->layer;
     const GraphPicture *picture = m_canvas->picture();
-    if (!layer || !picture || picture->network != session().selection().network)
+    if (!layer || !picture || picture->network != m_selection->network)
         return;
     // A click on a folded node leaves it folded; a layer picked elsewhere has to be seen.
     if (!picture->folding.foldOver(*layer) || m_canvas->hasFocus()) {
@@ -146,7 +145,7 @@ void GraphPanel::foldAll(bool isFolded)
         return;
     Folding folding = m_canvas->picture()->folding;
     folding.foldAll(isFolded);
-    layOut(std::move(folding), session().selection().layer);
+    layOut(std::move(folding), m_selection->layer);
 }
 
 } // namespace layerline

@@ -8,12 +8,12 @@ class QComboBox;
 namespace layerline {
 
 // Keeps the canvas supplied with a layout of the selected network, made off the UI thread, and with its colouring.
-class GraphPanel : public Panel
+class GraphPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit GraphPanel(Session &session);
+    explicit GraphPanel(const Uses &state);
 
     void foldAll(bool isFolded);
 

@@ -21,23 +21,23 @@ QColor barColour()
     return blend(theme().neutralSpan, theme().mutedText, 0.25);
 }
 
-const Distribution *latencyOf(const Session &session)
+const Distribution *latencyOf(const SummaryPtr &summary)
 {
-    return session.statistics() && session.statistics()->latency ? &*session.statistics()->latency : nullptr;
+    return summary && summary->typical ? &*summary->statistics.latency : nullptr;
 }
 
 } // namespace
 
-LatencyChart::LatencyChart(Session &session) : m_session(session)
+LatencyChart::LatencyChart(const Uses &state) : Uses(state)
 {
     setMouseTracking(true);
     setFocusPolicy(Qt::StrongFocus);
     setRightMargin(QFontMetrics(smallFont()).horizontalAdvance("median 000.0 ms") + 12);
-    connect(&session, &Session::wasReset, this, [this] { m_zoom.reset(); });
-    connect(&session, &Session::selectionChanged, this, &Plot::updateOverlay);
-    connect(&session, &Session::decorationChanged, this, &Plot::updateOverlay);
-    connect(&session, &Session::revealRequested, this, [this] {
-        const std::optional<InferenceId> chosen = m_session.selection().inference;
+    connect(&m_document, &OpenDocument::wasReset, this, [this] { m_zoom.reset(); });
+    connect(&m_selection, &SelectionState::changed, this, &Plot::updateOverlay);
+
+    connect(&m_selection, &SelectionState::revealRequested, this, [this] {
+        const std::optional<InferenceId> chosen = m_selection->inference;
         if (m_zoom && chosen && (raw(*chosen) < m_zoom->first || raw(*chosen) >= m_zoom->second)) {
             const std::size_t count = m_zoom->second - m_zoom->first;
             const std::size_t first = raw(*chosen) - std::min<std::size_t>(raw(*chosen), count / 2);
@@ -49,9 +49,9 @@ LatencyChart::LatencyChart(Session &session) : m_session(session)
 
 LatencyChart::Rows LatencyChart::shownRows() const
 {
-    if (!m_session.network())
+    if (!m_selection.network())
         return {};
-    const auto &inferences = m_session.network()->inferences;
+    const auto &inferences = m_selection.network()->inferences;
     const Rows all{inferences.firstRow(), inferences.endRow()};
     const Rows zoomed{std::max(all.first, m_zoom.value_or(all).first),
                       std::min(all.second, m_zoom.value_or(all).second)};
@@ -63,7 +63,7 @@ void LatencyChart::rebuild()
     const auto [first, end] = shownRows();
     if (first == end)
         return;
-    const auto &inferences = m_session.network()->inferences;
+    const auto &inferences = m_selection.network()->inferences;
     const auto count = static_cast<double>(end - first);
     const double columns = std::max(1.0, width() - 160.0);
     m_columns = decimateLatencies(inferences, first, end, static_cast<std::size_t>(columns / 2));
@@ -79,8 +79,8 @@ void LatencyChart::rebuild()
     }
     Axis x = Axis::round(static_cast<double>(first) - 0.5, static_cast<double>(end) - 0.5, width() / 90,
                          [](double value) { return countText(static_cast<std::uint64_t>(value)); });
-    if (const Distribution *latency = latencyOf(m_session)) {
-        for (const auto &[value, style] : {std::pair(latency->median, Qt::SolidLine), {latency->p95, Qt::DashLine}}) {
+    if (const Distribution *latency = latencyOf(m_summaries.current())) {
+        for (const auto &[value, style] : {std::pair(*latency->median, Qt::SolidLine), {*latency->p95, Qt::DashLine}}) {
             const auto y = static_cast<double>(value);
             series.push_back(
                 {.points = {{x.low, y}, {x.high, y}}, .line = withAlpha(theme().text, 0.7), .style = style});
@@ -108,7 +108,7 @@ void LatencyChart::paintUnder(QPainter &painter)
 QPointF LatencyChart::pointOf(InferenceId inference) const
 {
     return toPixel(
-        {static_cast<double>(raw(inference)), static_cast<double>((*m_session.network())[inference].latency)});
+        {static_cast<double>(raw(inference)), static_cast<double>((*m_selection.network())[inference].latency)});
 }
 
 QPoint LatencyChart::positionOf(InferenceId inference) const
@@ -125,16 +125,16 @@ void LatencyChart::paintBand(QPainter &painter, InferenceRange range, const QCol
 
 void LatencyChart::paintPercentiles(QPainter &painter) const
 {
-    const Distribution *latency = latencyOf(m_session);
+    const Distribution *latency = latencyOf(m_summaries.current());
     if (!latency)
         return;
     const double lineHeight = painter.fontMetrics().height();
     const auto yOf = [&](Nanoseconds value) { return toPixel({0, static_cast<double>(value)}).y(); };
-    const double p95 = std::max(lineHeight / 2, std::min(yOf(latency->p95), yOf(latency->median) - lineHeight));
-    const double median = std::max(yOf(latency->median), p95 + lineHeight);
+    const double p95 = std::max(lineHeight / 2, std::min(yOf(*latency->p95), yOf(*latency->median) - lineHeight));
+    const double median = std::max(yOf(*latency->median), p95 + lineHeight);
     painter.setPen(theme().text);
-    for (const auto &[y, text] : {std::pair(p95, tr("p95 %1").arg(durationText(latency->p95))),
-                                  std::pair(median, tr("median %1").arg(durationText(latency->median)))})
+    for (const auto &[y, text] : {std::pair(p95, tr("p95 %1").arg(durationText(*latency->p95))),
+                                  std::pair(median, tr("median %1").arg(durationText(*latency->median)))})
         painter.drawText(QRectF(area().right() + 6, y - lineHeight, 200, 2 * lineHeight), Qt::AlignVCenter, text);
 }
 
@@ -144,11 +144,11 @@ void LatencyChart::paintOver(QPainter &painter)
     if (first == end)
         return;
     const InferenceRange shown{toId<InferenceId>(first), toId<InferenceId>(end)};
-    const Annotations &annotations = m_session.annotations();
+    const SummaryPtr summary = m_summaries.current();
     painter.setFont(smallFont());
-    if (annotations.warmUpInferences > first) {
-        const InferenceRange warmUp{.end = InferenceId{annotations.warmUpInferences}};
-        paintBand(painter, warmUp, withAlpha(theme().heat(0.6), m_session.skippedInferences() > 0 ? 0.12 : 0.22));
+    if (summary && summary->warmUp && summary->warmUp->count > first) {
+        const InferenceRange warmUp{.end = InferenceId{summary->warmUp->count}};
+        paintBand(painter, warmUp, withAlpha(theme().heat(0.6), m_document->coverage.leavesOutWarmUp ? 0.12 : 0.22));
         painter.setPen(theme().warning);
         const QString text = tr("warm-up");
         const QRectF plate(QPointF(std::min(toPixel({raw(warmUp.end) - 0.5, 0}).x() + 1, area().right() - 60), 0),
@@ -156,10 +156,10 @@ void LatencyChart::paintOver(QPainter &painter)
         painter.fillRect(plate, withAlpha(theme().surface, 0.85));
         painter.drawText(plate, Qt::AlignCenter, text);
     }
-    if (const auto range = m_dragX ? rangeBetween(*m_pressX, *m_dragX) : m_session.selection().range)
+    if (const auto range = m_dragX ? rangeBetween(*m_pressX, *m_dragX) : m_selection->range)
         paintBand(painter, *range, withAlpha(theme().accent, 0.18));
 
-    if (const auto chosen = m_session.selection().inference; chosen && shown.contains(*chosen)) {
+    if (const auto chosen = m_selection->inference; chosen && shown.contains(*chosen)) {
         const QPointF top = pointOf(*chosen);
         const double pitch = area().width() / static_cast<double>(end - first);
         const double half = std::clamp(0.4 * pitch, 1.0, 16.0);
@@ -171,7 +171,7 @@ void LatencyChart::paintOver(QPainter &painter)
     painter.setPen(QPen(theme().warning, 1.5));
     painter.setBrush(theme().surface);
     std::optional<QPointF> last;
-    for (const InferenceId marked : annotations.markedInferences) {
+    for (const InferenceId marked : summary ? std::span(summary->outliers) : std::span<const InferenceId>()) {
         if (!shown.contains(marked))
             continue;
         const QPointF point = pointOf(marked);
@@ -200,7 +200,7 @@ std::optional<InferenceId> LatencyChart::inferenceAt(double x) const
     const double reach = static_cast<double>(end - first) * 2 > area().width() ? 2 : 0;
     const InferenceRange near = rangeBetween(x - reach, x + reach);
     return std::ranges::max(idsBetween<InferenceId>(raw(near.first), raw(near.end)), {},
-                            [&](InferenceId id) { return (*m_session.network())[id].latency; });
+                            [&](InferenceId id) { return (*m_selection.network())[id].latency; });
 }
 
 void LatencyChart::resizeEvent(QResizeEvent *event)
@@ -223,7 +223,7 @@ void LatencyChart::mouseMoveEvent(QMouseEvent *event)
         updateOverlay();
     } else if (const std::optional<InferenceId> inference = inferenceAt(x)) {
         QToolTip::showText(event->globalPosition().toPoint(),
-                           spanTooltip(m_session, (*m_session.network())[*inference].span), this);
+                           SpanLook(*this).tooltipOf((*m_selection.network())[*inference].span), this);
     }
 }
 
@@ -235,9 +235,9 @@ void LatencyChart::mouseReleaseEvent(QMouseEvent *)
         return;
     const InferenceRange range = rangeBetween(*from, to.value_or(*from));
     if (range != InferenceRange::only(range.first))
-        m_session.selectRange(range);
+        m_selection.selectRange(range);
     else if (const std::optional<InferenceId> inference = inferenceAt(*from))
-        m_session.selectInference(*inference);
+        m_selection.selectInference(*inference);
     updateOverlay();
 }
 
@@ -250,7 +250,7 @@ void LatencyChart::wheelEvent(QWheelEvent *event)
     const double count = std::max(10.0, std::round(before * std::pow(0.998, event->angleDelta().y())));
     const double anchor = toValue(event->position()).x();
     const double from = std::max(0.0, anchor - (anchor - static_cast<double>(first)) * count / before);
-    const auto &inferences = m_session.network()->inferences;
+    const auto &inferences = m_selection.network()->inferences;
     m_zoom.reset();
     if (const auto rows = static_cast<std::size_t>(count); rows < inferences.size()) {
         const std::size_t start =
@@ -263,20 +263,20 @@ void LatencyChart::wheelEvent(QWheelEvent *event)
 // Left and Right step through inferences, and with Shift they stretch a range.
 void LatencyChart::keyPressEvent(QKeyEvent *event)
 {
-    const Selection &selection = m_session.selection();
+    const Selection &selection = *m_selection;
     if ((event->key() != Qt::Key_Left && event->key() != Qt::Key_Right) || !selection.inference) {
         Plot::keyPressEvent(event);
         return;
     }
     const bool isLeft = event->key() == Qt::Key_Left;
     if (!(event->modifiers() & Qt::ShiftModifier)) {
-        m_session.selectInference(toId<InferenceId>(raw(*selection.inference) + (isLeft ? -1 : 1)));
+        m_selection.selectInference(toId<InferenceId>(raw(*selection.inference) + (isLeft ? -1 : 1)));
         return;
     }
     InferenceRange range = selection.range.value_or(InferenceRange::only(*selection.inference));
     if (const auto wider = toId<InferenceId>(isLeft ? raw(range.first) - 1 : raw(range.end));
-        m_session.network()->contains(wider))
-        m_session.selectRange({std::min(range.first, wider), std::max(range.end, InferenceRange::only(wider).end)});
+        m_selection.network()->contains(wider))
+        m_selection.selectRange({std::min(range.first, wider), std::max(range.end, InferenceRange::only(wider).end)});
 }
 
 } // namespace layerline

@@ -2,17 +2,17 @@
 
 #include "model/statistics/decimation.h"
 #include "views/kit/plot.h"
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 namespace layerline {
 
 // The latency of each inference. A click picks one, a drag picks a range, and the wheel zooms.
-class LatencyChart : public Plot
+class LatencyChart : public Plot, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit LatencyChart(Session &session);
+    explicit LatencyChart(const Uses &state);
 
     void rebuild();
     QPoint positionOf(InferenceId inference) const;
@@ -38,7 +38,6 @@ private:
     void paintBand(QPainter &painter, InferenceRange range, const QColor &colour) const;
     void paintPercentiles(QPainter &painter) const;
 
-    Session &m_session;
     std::vector<LatencyBucket> m_columns; // Only when there are too many inferences for a bar each.
     std::optional<Rows> m_zoom;
     std::optional<double> m_pressX;

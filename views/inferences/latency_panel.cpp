@@ -4,24 +4,25 @@
 
 namespace layerline {
 
-LatencyPanel::LatencyPanel(Session &session) : Panel(session, tr("Inferences")), m_chart(new LatencyChart(session))
+LatencyPanel::LatencyPanel(const Uses &state) : Panel(tr("Inferences")), Uses(state), m_chart(new LatencyChart(state))
 {
     setContent(m_chart);
-    connect(&session, &Session::traceChanged, this, &LatencyPanel::invalidate);
-    connect(&session, &Session::statisticsChanged, this, &LatencyPanel::invalidate);
+    refreshWith(m_document, m_summaries);
 }
 
 void LatencyPanel::refresh()
 {
-    const Network *network = session().network();
-    const std::optional<Distribution> latency = session().statistics() ? session().statistics()->latency : std::nullopt;
+    const Network *network = m_selection.network();
+    const std::optional<Distribution> latency =
+        m_summaries.current() ? m_summaries.current()->statistics.latency : std::nullopt;
     setEmptyText(network && !network->inferences.empty() ? QString()
-                 : session().trace().isComplete          ? tr("No inference ran to its end in this capture.")
+                 : m_document.trace().isComplete         ? tr("No inference ran to its end in this capture.")
                                                          : tr("Waiting for the first inference."));
-    setSubtitle(latency && latency->count > 1 ? tr("%1, from %2 to %3. Click one, or drag over a range.")
-                                                    .arg(countText(latency->count, "inference"),
-                                                         durationText(latency->min), durationText(latency->max))
-                                              : QString());
+    setSubtitle(latency && latency->max && latency->count > 1
+                    ? tr("%1, from %2 to %3. Click one, or drag over a range.")
+                          .arg(countText(latency->count, "inference"), durationText(latency->min.value_or(0)),
+                               durationText(*latency->max))
+                    : QString());
     m_chart->rebuild();
 }
 

@@ -5,12 +5,12 @@
 
 namespace layerline {
 
-class LatencyPanel : public Panel
+class LatencyPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit LatencyPanel(Session &session);
+    explicit LatencyPanel(const Uses &state);
 
 protected:
     void refresh() override;

@@ -32,7 +32,7 @@ std::vector<WaterfallRow *> inTimeOrder(const Trace &trace, std::vector<Waterfal
 Nanoseconds findGaps(const Trace &trace, std::span<WaterfallRow *const> byTime, TimeRange whole)
 {
     const auto isExecution = [&](const WaterfallRow *row) {
-        return trace.siteOf(row->span).role == SiteRole::Execution;
+        return trace.siteOf(row->span).executedLayer().has_value();
     };
     const bool hasExecutions = std::ranges::any_of(byTime, isExecution);
     Nanoseconds covered = whole.begin;
@@ -67,27 +67,27 @@ void nest(const Trace &trace, std::span<WaterfallRow *const> byTime)
 
 } // namespace
 
-Waterfall::Waterfall(Session &session) : m_session(session)
+Waterfall::Waterfall(const Uses &state) : Uses(state)
 {
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
     viewport()->setMouseTracking(true);
-    for (const auto signal : {&Session::hoverChanged, &Session::statisticsChanged})
-        connect(&session, signal, viewport(), qOverload<>(&QWidget::update));
-    connect(&session, &Session::revealRequested, this, &Waterfall::reveal);
+    connect(&m_selection, &SelectionState::hoverChanged, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_summaries, &Summaries::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::revealRequested, this, &Waterfall::reveal);
 }
 
 void Waterfall::rebuild()
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     m_rows.clear();
     m_uncovered = 0;
-    if (const std::optional<InferenceId> chosen = m_session.selection().inference) {
-        const Inference &inference = (*m_session.network())[*chosen];
-        m_time = trace.spans.time(inference.span);
+    if (const std::optional<InferenceId> chosen = m_selection->inference) {
+        const Inference &inference = (*m_selection.network())[*chosen];
+        m_whole = trace.spans.time(inference.span);
         for (const SpanId span : inference.members()) {
             m_rows.push_back({span});
-            m_time = m_time.united(trace.spans.time(span));
+            m_whole = m_whole.united(trace.spans.time(span));
         }
         const std::vector<Row *> byTime = inTimeOrder(trace, m_rows);
         m_uncovered = findGaps(trace, byTime, trace.spans.time(inference.span));
@@ -95,7 +95,7 @@ void Waterfall::rebuild()
         // A start that was not measured says nothing about the order.
         if (std::ranges::all_of(m_rows, [&](const Row &row) { return isPlaced(trace, row); }))
             m_rows = toVector(byTime | std::views::transform([](const Row *row) { return *row; }));
-        std::erase_if(m_rows, [&](const Row &row) { return isSpanHidden(m_session, row.span); });
+        std::erase_if(m_rows, [&](const Row &row) { return SpanLook(*this).isHidden(row.span); });
     }
     constexpr std::size_t mostMeasured = 100;
     m_nameWidth = 240;
@@ -108,7 +108,7 @@ void Waterfall::rebuild()
 
 bool Waterfall::hasWorkloads() const
 {
-    return m_session.network() && m_session.network()->graph->hasLayers;
+    return m_selection.network() && m_selection.network()->graph->hasLayers;
 }
 
 void Waterfall::updateScrollBar()
@@ -137,7 +137,7 @@ std::optional<std::size_t> Waterfall::rowAt(QPoint position) const
 
 std::optional<std::size_t> Waterfall::focusRow() const
 {
-    const std::optional<SpanId> span = m_session.focusSpan();
+    const std::optional<SpanId> span = m_selection.focusSpan();
     const auto found = span ? std::ranges::find(m_rows, *span, &Row::span) : m_rows.end();
     return found == m_rows.end() ? std::nullopt : std::optional<std::size_t>(found - m_rows.begin());
 }
@@ -202,13 +202,13 @@ void Waterfall::paintHeader(QPainter &painter) const
 
 void Waterfall::paintRow(QPainter &painter, std::size_t index, bool isFocus) const
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     const Row &row = m_rows[index];
     const Span span = trace.spans[row.span];
     const std::optional<LayerRef> layer = layerOf(trace, row.span);
     const QRect rect = rectOf(index);
     const Columns columns = columnsIn(rect);
-    if (isFocus || (layer && layer == m_session.hoveredLayer()))
+    if (isFocus || (layer && layer == m_selection.hoveredLayer()))
         painter.fillRect(rect, isFocus ? theme().selection : blend(theme().selection, theme().surface, 0.55));
     else if (index % 2 == 1)
         painter.fillRect(rect, theme().raised);
@@ -224,9 +224,9 @@ void Waterfall::paintRow(QPainter &painter, std::size_t index, bool isFocus) con
     number(columns.duration, hasDuration(span.state) ? durationText(span.time.duration()) : "–", theme().text);
     number(columns.gap, row.gapBefore > 0 ? durationText(row.gapBefore) : QString(), theme().mutedText);
 
-    const double scale = columns.bars.width() / static_cast<double>(std::max<Nanoseconds>(m_time.duration(), 1));
+    const double scale = columns.bars.width() / static_cast<double>(std::max<Nanoseconds>(m_whole.duration(), 1));
     const auto bar = [&](Nanoseconds begin, Nanoseconds duration, double top, double height) {
-        const double left = columns.bars.left() + static_cast<double>(begin - m_time.begin) * scale;
+        const double left = columns.bars.left() + static_cast<double>(begin - m_whole.begin) * scale;
         const double width = std::min(static_cast<double>(duration) * scale, columns.bars.right() + 4 - left);
         return QRectF(left, rect.top() + top, std::max(width, 1.5), height);
     };
@@ -235,22 +235,21 @@ void Waterfall::paintRow(QPainter &painter, std::size_t index, bool isFocus) con
         painter.fillRect(bar(span.time.begin - row.gapBefore, row.gapBefore, 3, barHeight),
                          QBrush(theme().mutedText, Qt::Dense5Pattern));
     const QRectF own = bar(span.time.begin, span.time.duration(), 3, barHeight);
-    const QColor colour = spanColour(m_session, row.span);
+    const QColor colour = SpanLook(*this).colourOf(row.span);
     painter.fillRect(own, own.width() < 4 ? blend(colour, theme().mutedText, 0.4) : colour);
     if (span.state != SpanState::Complete)
         painter.fillRect(own, QBrush(theme().surface, Qt::BDiagPattern));
 
-    const StatisticsPtr &statistics = m_session.statistics();
-    if (!statistics || !layer || layer->network != statistics->network || trace[span.site].role != SiteRole::Execution)
+    const SummaryPtr summary = m_summaries.current();
+    if (!summary || !trace.countedLayer(summary->statistics.network, span))
         return;
-    if (const std::optional<Distribution> &usual = (*statistics)[layer->layer].durations;
-        usual && hasDuration(span.state)) {
-        painter.fillRect(bar(span.time.begin, usual->median, barHeight + 4, 2), withAlpha(theme().text, 0.75));
+    if (const std::optional<Distribution> &usual = summary->statistics[layer->layer].durations; usual) {
+        painter.fillRect(bar(span.time.begin, usual->typical(), barHeight + 4, 2), withAlpha(theme().text, 0.75));
         // A tiny layer at twice its median costs nothing: only what matters to the inference is called out.
-        const Nanoseconds excess = span.time.duration() - usual->median;
-        const bool matters = excess > usual->median / 4 && excess > m_time.duration() / 100;
-        number(columns.median, durationText(usual->median), theme().mutedText);
-        number(columns.against, againstText(span.time.duration(), usual->median),
+        const Nanoseconds excess = span.time.duration() - usual->typical();
+        const bool matters = excess > usual->typical() / 4 && excess > m_whole.duration() / 100;
+        number(columns.median, durationText(usual->typical()), theme().mutedText);
+        number(columns.against, againstText(span.time.duration(), usual->typical()),
                matters ? theme().warning : theme().mutedText);
     }
 }
@@ -269,13 +268,13 @@ void Waterfall::paintEvent(QPaintEvent *)
 void Waterfall::mousePressEvent(QMouseEvent *event)
 {
     if (const std::optional<std::size_t> row = rowAt(event->pos()))
-        m_session.selectSpan(m_rows[*row].span);
+        m_selection.selectSpan(m_rows[*row].span);
 }
 
 void Waterfall::mouseMoveEvent(QMouseEvent *event)
 {
     const std::optional<std::size_t> row = rowAt(event->pos());
-    m_session.hoverLayer(row ? layerOf(m_session.trace(), m_rows[*row].span) : std::nullopt);
+    m_selection.hoverLayer(row ? layerOf(m_document.trace(), m_rows[*row].span) : std::nullopt);
 }
 
 void Waterfall::keyPressEvent(QKeyEvent *event)
@@ -286,18 +285,18 @@ void Waterfall::keyPressEvent(QKeyEvent *event)
     }
     const std::optional<std::size_t> focus = focusRow();
     if (const std::size_t next = focus ? *focus + (event->key() == Qt::Key_Up ? -1 : 1) : 0; next < m_rows.size())
-        m_session.selectSpan(m_rows[next].span);
+        m_selection.selectSpan(m_rows[next].span);
 }
 
 bool Waterfall::viewportEvent(QEvent *event)
 {
     if (event->type() == QEvent::Leave)
-        m_session.hoverLayer(std::nullopt);
+        m_selection.hoverLayer(std::nullopt);
     if (event->type() != QEvent::ToolTip)
         return QAbstractScrollArea::viewportEvent(event);
     const auto *help = static_cast<QHelpEvent *>(event);
     const std::optional<std::size_t> row = rowAt(help->pos());
-    QToolTip::showText(help->globalPos(), row ? spanTooltip(m_session, m_rows[*row].span) : QString(), this);
+    QToolTip::showText(help->globalPos(), row ? SpanLook(*this).tooltipOf(m_rows[*row].span) : QString(), this);
     return true;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 #include <QAbstractScrollArea>
 
 namespace layerline {
 
 // The chosen inference, one row for each of its spans, each against its layer's median.
-class Waterfall : public QAbstractScrollArea
+class Waterfall : public QAbstractScrollArea, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
@@ -18,7 +18,7 @@ public:
         int depth = 0;
     };
 
-    explicit Waterfall(Session &session);
+    explicit Waterfall(const Uses &state);
 
     void rebuild();
     const std::vector<Row> &rows() const { return m_rows; }
@@ -50,10 +50,9 @@ private:
     void paintHeader(QPainter &painter) const;
     void paintRow(QPainter &painter, std::size_t index, bool isFocus) const;
 
-    Session &m_session;
     std::vector<Row> m_rows;
     int m_nameWidth = 0;
-    TimeRange m_time;
+    TimeRange m_whole;
     Nanoseconds m_uncovered = 0;
 };
 

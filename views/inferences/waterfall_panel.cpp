@@ -4,25 +4,25 @@
 
 namespace layerline {
 
-WaterfallPanel::WaterfallPanel(Session &session) : Panel(session, tr("Executions")), m_waterfall(new Waterfall(session))
+WaterfallPanel::WaterfallPanel(const Uses &state)
+    : Panel(tr("Executions")), Uses(state), m_waterfall(new Waterfall(state))
 {
     setContent(m_waterfall);
-    for (const auto signal : {&Session::traceChanged, &Session::selectionChanged, &Session::decorationChanged})
-        connect(&session, signal, this, &WaterfallPanel::invalidate);
+    refreshWith(m_document, m_selection, m_highlights);
 }
 
 void WaterfallPanel::refresh()
 {
     m_waterfall->rebuild();
-    const std::optional<InferenceId> chosen = session().selection().inference;
+    const std::optional<InferenceId> chosen = m_selection->inference;
     if (!chosen) {
-        const bool hasInferences = session().network() && !session().network()->inferences.empty();
+        const bool hasInferences = m_selection.network() && !m_selection.network()->inferences.empty();
         setEmptyText(hasInferences ? tr("Click an inference in the chart to see its workloads.")
                                    : tr("There is no completed inference to break down."));
         setSubtitle({});
         return;
     }
-    const Nanoseconds latency = (*session().network())[*chosen].latency;
+    const Nanoseconds latency = (*m_selection.network())[*chosen].latency;
     const Nanoseconds uncovered = m_waterfall->uncoveredTime();
     setEmptyText(m_waterfall->rows().empty() ? tr("Nothing was recorded inside this inference.") : QString());
     setSubtitle(

@@ -5,12 +5,12 @@
 
 namespace layerline {
 
-class WaterfallPanel : public Panel
+class WaterfallPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit WaterfallPanel(Session &session);
+    explicit WaterfallPanel(const Uses &state);
 
 protected:
     void refresh() override;

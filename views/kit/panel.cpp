@@ -64,9 +64,8 @@ QLabel *makeElidingLabel(const QString &text)
     return label;
 }
 
-Panel::Panel(Session &session, const QString &title)
-    : m_session(session),
-      m_header(new QWidget(this)),
+Panel::Panel(const QString &title)
+    : m_header(new QWidget(this)),
       m_tools(new QHBoxLayout(m_header)),
       m_subtitle(makeElidingLabel()),
       m_emptyText(makeLabel({}, "empty")),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 #include <QWidget>
 
@@ -19,7 +19,9 @@ class Panel : public QWidget
     Q_OBJECT
 
 public:
-    Panel(Session &session, const QString &title);
+    explicit Panel(const QString &title);
+
+    bool needsTimeline = false; // The window leaves it out for a capture without one.
 
     QWidget *header() const { return m_header; }
     // Why there is nothing to show; empty when there is something.
@@ -27,7 +29,6 @@ public:
     QString subtitle() const;
 
 protected:
-    Session &session() const { return m_session; }
     void setContent(QWidget *content);
     void setEmptyText(const QString &text);
     void setSubtitle(const QString &text);
@@ -38,12 +39,16 @@ protected:
     // it next is: a hidden tab costs nothing. A change of theme invalidates too.
     virtual void refresh() {}
     void invalidate();
+    template <typename... Owners>
+    void refreshWith(const Owners &...owners)
+    {
+        (connect(&owners, &Owners::changed, this, &Panel::invalidate), ...);
+    }
 
     void showEvent(QShowEvent *event) override;
     void changeEvent(QEvent *event) override;
 
 private:
-    Session &m_session;
     QWidget *m_header;
     QHBoxLayout *m_tools;
     QLabel *m_subtitle;

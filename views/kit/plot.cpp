@@ -1,6 +1,6 @@
 #include "views/kit/plot.h"
 
-#include "model/base/scales.h"
+#include "model/statistics/decimation.h"
 #include "views/kit/theme.h"
 
 #include <QAreaSeries>

@@ -26,11 +26,11 @@ public:
         if (option.state & QStyle::State_Selected)
             painter->fillRect(option.rect, theme().selection);
         QRect inner = option.rect.adjusted(padding + (index.column() == 0 ? 2 : 0), 0, -padding, 0);
-        if (const QVariant bar = index.data(TableModel::BarRole); bar.toDouble() > 0) {
+        if (const QVariant bar = index.data(TableCells::BarRole); bar.toDouble() > 0) {
             const int room = inner.width() - option.fontMetrics.horizontalAdvance("100.0%") - padding;
             painter->fillRect(
                 QRectF(inner.left(), inner.top() + 5, std::max(1.0, bar.toDouble() * room), inner.height() - 10),
-                index.data(TableModel::BarColourRole).value<QColor>());
+                theme().time(bar.toDouble()));
         }
         const QVariant colour = index.data(Qt::ForegroundRole);
         painter->setPen(colour.isValid() ? colour.value<QColor>() : theme().text);
@@ -43,7 +43,7 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
     {
-        const int bar = index.data(TableModel::BarRole).isValid() ? 100 : 0;
+        const int bar = index.data(TableCells::BarRole).isValid() ? 100 : 0;
         return {option.fontMetrics.horizontalAdvance(index.data().toString()) + 2 * padding + 12 + bar,
                 option.fontMetrics.height()};
     }
@@ -54,12 +54,12 @@ private:
 
 } // namespace
 
-int TableModel::columnCount(const QModelIndex &parent) const
+int TableCells::columnCount(const QModelIndex &parent) const
 {
     return parent.isValid() ? 0 : static_cast<int>(m_headings.size());
 }
 
-QVariant TableModel::headerData(int section, Qt::Orientation orientation, int role) const
+QVariant TableCells::headerData(int section, Qt::Orientation orientation, int role) const
 {
     if (orientation != Qt::Horizontal || section < 0 || section >= columnCount())
         return {};
@@ -76,7 +76,7 @@ QVariant TableModel::headerData(int section, Qt::Orientation orientation, int ro
     return {};
 }
 
-QVariant TableModel::data(const QModelIndex &index, int role) const
+QVariant TableCells::data(const QModelIndex &index, int role) const
 {
     const auto row = static_cast<std::size_t>(index.row());
     if (!index.isValid() || row >= m_validRows)
@@ -90,14 +90,14 @@ QVariant TableModel::data(const QModelIndex &index, int role) const
     return extra(row, index.column(), role);
 }
 
-void TableModel::sort(int column, Qt::SortOrder order)
+void TableCells::sort(int column, Qt::SortOrder order)
 {
     m_sortColumn = column;
     m_isDescending = order == Qt::DescendingOrder;
     reorder();
 }
 
-void TableModel::update(std::vector<Heading> headings, const std::function<std::size_t()> &change)
+void TableCells::update(std::vector<Heading> headings, const std::function<std::size_t()> &change)
 {
     if (headings != m_headings) {
         beginResetModel();
@@ -120,10 +120,10 @@ void TableModel::update(std::vector<Heading> headings, const std::function<std::
         emit dataChanged(index(0, 0), index(count - 1, columnCount() - 1));
 }
 
-TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
+TableView::TableView(TableCells *cells, int stretched) : m_stretched(stretched)
 {
-    model->setParent(this);
-    setModel(model);
+    cells->setParent(this);
+    setModel(cells);
     setItemDelegate(new CellDelegate(this));
     setSelectionBehavior(SelectRows);
     setAlternatingRowColors(true);
@@ -144,8 +144,8 @@ TableView::TableView(TableModel *model, int stretched) : m_stretched(stretched)
         if (!m_isStretching && QApplication::mouseButtons() != Qt::NoButton && horizontalHeader()->underMouse())
             m_naturalWidths.clear();
     });
-    connect(model, &QAbstractItemModel::modelReset, this, &TableView::fitColumns);
-    connect(model, &QAbstractItemModel::rowsInserted, this, [this](const QModelIndex &, int first) {
+    connect(cells, &QAbstractItemModel::modelReset, this, &TableView::fitColumns);
+    connect(cells, &QAbstractItemModel::rowsInserted, this, [this](const QModelIndex &, int first) {
         if (first == 0)
             fitColumns();
     });
@@ -236,12 +236,12 @@ void TableView::copySelection() const
         return cells.join('\t');
     };
     QStringList lines{
-        line([&](int column) { return model()->headerData(column, Qt::Horizontal, TableModel::CopyRole); })};
+        line([&](int column) { return model()->headerData(column, Qt::Horizontal, TableCells::CopyRole); })};
     QItemSelection ranges = selectionModel()->selection();
     std::ranges::sort(ranges, {}, &QItemSelectionRange::top);
     for (const QItemSelectionRange &range : ranges) {
         for (int row = range.top(); row <= range.bottom() && lines.size() <= mostRows; ++row)
-            lines << line([&](int column) { return model()->index(row, column).data(TableModel::CopyRole); });
+            lines << line([&](int column) { return model()->index(row, column).data(TableCells::CopyRole); });
     }
     if (lines.size() > mostRows)
         lines << tr("Only the first %1 rows were copied.").arg(countText(mostRows));

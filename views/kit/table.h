@@ -8,7 +8,7 @@ class QLineEdit;
 namespace layerline {
 
 // A table whose cells are made only when they are on screen.
-class TableModel : public QAbstractTableModel
+class TableCells : public QAbstractTableModel
 {
 public:
     struct Heading {
@@ -19,8 +19,8 @@ public:
 
         bool operator==(const Heading &) const = default;
     };
-    // A fraction from 0 to 1 for this role draws a bar behind the cell's text, in the colour of BarColourRole.
-    enum Role : std::uint16_t { BarRole = Qt::UserRole, BarColourRole, CopyRole };
+    // A fraction from 0 to 1 for this role draws a bar behind the cell's text.
+    enum Role : std::uint16_t { BarRole = Qt::UserRole, CopyRole };
 
     using QAbstractTableModel::QAbstractTableModel;
 
@@ -51,14 +51,14 @@ private:
     bool m_isDescending = false;
 };
 
-// Shows a TableModel: sortable, with whole rows selected, and Ctrl+C copying them as tab-separated text.
+// Shows a TableCells: sortable, with whole rows selected, and Ctrl+C copying them as tab-separated text.
 class TableView : public QTableView
 {
     Q_OBJECT
 
 public:
     // The column `stretched` takes the room that the others leave.
-    explicit TableView(TableModel *model, int stretched = 0);
+    explicit TableView(TableCells *cells, int stretched = 0);
 
     // Makes it the only selected row, or selects none, without emitting rowChosen().
     void showRow(std::optional<std::size_t> row, bool scrollsToIt);

@@ -159,7 +159,7 @@ void PhaseChart::paintEvent(QPaintEvent *)
             for (const QString &label : {name + "  " + durationText(segment.time), name}) {
                 if (painter.fontMetrics().horizontalAdvance(label) + 10 < segment.rect.width() &&
                     painter.fontMetrics().ascent() <= segment.rect.height()) {
-                    painter.setPen(Theme::textOn(segment.colour));
+                    painter.setPen(textOn(segment.colour));
                     painter.drawText(segment.rect.adjusted(5, 0, 0, 0), oneLine, label);
                     break;
                 }

@@ -7,7 +7,7 @@ namespace layerline {
 
 // One table, read in the way that the user chose. The Phases panel's table and chart both show it.
 struct PhaseSheet {
-    nnapi::Table table;
+    nnapi::PhaseGrid table;
     nnapi::Measure measure = nnapi::Measure::Self;
     bool isExecutionOnly = false; // Warm-up, benchmark and means have no other phases.
     bool isPerExecution = false;
@@ -21,7 +21,7 @@ struct PhaseSheet {
     std::optional<double> at(PhaseCell cell, nnapi::Measure wanted) const
     {
         const nnapi::PhaseTimes &column = table[cell.phase];
-        const nnapi::Cell time = cell.layer ? column.at(wanted, *cell.layer) : column.allLayers;
+        const nnapi::MarkedTime time = cell.layer ? column.at(wanted, *cell.layer) : column.allLayers;
         if (!time || (isPerExecution && table.executions == 0))
             return std::nullopt;
         return static_cast<double>(*time) / static_cast<double>(isPerExecution ? table.executions : 1);

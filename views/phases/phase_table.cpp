@@ -38,7 +38,7 @@ QString helpOn(Phase phase)
 
 } // namespace
 
-class PhaseTable::Model : public TableModel
+class PhaseTable::Cells : public TableCells
 {
 public:
     const PhaseSheet &sheet() const { return m_sheet; }
@@ -113,10 +113,10 @@ private:
     PhaseSheet m_sheet;
 };
 
-PhaseTable::PhaseTable() : PhaseTable(new Model) {}
+PhaseTable::PhaseTable() : PhaseTable(new Cells) {}
 
 // No column is stretched: the chart takes the room that is left.
-PhaseTable::PhaseTable(Model *model) : TableView(model, std::numeric_limits<int>::max()), m_model(model)
+PhaseTable::PhaseTable(Cells *cells) : TableView(cells, std::numeric_limits<int>::max()), m_cells(cells)
 {
     setAccessibleName(tr("Time by layer and phase"));
     setSortingEnabled(false);
@@ -127,7 +127,7 @@ PhaseTable::PhaseTable(Model *model) : TableView(model, std::numeric_limits<int>
 
 void PhaseTable::setSheet(const PhaseSheet &sheet)
 {
-    m_model->setSheet(sheet);
+    m_cells->setSheet(sheet);
     fitCells();
 }
 
@@ -141,15 +141,15 @@ void PhaseTable::resizeEvent(QResizeEvent *event)
 void PhaseTable::fitCells()
 {
     constexpr int padding = 18;
-    for (int column = 0; column < m_model->columnCount(); ++column) {
+    for (int column = 0; column < m_cells->columnCount(); ++column) {
         const QString widest = column == 0                        ? rowTitle(nnapi::StackLayer::Application)
-                               : column == m_model->shareColumn() ? "100.0%"
+                               : column == m_cells->shareColumn() ? "100.0%"
                                                                   : "-0.00 ms";
-        const QString title = m_model->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
+        const QString title = m_cells->headerData(column, Qt::Horizontal, Qt::DisplayRole).toString();
         setColumnWidth(column, padding + std::max(fontMetrics().horizontalAdvance(widest),
                                                   fontMetrics().horizontalAdvance(title)));
     }
-    const int rowHeight = (height() - horizontalHeader()->sizeHint().height()) / std::max(1, m_model->rowCount());
+    const int rowHeight = (height() - horizontalHeader()->sizeHint().height()) / std::max(1, m_cells->rowCount());
     verticalHeader()->setDefaultSectionSize(std::clamp(rowHeight, fontMetrics().height(), 2 * fontMetrics().height()));
 }
 
@@ -157,9 +157,9 @@ std::vector<PhaseCell> PhaseTable::selectedCells() const
 {
     std::vector<PhaseCell> cells;
     for (const QModelIndex &index : selectedIndexes()) {
-        for (int column = 1; column <= m_model->shareColumn(); ++column) {
+        for (int column = 1; column <= m_cells->shareColumn(); ++column) {
             if (index.column() == 0 || index.column() == column)
-                cells.push_back(m_model->cellAt(index.row(), column));
+                cells.push_back(m_cells->cellAt(index.row(), column));
         }
     }
     return cells;
@@ -167,8 +167,8 @@ std::vector<PhaseCell> PhaseTable::selectedCells() const
 
 QModelIndex PhaseTable::indexOf(PhaseCell cell) const
 {
-    const std::span<const Phase> phases = m_model->sheet().phases();
-    return m_model->index(static_cast<int>(cell.layer ? raw(*cell.layer) : nnapi::tableLayers.size()),
+    const std::span<const Phase> phases = m_cells->sheet().phases();
+    return m_cells->index(static_cast<int>(cell.layer ? raw(*cell.layer) : nnapi::tableLayers.size()),
                           static_cast<int>(std::ranges::find(phases, cell.phase) - phases.begin()) + 1);
 }
 

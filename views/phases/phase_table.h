@@ -22,13 +22,13 @@ protected:
     void resizeEvent(QResizeEvent *event) override;
 
 private:
-    class Model;
+    class Cells;
 
-    explicit PhaseTable(Model *model);
+    explicit PhaseTable(Cells *cells);
 
     void fitCells();
 
-    Model *m_model;
+    Cells *m_cells;
 };
 
 } // namespace layerline

@@ -7,9 +7,9 @@ namespace layerline {
 using nnapi::Phase;
 using nnapi::StackLayer;
 
-Phases::Phases(Session &session) : m_session(session)
+Phases::Phases(const Uses &state) : Uses(state)
 {
-    connect(&session, &Session::wasReset, this, [this] {
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_accountsJob.cancel();
         m_highlightJob.cancel();
         m_highlight = {};
@@ -17,15 +17,15 @@ Phases::Phases(Session &session) : m_session(session)
         m_result.reset();
         emit resultChanged();
     });
-    connect(&session, &Session::traceChanged, this, &Phases::account);
+    connect(&m_document, &OpenDocument::changed, this, &Phases::account);
 }
 
 void Phases::account()
 {
-    if (m_session.trace().spans.size() == 0)
+    if (m_document.trace().spans.size() == 0)
         return;
     m_accountsJob.refresh(
-        [trace = m_session.snapshot(), rules = m_followsAosp ? nnapi::aospRules : nnapi::defaultRules](
+        [trace = m_document->trace(), rules = m_followsAosp ? nnapi::aospRules : nnapi::defaultRules](
             const std::stop_token &stop) -> std::shared_ptr<const Result> {
             if (!nnapi::hasMarks(*trace))
                 return nullptr;
@@ -84,7 +84,7 @@ void Phases::findHighlighted(bool reveals)
         return;
     }
     m_highlightJob.start(
-        [result = m_result, wanted = m_highlight, view = m_session.visibleRange()](const std::stop_token &stop) {
+        [result = m_result, wanted = m_highlight, view = m_time.visibleRange()](const std::stop_token &stop) {
             const SpanTable &spans = result->trace->spans;
             Highlighted found{std::vector<bool>(spans.endRow())};
             for (const PhaseCell &cell : wanted.cells) {
@@ -103,7 +103,7 @@ void Phases::findHighlighted(bool reveals)
         },
         [this, reveals](Highlighted found) {
             if (reveals && found.extent && !found.isInView)
-                m_session.fit(*found.extent);
+                m_time.fit(*found.extent);
             m_highlighted = std::make_shared<const Highlighted>(std::move(found));
             applyStyle();
         });
@@ -130,7 +130,7 @@ void Phases::applyStyle()
             return raw(span) < found->spans.size() && found->spans[raw(span)];
         };
     }
-    m_session.setSpanStyle(std::move(style));
+    m_highlights.set(&Emphasis::spanStyle, std::move(style));
     emit styleChanged();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/nnapi/tags.h"
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 namespace layerline {
 
@@ -15,7 +15,7 @@ struct PhaseCell {
 
 // The NNAPI accounts of the capture on show, kept up to date off the UI thread, and the way that they colour, filter
 // and highlight its spans.
-class Phases : public QObject
+class Phases : public QObject, public Uses<OpenDocument, VisibleTime, Highlights>
 {
     Q_OBJECT
 
@@ -35,7 +35,7 @@ public:
         bool operator==(const Highlight &) const = default;
     };
 
-    explicit Phases(Session &session);
+    explicit Phases(const Uses &state);
 
     // Null unless the capture has NNAPI marks.
     const std::shared_ptr<const Result> &result() const { return m_result; }
@@ -70,7 +70,6 @@ private:
     void findHighlighted(bool reveals);
     void applyStyle();
 
-    Session &m_session;
     std::shared_ptr<const Result> m_result;
     bool m_followsAosp = false;
     Colouring m_colouring = Colouring::Layer;

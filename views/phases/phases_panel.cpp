@@ -14,11 +14,11 @@ namespace {
 
 using nnapi::Section;
 
-const nnapi::Table *tableOf(const nnapi::Run &run, std::optional<Section> section)
+const nnapi::PhaseGrid *tableOf(const nnapi::Run &run, std::optional<Section> section)
 {
     if (!section)
         return &run.whole;
-    const std::optional<nnapi::Table> &table = section == Section::WarmUp ? run.warmUp : run.benchmark;
+    const std::optional<nnapi::PhaseGrid> &table = section == Section::WarmUp ? run.warmUp : run.benchmark;
     return table ? &*table : nullptr;
 }
 
@@ -27,8 +27,9 @@ constexpr std::array<std::optional<Section>, 3> sections{std::nullopt, Section::
 
 } // namespace
 
-PhasesPanel::PhasesPanel(Session &session, Phases &phases)
-    : Panel(session, tr("Phases")),
+PhasesPanel::PhasesPanel(const Uses &state, Phases &phases)
+    : Panel(tr("Phases")),
+      Uses(state),
       m_phases(phases),
       m_table(new PhaseTable),
       m_chart(new PhaseChart),
@@ -80,17 +81,17 @@ PhasesPanel::PhasesPanel(Session &session, Phases &phases)
     connect(m_table->selectionModel(), &QItemSelectionModel::selectionChanged, this, &PhasesPanel::highlightSelection);
     connect(&phases, &Phases::resultChanged, this, &PhasesPanel::invalidate);
     connect(&phases, &Phases::styleChanged, this, &PhasesPanel::showSheet);
-    connect(&session, &Session::wasReset, this, [this] {
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_followed.reset();
         m_table->clearSelection();
     });
-    connect(&session, &Session::selectionChanged, this, [this] {
-        if (this->session().selection().inference != m_followed)
+    connect(&m_selection, &SelectionState::changed, this, [this] {
+        if (m_selection->inference != m_followed)
             invalidate();
     });
     // Clearing the selection leaves nothing chosen but an inference.
-    connect(&session, &Session::revealRequested, this, [this] {
-        const Selection &now = this->session().selection();
+    connect(&m_selection, &SelectionState::revealRequested, this, [this] {
+        const Selection &now = *m_selection;
         if (now == Selection{.network = now.network, .inference = now.inference})
             m_table->clearSelection();
     });
@@ -162,10 +163,10 @@ void PhasesPanel::listSections()
 // The run on show is that of the inference that was picked last, until another run is chosen here.
 void PhasesPanel::followInference()
 {
-    const std::optional<InferenceId> inference = session().selection().inference;
+    const std::optional<InferenceId> inference = m_selection->inference;
     if (!m_phases.result() || std::exchange(m_followed, inference) == inference || !inference)
         return;
-    const Nanoseconds time = session().trace().spans.time((*session().network())[*inference].span).begin;
+    const Nanoseconds time = m_document.trace().spans.time((*m_selection.network())[*inference].span).begin;
     const std::vector<nnapi::Run> &runs = m_phases.result()->accounts.runs;
     const auto next =
         std::ranges::upper_bound(runs, time, {}, [](const nnapi::Run &each) { return each.calls.time.begin; });
@@ -185,7 +186,7 @@ void PhasesPanel::showSheet()
     m_aosp->setChecked(m_phases.followsAosp());
     m_onlyNnapi->setChecked(m_phases.hidesOthers());
     m_colourings->setCurrentIndex(static_cast<int>(m_phases.colouring()));
-    if (const nnapi::Table *table = run() ? tableOf(*run(), section()) : nullptr) {
+    if (const nnapi::PhaseGrid *table = run() ? tableOf(*run(), section()) : nullptr) {
         const bool isPerExecution = m_divisors->currentIndex() == 1;
         const PhaseSheet sheet{.table = *table,
                                .measure =
@@ -203,7 +204,7 @@ void PhasesPanel::describe()
     QStringList parts;
     if (const std::optional<std::size_t> count = m_phases.highlightedCount())
         parts << tr("%1 highlighted; Esc clears").arg(countText(*count, "span"));
-    else if (const nnapi::Table *table = run() ? tableOf(*run(), section()) : nullptr)
+    else if (const nnapi::PhaseGrid *table = run() ? tableOf(*run(), section()) : nullptr)
         parts << countText(table->executions, "execution");
     if (m_phases.result()) {
         for (const Problem &problem : m_phases.result()->accounts.problems)

@@ -12,12 +12,12 @@ class PhaseChart;
 class PhaseTable;
 
 // NNAPI's time by layer and phase, for one run, as a table and a chart.
-class PhasesPanel : public Panel
+class PhasesPanel : public Panel, public Uses<OpenDocument, SelectionState>
 {
     Q_OBJECT
 
 public:
-    PhasesPanel(Session &session, Phases &phases);
+    PhasesPanel(const Uses &state, Phases &phases);
 
 protected:
     void refresh() override;

@@ -1,12 +1,6 @@
 #pragma once
 
-#include "model/statistics/statistics.h"
-#include "model/trace/entity_index.h"
-
-#include <QColor>
-#include <QString>
-
-#include <functional>
+#include "views/state/open_document.h"
 
 namespace layerline {
 
@@ -36,35 +30,67 @@ struct LayerRef {
     auto operator<=>(const LayerRef &) const = default;
 };
 
-// Changes how the timeline and the waterfall draw spans. Each function may be left empty, and is called for every
-// span that is painted, so it should be a look-up.
-struct SpanStyle {
-    std::function<std::optional<QColor>(const Trace &, SpanId)> colour;
-    std::function<bool(const Trace &, SpanId)> isHidden;
-    std::function<bool(const Trace &, SpanId)> isHighlighted; // All others are dimmed.
-};
+// Owns what the user has chosen, with its history, and what the pointer is over.
+class SelectionState : public QObject
+{
+    Q_OBJECT
 
-// What the graph's nodes are filled by.
-struct GraphColouring {
-    struct Value {
-        double level = 0; // For Theme::heat, or for Theme::change if the colouring diverges.
-        QString label;
-    };
+public:
+    explicit SelectionState(OpenDocument &document) : m_document(document) {}
 
-    QString title;
-    QString lowLabel;
-    QString highLabel;
-    bool diverges = false;
-    // Of one layer of the selected network, or of all in a folded node. Empty where there is nothing to say.
-    std::function<std::optional<Value>(std::span<const LayerId>)> valueOf;
-};
+    const Selection &operator*() const { return m_selection; }
+    const Selection *operator->() const { return &m_selection; }
+    const Network *network() const { return m_selection.network ? &trace()[*m_selection.network] : nullptr; }
 
-// What analysis adds to the views of the selected network. Choosing another network or capture clears it.
-struct Annotations {
-    std::vector<InferenceId> markedInferences; // Sorted; ringed on the latency chart.
-    std::vector<LayerId> emphasisedLayers;     // Sorted; outlined in the graph, with the edges between them.
-    std::optional<GraphColouring> graphColouring;
-    std::uint32_t warmUpInferences = 0; // Shaded on the latency chart.
+    void selectNetwork(NetworkId network);
+    void selectInference(InferenceId inference);
+    void selectRange(InferenceRange range);
+    void selectLayer(LayerId layer) { selectLayer({*m_selection.network, layer}); }
+    void selectLayer(LayerRef layer);
+    // An inference's own span narrows the scope to that inference, unless that would pull a table from under the user.
+    enum class KeepsScope : std::uint8_t { No, Yes };
+    void selectSpan(SpanId span, KeepsScope keepsScope = KeepsScope::No);
+    void selectEntity(const EntityRef &entity);
+    void selectTrack(TrackId track);
+    void selectCounter(CounterId counter);
+    void setScope(Scope scope);
+    void clearSelection();
+    bool canGoBack() const { return m_historyPosition > 0; }
+    bool canGoForward() const { return m_historyPosition + 1 < m_history.size(); }
+    void walkHistory(int steps);
+    InferenceRange scopeRange() const;
+    // The selected span, or else the selected layer's in the selected inference.
+    std::optional<SpanId> focusSpan() const;
+    // The stretch of time that the selection stands for.
+    std::optional<TimeRange> selectedTime() const;
+    TimeRange rangeTime(InferenceRange range) const;
+
+    const std::optional<LayerRef> &hoveredLayer() const { return m_hoveredLayer; }
+    void hoverLayer(std::optional<LayerRef> layer);
+
+signals:
+    void changed();
+    void networkChanged(); // Before changed().
+    // The user chose something: scroll it into view. Not emitted when the selection only follows live data.
+    void revealRequested();
+    void timeWanted(layerline::TimeRange time, bool alwaysFit);
+    void cleared();
+    void hoverChanged();
+
+private:
+    friend class Session; // It chooses until the user does.
+    const Trace &trace() const { return m_document.trace(); }
+    Selection within(NetworkId network) const;
+    Selection validated(Selection selection) const;
+    void choose(const Selection &selection);
+    void apply(const Selection &selection);
+    void showFocus();
+
+    OpenDocument &m_document;
+    Selection m_selection;
+    std::vector<Selection> m_history{1};
+    std::size_t m_historyPosition = 0;
+    std::optional<LayerRef> m_hoveredLayer;
 };
 
 } // namespace layerline

@@ -26,26 +26,23 @@ QString spanDurationText(const Span &span, bool isExact)
     return span.state == SpanState::Unfinished ? QObject::tr("unfinished, over %1").arg(duration) : duration;
 }
 
-QString spanTooltip(const Session &session, SpanId id)
+QString SpanLook::tooltipOf(SpanId id) const
 {
-    const Trace &trace = session.trace();
+    const Trace &trace = m_document.trace();
     const Span span = trace.spans[id];
     const Site &site = trace[span.site];
     QStringList lines{spanDurationText(span, true)};
-    const StatisticsPtr &statistics = session.statistics();
-    if (statistics && site.network == statistics->network && hasDuration(span.state)) {
-        const std::optional<Distribution> none;
-        const auto &usual = site.role == SiteRole::Inference                 ? statistics->latency
-                            : site.role == SiteRole::Execution && site.layer ? (*statistics)[*site.layer].durations
-                                                                             : none;
-        if (usual) {
+    if (const SummaryPtr summary = site.network && hasDuration(span.state) ? m_summaries.of(*site.network) : nullptr) {
+        const auto usual = site.role == SiteRole::Inference ? summary->statistics.latency
+                           : site.executedLayer()           ? summary->statistics[*site.layer].durations
+                                                            : std::nullopt;
+        if (usual)
             lines << QObject::tr("%1 against the median of %2")
-                         .arg(againstText(span.time.duration(), usual->median), durationText(usual->median));
-        }
+                         .arg(againstText(span.time.duration(), usual->typical()), durationText(usual->typical()));
     }
     lines << (span.state == SpanState::Unplaced
                   ? QObject::tr("Its start was not measured")
-                  : QObject::tr("At %1").arg(exactText(span.time.begin - session.origin())));
+                  : QObject::tr("At %1").arg(exactText(span.time.begin - m_document.origin())));
     if (site.category != StringId::Empty)
         lines << plain(trace.strings[site.category]);
     return tooltip(spanTitle(trace, id), lines);
@@ -57,43 +54,32 @@ std::optional<LayerRef> layerOf(const Trace &trace, SpanId span)
     return site.layer ? std::optional(LayerRef{*site.network, *site.layer}) : std::nullopt;
 }
 
-QColor spanColour(const Session &session, SpanId span)
+QColor SpanLook::colourOf(SpanId span) const
 {
-    const Trace &trace = session.trace();
-    const SpanStyle &style = session.spanStyle();
+    const Trace &trace = m_document.trace();
+    const SpanStyle &style = m_highlights->spanStyle;
     const Site &site = trace.siteOf(span);
     std::optional<QColor> colour = style.colour ? style.colour(trace, span) : std::nullopt;
     if (!colour && site.role == SiteRole::Inference) {
         colour = theme().neutralSpan;
-    } else if (!colour && site.role == SiteRole::Execution && site.layer && trace[*site.network].graph->hasLayers) {
-        colour = timeColour(session.heatOf({*site.network, *site.layer}).value_or(0));
+    } else if (!colour && site.executedLayer() && trace[*site.network].graph->hasLayers) {
+        colour = theme().time(m_summaries.heatOf({*site.network, *site.layer}));
     } else if (!colour) {
         // Beside layers, whose colour means time, other spans keep in the background.
-        const bool isBesideLayers = session.network() && session.network()->graph->hasLayers;
+        const bool isBesideLayers = m_selection.network() && m_selection.network()->graph->hasLayers;
         colour = blend(theme().categoryOf(trace.nameOf(site)), theme().neutralSpan, isBesideLayers ? 0.65 : 0);
     }
 
-    const std::vector<LayerRef> &matches = session.searchMatches();
+    const std::vector<LayerRef> &matches = m_highlights->searchMatches;
     const bool missesSearch =
         !matches.empty() && site.layer && !std::ranges::binary_search(matches, LayerRef{*site.network, *site.layer});
     const bool isDimmed = missesSearch || (style.isHighlighted && !style.isHighlighted(trace, span));
     return isDimmed ? blend(*colour, theme().surface, 0.78) : *colour;
 }
 
-bool isSpanHidden(const Session &session, SpanId span)
+bool SpanLook::isHidden(SpanId span) const
 {
-    return session.spanStyle().isHidden && session.spanStyle().isHidden(session.trace(), span);
-}
-
-double heatLevel(double fractionOfHeaviest)
-{
-    return std::sqrt(std::clamp(fractionOfHeaviest, 0.0, 1.0));
-}
-
-// Never quite the palest, which would vanish into the background.
-QColor timeColour(double fractionOfHeaviest)
-{
-    return theme().heat(0.15 + 0.85 * heatLevel(fractionOfHeaviest));
+    return m_highlights->spanStyle.isHidden && m_highlights->spanStyle.isHidden(m_document.trace(), span);
 }
 
 QString shapeText(const TensorInfo &tensor)

@@ -2,7 +2,7 @@
 
 // How spans and layers are named and coloured, the same in every view.
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 namespace layerline {
 
@@ -10,14 +10,16 @@ namespace layerline {
 QString spanTitle(const Trace &trace, SpanId span);
 // Its duration, or why it has none.
 QString spanDurationText(const Span &span, bool isExact);
-QString spanTooltip(const Session &session, SpanId span);
-QColor spanColour(const Session &session, SpanId span);
-bool isSpanHidden(const Session &session, SpanId span);
 std::optional<LayerRef> layerOf(const Trace &trace, SpanId span);
 
-// Heat on a square-root scale, or all but the heaviest layers would look the same.
-double heatLevel(double fractionOfHeaviest);
-QColor timeColour(double fractionOfHeaviest);
+struct SpanLook : Uses<OpenDocument, SelectionState, Summaries, Highlights> {
+
+    explicit SpanLook(const Uses &state) : Uses(state) {}
+    QString tooltipOf(SpanId span) const;
+    QColor colourOf(SpanId span) const;
+    bool isHidden(SpanId span) const;
+};
+
 // "1×32×32×16"
 QString shapeText(const TensorInfo &tensor);
 

@@ -11,15 +11,16 @@
 
 namespace layerline {
 
-EntitiesPanel::EntitiesPanel(Session &session)
-    : Panel(session, tr("Entities")),
-      m_model(new EntityTree(this)),
+EntitiesPanel::EntitiesPanel(const Uses &state)
+    : Panel(tr("Entities")),
+      Uses(state),
+      m_cells(new EntityTree(this)),
       m_view(new QTreeView),
       m_filter(makeFilterBox(tr("Filter entities")))
 {
     setContent(m_view);
     addTool(m_filter);
-    m_view->setModel(m_model);
+    m_view->setModel(m_cells);
     m_view->setUniformRowHeights(true);
     m_view->setSelectionMode(QAbstractItemView::ExtendedSelection);
     m_view->header()->setSortIndicator(-1, Qt::AscendingOrder);
@@ -29,24 +30,24 @@ EntitiesPanel::EntitiesPanel(Session &session)
 
     addCopyCommand(*m_view, [this] { copySelection(); });
 
-    connect(&session, &Session::entitiesChanged, this, &EntitiesPanel::invalidate);
-    connect(&session, &Session::wasReset, this, [this] {
-        m_model->setIndex(nullptr, {});
+    connect(&m_document, &OpenDocument::entitiesChanged, this, &EntitiesPanel::invalidate);
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
+        m_cells->setIndex(nullptr, {});
         m_filter->clear();
     });
-    connect(m_model, &EntityTree::branchRead, this, [this](bool isTop) {
-        if (isTop && m_model->rowCount() == 1)
-            m_view->expand(m_model->index(0, 0));
+    connect(m_cells, &EntityTree::branchRead, this, [this](bool isTop) {
+        if (isTop && m_cells->rowCount() == 1)
+            m_view->expand(m_cells->index(0, 0));
         invalidate();
     });
-    connect(&session, &Session::revealRequested, this, &EntitiesPanel::invalidate);
+    connect(&m_selection, &SelectionState::revealRequested, this, &EntitiesPanel::invalidate);
     connect(m_filter, &QLineEdit::textChanged, this, &EntitiesPanel::invalidate);
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
             [this](const QModelIndex &current) {
                 if (current.isValid() && !m_isSyncing && m_view->hasFocus()) {
                     const QScopedValueRollback syncing(m_isSyncing, true);
-                    this->session().selectEntity(m_model->entityAt(current));
-                    m_shown = this->session().selection();
+                    m_selection.selectEntity(m_cells->entityAt(current));
+                    m_shown = *m_selection;
                 }
             });
 }
@@ -57,28 +58,28 @@ void EntitiesPanel::refresh()
         return;
     const QScopedValueRollback syncing(m_isSyncing, true);
     // While data arrives, the tree is read again only when it must be, since that closes the user's branches.
-    const std::shared_ptr<const EntityIndex> &newest = session().entities();
-    const EntityIndex *shown = m_model->entities();
+    const std::shared_ptr<const EntityIndex> &newest = m_document.entities();
+    const EntityIndex *shown = m_cells->entities();
     const bool isOutdated =
         newest.get() != shown && (!newest || !shown || newest->trace().isComplete ||
                                   newest->trace().networks.size() != shown->trace().networks.size() ||
                                   newest->trace().spans.firstRow() != shown->trace().spans.firstRow());
     if (std::exchange(m_appliedFilter, m_filter->text()) != m_filter->text() || isOutdated) {
-        m_model->setIndex(newest, m_appliedFilter.toStdString());
+        m_cells->setIndex(newest, m_appliedFilter.toStdString());
         m_shown = {};
     }
-    if (!session().isFollowing())
+    if (!m_document.isFollowing())
         showSelection();
-    setEmptyText(m_model->rowCount() > 0 || m_model->isReadingTop() ? QString()
+    setEmptyText(m_cells->rowCount() > 0 || m_cells->isReadingTop() ? QString()
                  : m_appliedFilter.isEmpty()                        ? tr("This capture declares no entities.")
                                                                     : tr("No entity matches the filter."));
 }
 
 void EntitiesPanel::showSelection()
 {
-    const Selection &selection = session().selection();
-    const Trace &trace = session().trace();
-    const Network *network = session().network();
+    const Selection &selection = *m_selection;
+    const Trace &trace = m_document.trace();
+    const Network *network = m_selection.network();
     if (!network || !network->info.guid || m_shown == selection)
         return;
     std::vector<EntityKey> path{{network->info.process, *network->info.guid}};
@@ -97,7 +98,7 @@ void EntitiesPanel::showSelection()
     descend(selection.span     ? guidOf(*selection.span)
             : selection.entity ? std::optional(selection.entity->key.guid)
                                : std::nullopt);
-    const std::optional<QModelIndex> reached = m_model->follow(path);
+    const std::optional<QModelIndex> reached = m_cells->follow(path);
     if (reached)
         m_shown = selection;
     if (reached && reached->isValid()) {
@@ -110,9 +111,9 @@ void EntitiesPanel::copySelection() const
 {
     QString text;
     for (const QModelIndex &row : m_view->selectionModel()->selectedRows()) {
-        for (int column = 0; column < m_model->columnCount(); ++column)
+        for (int column = 0; column < m_cells->columnCount(); ++column)
             text += cellForClipboard(row.siblingAtColumn(column).data().toString()) +
-                    (column + 1 < m_model->columnCount() ? '\t' : '\n');
+                    (column + 1 < m_cells->columnCount() ? '\t' : '\n');
     }
     QApplication::clipboard()->setText(text);
 }

@@ -8,12 +8,12 @@ class QTreeView;
 
 namespace layerline {
 
-class EntitiesPanel : public Panel
+class EntitiesPanel : public Panel, public Uses<OpenDocument, SelectionState>
 {
     Q_OBJECT
 
 public:
-    explicit EntitiesPanel(Session &session);
+    explicit EntitiesPanel(const Uses &state);
 
 protected:
     void refresh() override;
@@ -22,7 +22,7 @@ private:
     void showSelection();
     void copySelection() const;
 
-    EntityTree *m_model;
+    EntityTree *m_cells;
     QTreeView *m_view;
     QLineEdit *m_filter;
     QString m_appliedFilter;

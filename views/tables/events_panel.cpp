@@ -38,7 +38,7 @@ EventQuery EventTable::query() const
 QString EventTable::text(std::size_t row, int column, bool isForCopy) const
 {
     const EventRef event = (*m_list)[row];
-    const Nanoseconds sinceStart = m_list->timeOf(event) - m_session.origin();
+    const Nanoseconds sinceStart = m_list->timeOf(event) - m_document.origin();
     switch (column) {
     case ClassField:
         return plain(m_list->classOf(event));
@@ -55,46 +55,47 @@ QString EventTable::text(std::size_t row, int column, bool isForCopy) const
     }
 }
 
-EventsPanel::EventsPanel(Session &session)
-    : Panel(session, tr("Events")),
-      m_model(new EventTable(session)),
-      m_view(new TableView(m_model, EntityField)),
+EventsPanel::EventsPanel(const Uses &state)
+    : Panel(tr("Events")),
+      Uses(state),
+      m_cells(new EventTable(state)),
+      m_view(new TableView(m_cells, EntityField)),
       m_filter(makeFilterBox(tr("Filter events")))
 {
+    needsTimeline = true;
     setContent(m_view);
-    addTool(makeScopeBox(session));
+    addTool(makeScopeBox(m_selection));
     addTool(m_filter);
-    m_model->setList(nullptr);
+    m_cells->setList(nullptr);
     m_view->sortByColumn(TimestampField, Qt::AscendingOrder);
 
-    for (const auto signal : {&Session::traceChanged, &Session::selectionChanged})
-        connect(&session, signal, this, &EventsPanel::invalidate);
-    connect(&session, &Session::wasReset, this, [this] {
+    refreshWith(m_document, m_selection);
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_job.cancel();
-        m_model->setList(nullptr);
+        m_cells->setList(nullptr);
         m_query.reset();
         m_listed.reset();
         m_filter->clear();
     });
-    connect(&session, &Session::revealRequested, this, [this] { showSelection(true); });
+    connect(&m_selection, &SelectionState::revealRequested, this, [this] { showSelection(true); });
     connect(m_filter, &QLineEdit::textChanged, this, &EventsPanel::invalidate);
-    connect(m_model, &EventTable::orderChanged, this, &EventsPanel::invalidate);
+    connect(m_cells, &EventTable::orderChanged, this, &EventsPanel::invalidate);
     connect(m_view, &TableView::rowChosen, this, &EventsPanel::choose);
 }
 
 void EventsPanel::refresh()
 {
-    EventQuery query = m_model->query();
+    EventQuery query = m_cells->query();
     query.filter = m_filter->text().toStdString();
-    if (session().selection().scope != Scope::All)
-        query.window = session().rangeTime(session().scopeRange());
+    if (m_selection->scope != Scope::All)
+        query.window = m_selection.rangeTime(m_selection.scopeRange());
     const bool isNewQuestion = query != m_query;
-    if (!isNewQuestion && m_listed == session().snapshot()) {
+    if (!isNewQuestion && m_listed == m_document->trace()) {
         showSelection(false);
         return;
     }
     m_query = query;
-    m_listed = session().snapshot();
+    m_listed = m_document->trace();
     if (isNewQuestion) {
         m_job.cancel();
         setSubtitle(tr("Listing events…"));
@@ -104,7 +105,7 @@ void EventsPanel::refresh()
             return std::make_shared<const EventList>(trace, query, stop);
         },
         [this, isNewQuestion](const std::shared_ptr<const EventList> &list) {
-            m_model->setList(list);
+            m_cells->setList(list);
             const QString count = countText(list->matchCount(), "event");
             setSubtitle(
                 list->size() == list->matchCount()
@@ -121,10 +122,10 @@ void EventsPanel::refresh()
 
 void EventsPanel::showSelection(bool scrollsToIt)
 {
-    const EventList *list = m_model->list();
-    const std::optional<SpanId> span = session().focusSpan();
+    const EventList *list = m_cells->list();
+    const std::optional<SpanId> span = m_selection.focusSpan();
     const int current = m_view->currentIndex().row();
-    if (!list || (current >= 0 && !span && !(*list)[current].span() && session().selection().entity))
+    if (!list || (current >= 0 && !span && !(*list)[current].span() && m_selection->entity))
         return;
     // Either of a span's two events shows it.
     const bool isShown = span && current >= 0 && (*list)[current].span() == span;
@@ -136,16 +137,16 @@ void EventsPanel::showSelection(bool scrollsToIt)
 
 void EventsPanel::choose(std::size_t row)
 {
-    const EventList &list = *m_model->list();
+    const EventList &list = *m_cells->list();
     const EventRef event = list[row];
     const Nanoseconds time = list.timeOf(event);
     if (event.span())
-        session().selectSpan(*event.span(), Session::KeepsScope::Yes);
+        m_selection.selectSpan(*event.span(), SelectionState::KeepsScope::Yes);
     else
-        session().selectEntity({list.trace().facts.events[event.row].entity});
-    if (!session().visibleRange().contains({time, time})) {
-        const Nanoseconds half = session().visibleRange().duration() / 2;
-        session().setVisibleRange({time - half, time + half});
+        m_selection.selectEntity({list.trace().facts.events[event.row].entity});
+    if (!m_time.visibleRange().contains({time, time})) {
+        const Nanoseconds half = m_time.visibleRange().duration() / 2;
+        m_time.setVisibleRange({time - half, time + half});
     }
 }
 

@@ -7,12 +7,12 @@
 namespace layerline {
 
 // Every event with its class, entity, thread and timestamp. The list is sorted and filtered off the UI thread.
-class EventTable : public TableModel
+class EventTable : public TableCells, public Uses<OpenDocument>
 {
     Q_OBJECT
 
 public:
-    explicit EventTable(const Session &session) : m_session(session) {}
+    explicit EventTable(const Uses &state) : Uses(state) {}
 
     void setList(std::shared_ptr<const EventList> list);
     const EventList *list() const { return m_list.get(); }
@@ -27,16 +27,15 @@ protected:
     void reorder() override { emit orderChanged(); }
 
 private:
-    const Session &m_session;
     std::shared_ptr<const EventList> m_list;
 };
 
-class EventsPanel : public Panel
+class EventsPanel : public Panel, public Uses<OpenDocument, SelectionState, VisibleTime>
 {
     Q_OBJECT
 
 public:
-    explicit EventsPanel(Session &session);
+    explicit EventsPanel(const Uses &state);
 
 protected:
     void refresh() override;
@@ -45,7 +44,7 @@ private:
     void showSelection(bool scrollsToIt);
     void choose(std::size_t row);
 
-    EventTable *m_model;
+    EventTable *m_cells;
     TableView *m_view;
     QLineEdit *m_filter;
     std::optional<EventQuery> m_query;

@@ -1,5 +1,6 @@
 #include "views/tables/layers_panel.h"
 
+#include "model/tables/layer_table.h"
 #include "views/kit/strings.h"
 #include "views/tables/scope_box.h"
 
@@ -9,69 +10,69 @@
 
 namespace layerline {
 
-LayersPanel::LayersPanel(Session &session)
-    : Panel(session, tr("Layers")),
-      m_model(new LayerTable(session)),
-      m_view(new TableView(m_model)),
+LayersPanel::LayersPanel(const Uses &state)
+    : Panel(tr("Layers")),
+      Uses(state),
+      m_view(new LinkedTable(state)),
       m_grouping(new QComboBox),
       m_filter(makeFilterBox(tr("Filter layers")))
 {
     setContent(m_view);
     m_grouping->setAccessibleName(tr("Group the layers"));
-    m_grouping->addItems({tr("Each layer"), tr("By backend"), tr("By operator")});
-    addTool(makeScopeBox(session));
+    m_grouping->addItems({tr("Each layer"), tr("By backend"), tr("By operator"), tr("By module")});
+    addTool(makeScopeBox(m_selection));
     addTool(m_grouping);
     addTool(m_filter);
 
-    for (const auto signal : {&Session::traceChanged, &Session::statisticsChanged})
-        connect(&session, signal, this, &LayersPanel::invalidate);
-    connect(&session, &Session::wasReset, this, [this] {
+    refreshWith(m_document, m_summaries);
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_filter->clear();
         m_grouping->setCurrentIndex(0);
-        m_model->rebuild({}, LayerTable::Grouping::None);
+        m_view->setTable({});
     });
-    connect(&session, &Session::selectionChanged, this, [this] { showSelection(false); });
-    connect(&session, &Session::revealRequested, this, [this] { showSelection(true); });
+
     connect(m_filter, &QLineEdit::textChanged, this, &LayersPanel::invalidate);
     connect(m_grouping, &QComboBox::currentIndexChanged, this, &LayersPanel::invalidate);
-    connect(
-        m_view->horizontalHeader(), &QHeaderView::sortIndicatorChanged, this, [this] { showSelection(false); },
-        Qt::QueuedConnection);
-    connect(m_view, &TableView::rowChosen, this,
-            [this](std::size_t row) { this->session().selectLayer(m_model->layerAt(row)); });
     // New columns come with the costliest first.
-    connect(m_model, &QAbstractItemModel::modelReset, this, [this] { m_needsCostOrder = true; });
+    connect(
+        m_view->model(), &QAbstractItemModel::modelReset, this,
+        [this] {
+            const std::vector<TableColumn> &columns = m_view->table().columns;
+            m_view->sortByColumn(
+                static_cast<int>(std::ranges::find(columns, Unit::Share, &TableColumn::unit) - columns.begin()),
+                Qt::DescendingOrder);
+        },
+        Qt::QueuedConnection);
 }
 
 void LayersPanel::refresh()
 {
-    const Network *network = session().network();
+    const Network *network = m_selection.network();
+    const CostsPtr costs = m_summaries.scoped();
     // The names of spans have neither backends nor operators.
     const bool mayGroup = !network || network->graph->hasLayers;
     m_grouping->setVisible(mayGroup);
-    const auto grouping = toId<LayerTable::Grouping>(mayGroup ? m_grouping->currentIndex() : 0);
-    m_model->rebuild(m_filter->text(), grouping);
-    if (std::exchange(m_needsCostOrder, false))
-        m_view->sortByColumn(m_model->totalColumn(), Qt::DescendingOrder);
-    const bool hasLayers = network && !network->graph->layers.empty();
-    const auto hasType = [](const Layer &layer) { return layer.operation && !layer.operation->type.empty(); };
-    if (!hasLayers)
-        setEmptyText(tr("There are no layers in this capture."));
-    else if (grouping == LayerTable::Grouping::Operator && std::ranges::none_of(network->graph->layers, hasType))
-        setEmptyText(tr("This capture does not name its operators. File > Attach a model adds them."));
-    else if (m_model->rowCount() == 0)
-        setEmptyText(m_filter->text().isEmpty() ? tr("Counting…") : tr("No layer matches the filter."));
-    else
-        setEmptyText({});
-    setSubtitle(hasLayers ? tr("%1 over %2").arg(countText(m_model->rowCount(), "row"), session().scopeText())
-                          : QString());
-    showSelection(false);
-}
+    const auto grouping = toId<Grouping>(mayGroup ? m_grouping->currentIndex() : 0);
+    Table table = costs ? layerTableForPeople(costs, grouping, m_filter->text().toStdString()) : Table();
+    // Many profiles hold a single inference, and then these would all repeat the total.
+    const auto ranOnce = [](const LayerStatistics &layer) { return !layer.durations || layer.durations->count == 1; };
+    if (costs && costs->trace->isComplete && network->inferences.size() == 1 &&
+        std::ranges::all_of(costs->statistics.layers, ranOnce))
+        std::erase_if(table.columns,
+                      [](const TableColumn &column) { return column.unit == Unit::Time && !column.isSum; });
+    const std::size_t rows = table.rowCount;
+    m_view->setTable(std::move(table));
 
-void LayersPanel::showSelection(bool scrollsToIt)
-{
-    const std::optional<LayerId> layer = session().selection().layer;
-    m_view->showRow(layer ? m_model->rowOf(*layer) : std::nullopt, scrollsToIt);
+    const auto hasType = [](const Layer &layer) { return !layer.type().empty(); };
+    if (!network || network->graph->layers.empty())
+        setEmptyText(tr("There are no layers in this capture."));
+    else if (grouping == Grouping::Operator && std::ranges::none_of(network->graph->layers, hasType))
+        setEmptyText(tr("This capture does not name its operators. File > Attach a model adds them."));
+    else
+        setEmptyText(rows > 0                     ? QString()
+                     : m_filter->text().isEmpty() ? tr("Counting…")
+                                                  : tr("No layer matches the filter."));
+    setSubtitle(rows > 0 ? tr("%1 over %2").arg(countText(rows, "row"), plain(costs->coverage())) : QString());
 }
 
 } // namespace layerline

@@ -1,30 +1,27 @@
 #pragma once
 
 #include "views/kit/panel.h"
-#include "views/tables/layer_table.h"
+#include "views/tables/linked_table.h"
 
 class QComboBox;
+class QLineEdit;
 
 namespace layerline {
 
-class LayersPanel : public Panel
+class LayersPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
 {
     Q_OBJECT
 
 public:
-    explicit LayersPanel(Session &session);
+    explicit LayersPanel(const Uses &state);
 
 protected:
     void refresh() override;
 
 private:
-    void showSelection(bool scrollsToIt);
-
-    LayerTable *m_model;
-    TableView *m_view;
+    LinkedTable *m_view;
     QComboBox *m_grouping;
     QLineEdit *m_filter;
-    bool m_needsCostOrder = true;
 };
 
 } // namespace layerline

@@ -6,21 +6,21 @@ class QLineEdit;
 
 namespace layerline {
 
-class ProblemTable;
+class ColumnTable;
 
 // What was wrong with the input, and where.
-class ProblemsPanel : public Panel
+class ProblemsPanel : public Panel, public Uses<OpenDocument>
 {
     Q_OBJECT
 
 public:
-    explicit ProblemsPanel(Session &session);
+    explicit ProblemsPanel(const Uses &state);
 
 protected:
     void refresh() override;
 
 private:
-    ProblemTable *m_model;
+    ColumnTable *m_view;
     QLineEdit *m_filter;
 };
 

@@ -1,19 +1,19 @@
 #include "views/tables/scope_box.h"
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 #include <QComboBox>
 
 namespace layerline {
 
-QComboBox *makeScopeBox(Session &session)
+QComboBox *makeScopeBox(SelectionState &state)
 {
     auto *box = new QComboBox;
     box->setAccessibleName(QObject::tr("Inferences covered"));
     box->setMinimumContentsLength(16);
     box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    const auto fill = [box, &session] {
-        const Selection &selection = session.selection();
+    const auto fill = [box, &state] {
+        const Selection &selection = *state;
         box->clear();
         box->addItem(QObject::tr("All inferences"), raw(Scope::All));
         if (selection.inference)
@@ -26,9 +26,9 @@ QComboBox *makeScopeBox(Session &session)
         box->setEnabled(box->count() > 1);
     };
     fill();
-    QObject::connect(&session, &Session::selectionChanged, box, fill);
+    QObject::connect(&state, &SelectionState::changed, box, fill);
     QObject::connect(box, &QComboBox::activated, box,
-                     [box, &session] { session.setScope(toId<Scope>(box->currentData().toUInt())); });
+                     [box, &state] { state.setScope(toId<Scope>(box->currentData().toUInt())); });
     return box;
 }
 

@@ -4,9 +4,9 @@ class QComboBox;
 
 namespace layerline {
 
-class Session;
+class SelectionState;
 
 // Shows and sets whether the tables speak of all inferences, the chosen one or the chosen range.
-QComboBox *makeScopeBox(Session &session);
+QComboBox *makeScopeBox(SelectionState &state);
 
 } // namespace layerline

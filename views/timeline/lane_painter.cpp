@@ -70,9 +70,9 @@ void LanePainter::forget()
 
 void LanePainter::beginFrame()
 {
-    const SpanStyle &style = m_session.spanStyle();
+    const SpanStyle &style = m_highlights->spanStyle;
     m_isStyled = style.colour || style.isHidden || style.isHighlighted;
-    m_looks.resize(m_session.trace().sites.endRow());
+    m_looks.resize(m_document.trace().sites.endRow());
     ++m_frame;
 }
 
@@ -82,7 +82,7 @@ const LanePainter::Geometry &LanePainter::geometryOf(TrackId track, std::size_t 
     Geometry &geometry = slot->second;
     if (!isNew)
         return geometry;
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     // With more spans than pixels, runs of up to three pixels merge, which still draws them as narrow.
     const Lane &shown = trace[track].lanes[lane];
     const auto [first, end] = shown.rowsTouching(trace.spans, m_scale.range);
@@ -109,7 +109,7 @@ const LaneBlock *LanePainter::blockAt(TrackId track, std::size_t lane, double x)
     double least = reach;
     for (const LaneBlock &block : geometryOf(track, lane).blocks) {
         const double distance = std::max({m_scale.toX(block.time.begin) - x, x - m_scale.toX(block.time.end), 0.0});
-        if (distance < least && !isSpanHidden(m_session, block.longest)) {
+        if (distance < least && !SpanLook(*this).isHidden(block.longest)) {
             least = distance;
             nearest = &block;
         }
@@ -122,11 +122,11 @@ LanePainter::Look LanePainter::lookOf(SpanId span, SiteId site)
 {
     Look &look = m_looks[raw(site)];
     if (m_isStyled || look.frame != m_frame) {
-        const Selection &selection = m_session.selection();
-        const std::optional<LayerRef> layer = layerOf(m_session.trace(), span);
+        const Selection &selection = *m_selection;
+        const std::optional<LayerRef> layer = layerOf(m_document.trace(), span);
         const bool isSelected = layer && layer->network == selection.network && layer->layer == selection.layer;
-        look = {spanColour(m_session, span).rgb(), isSpanHidden(m_session, span),
-                isSelected || (layer && layer == m_session.hoveredLayer()), m_frame};
+        look = {SpanLook(*this).colourOf(span).rgb(), SpanLook(*this).isHidden(span),
+                isSelected || (layer && layer == m_selection.hoveredLayer()), m_frame};
     }
     return look;
 }
@@ -136,9 +136,9 @@ void LanePainter::paint(QPainter &painter, TrackId track, std::size_t lane, int 
     const Geometry &geometry = geometryOf(track, lane);
     if (geometry.blocks.empty())
         return;
-    const std::optional<InferenceId> inference = m_session.selection().inference;
+    const std::optional<InferenceId> inference = m_selection->inference;
     const std::optional<SpanId> chosen =
-        inference ? std::optional((*m_session.network())[*inference].span) : std::nullopt;
+        inference ? std::optional((*m_selection.network())[*inference].span) : std::nullopt;
     const QRgb accent = theme().accent.rgb();
 
     Scanline line(m_scale.left, m_scale.width, painter.device()->devicePixelRatioF());
@@ -197,7 +197,7 @@ const QStaticText &LanePainter::labelOf(const QPainter &painter, const QString &
 
 void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, const QColor &colour)
 {
-    const Span span = m_session.trace().spans[id];
+    const Span span = m_document.trace().spans[id];
     if (span.state == SpanState::Unplaced)
         painter.fillRect(rect, QBrush(withAlpha(theme().surface, 0.6), Qt::BDiagPattern));
     if (span.state == SpanState::Unfinished) {
@@ -211,13 +211,13 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
     constexpr qsizetype mostLabelsKept = 20'000;
     if (m_labels.size() > mostLabelsKept)
         m_labels.clear();
-    const QString title = spanTitle(m_session.trace(), id);
+    const QString title = spanTitle(m_document.trace(), id);
     const int room = static_cast<int>(rect.width()) - 7;
     QStaticText label = labelOf(painter, title, 0);
     // Widths go in steps, so that the labels made for one frame serve the next.
     if (label.size().width() > room)
         label = labelOf(painter, title, room / 12 * 12);
-    const QColor ink = Theme::textOn(colour);
+    const QColor ink = textOn(colour);
     const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
     if (span.state == SpanState::Unplaced)
         painter.fillRect(QRectF(at, label.size()), colour);

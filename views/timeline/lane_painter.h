@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 #include "views/timeline/time_scale.h"
 
 #include <QHash>
@@ -14,10 +14,10 @@ namespace layerline {
 
 // Draws lanes of spans at a cost that follows pixels. What it decides to draw of a lane is kept until the view moves,
 // and hit testing reads the same, so every drawn pixel can be clicked.
-class LanePainter
+class LanePainter : public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
 public:
-    explicit LanePainter(const Session &session) : m_session(session) {}
+    explicit LanePainter(const Uses &state) : Uses(state) {}
 
     void setScale(const TimeScale &scale);
     // The trace has changed.
@@ -47,7 +47,6 @@ private:
     const QStaticText &labelOf(const QPainter &painter, const QString &text, int room);
     void decorate(QPainter &painter, SpanId span, const QRectF &rect, const QColor &colour);
 
-    const Session &m_session;
     TimeScale m_scale;
     std::map<std::pair<TrackId, std::size_t>, Geometry> m_geometry;
     std::vector<Look> m_looks; // By site; valid if of this frame.

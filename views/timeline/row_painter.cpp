@@ -15,8 +15,8 @@ void RowPainter::setScale(const TimeScale &scale)
 
 void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isCollapsed)
 {
-    const Trace &trace = m_session.trace();
-    const Selection &selection = m_session.selection();
+    const Trace &trace = m_document.trace();
+    const Selection &selection = *m_selection;
     const QRect band(0, row.top, static_cast<int>(m_scale.right()), row.height);
     const QRect label(0, row.top, static_cast<int>(m_scale.left), rows.laneHeight + 2 * TimelineRows::padding);
     painter.fillRect(0, band.bottom(), band.width(), 1, blend(theme().line, theme().surface, 0.45));
@@ -67,7 +67,7 @@ void RowPainter::paintProcess(QPainter &painter, const QRect &band, ProcessId pr
     painter.setFont(smallFont(QFont::DemiBold));
     painter.setPen(theme().text);
     painter.drawText(band.adjusted(24, 0, 0, 0), Qt::AlignVCenter | Qt::TextSingleLine,
-                     plain(m_session.trace().title(process)));
+                     plain(m_document.trace().title(process)));
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(QPen(theme().mutedText, 1.5));
     painter.translate(14, band.center().y() + 1);
@@ -78,7 +78,7 @@ void RowPainter::paintProcess(QPainter &painter, const QRect &band, ProcessId pr
 
 void RowPainter::paintLifetime(QPainter &painter, const QRect &band, NetworkId network) const
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     const TimeRange life = *trace.lifetime(network);
     if (!life.touches(m_scale.range))
         return;
@@ -86,7 +86,7 @@ void RowPainter::paintLifetime(QPainter &painter, const QRect &band, NetworkId n
     const QRectF rect(left, band.top() + TimelineRows::padding,
                       std::max(2.0, std::min(m_scale.toX(life.end), m_scale.right()) - left),
                       band.height() - 2 * TimelineRows::padding - 1);
-    const bool isCurrent = m_session.selection().network == network;
+    const bool isCurrent = m_selection->network == network;
     painter.fillRect(rect, isCurrent ? blend(theme().selection, theme().surface, 0.25) : theme().window);
     const NetworkInfo &info = trace[network].info;
     const QString text = !info.unloadedAt ? QObject::tr("Loaded")

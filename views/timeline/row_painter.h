@@ -6,10 +6,10 @@
 namespace layerline {
 
 // Draws the timeline's rows: their labels, lifetimes and counters itself, and their spans through lanes().
-class RowPainter
+class RowPainter : public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
 public:
-    explicit RowPainter(const Session &session) : m_session(session), m_lanes(session) {}
+    explicit RowPainter(const Uses &state) : Uses(state), m_lanes(state) {}
 
     void setScale(const TimeScale &scale);
     LanePainter &lanes() { return m_lanes; }
@@ -24,7 +24,6 @@ private:
     void paintLifetime(QPainter &painter, const QRect &band, NetworkId network) const;
     void paintCounter(QPainter &painter, const QRect &band, const Counter &counter) const;
 
-    const Session &m_session;
     TimeScale m_scale;
     LanePainter m_lanes;
 };

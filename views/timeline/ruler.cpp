@@ -1,6 +1,6 @@
 #include "views/timeline/ruler.h"
 
-#include "model/base/scales.h"
+#include "model/statistics/decimation.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
@@ -40,7 +40,7 @@ void paintBracket(QPainter &painter, const QRect &band, int bottom, const TimeSc
     const QRectF flag(std::max(scale.left, std::min(centre - width / 2, scale.right() - width)), band.top() + 1, width,
                       band.height() - 3);
     painter.fillRect(flag, colour);
-    painter.setPen(Theme::textOn(colour));
+    painter.setPen(textOn(colour));
     painter.drawText(flag, Qt::AlignCenter, text);
 }
 
@@ -114,14 +114,14 @@ std::vector<double> measureActivity(const Trace &trace, const TimeScale &whole)
 }
 
 void paintOverview(QPainter &painter, const QRect &band, const TimeScale &whole, std::span<const double> activity,
-                   const Session &session)
+                   const Uses<OpenDocument, VisibleTime> &state)
 {
     painter.fillRect(band, theme().raised);
     painter.fillRect(band.left(), band.bottom(), band.width(), 1, theme().line);
     painter.setFont(smallFont());
     painter.setPen(theme().mutedText);
     painter.drawText(QRectF(12, band.top(), whole.left - 18, band.height()), Qt::AlignVCenter,
-                     QObject::tr("All %1").arg(durationText(session.trace().extent.duration())));
+                     QObject::tr("All %1").arg(durationText(state.m_document.trace().extent.duration())));
     for (std::size_t column = 0; column < activity.size(); ++column) {
         const double height = std::ceil(activity[column] * (band.height() - 5));
         painter.fillRect(QRectF(whole.left + 2.0 * static_cast<double>(column), band.bottom() - height, 2, height),
@@ -133,25 +133,26 @@ void paintOverview(QPainter &painter, const QRect &band, const TimeScale &whole,
         return QRectF(left, band.top(), std::max(narrowest, std::min(whole.toX(range.end), whole.right() - 1) - left),
                       band.height() - 2);
     };
-    for (const TimeRange mark : session.marks())
+    for (const TimeRange mark : state.m_time.marks())
         painter.fillRect(rectOf(mark, 2), withAlpha(theme().category(3), 0.7));
     painter.setPen(theme().accent);
     painter.setBrush(withAlpha(theme().accent, 0.2));
-    painter.drawRect(rectOf(session.visibleRange(), 3).toRect());
+    painter.drawRect(rectOf(state.m_time.visibleRange(), 3).toRect());
 }
 
-void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale, const Session &session)
+void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale,
+                const Uses<OpenDocument, VisibleTime> &state)
 {
     painter.save();
     painter.setClipRect(QRectF(scale.left, band.top(), scale.width, bottom - band.top()));
     painter.setFont(smallFont(QFont::Medium));
     int number = 0;
-    for (const TimeRange mark : session.marks()) {
+    for (const TimeRange mark : state.m_time.marks()) {
         const QString name = QObject::tr("Mark %1").arg(++number);
         paintBracket(painter, band, bottom, scale, mark, theme().category(3),
                      mark.duration() > 0 ? name + " · " + durationText(mark.duration()) : name);
     }
-    if (const std::optional<TimeRange> &measured = session.measurement())
+    if (const std::optional<TimeRange> &measured = state.m_time.measurement())
         paintBracket(painter, band, bottom, scale, *measured, theme().accent, exactText(measured->duration()));
     painter.restore();
 }

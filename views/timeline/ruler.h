@@ -2,7 +2,7 @@
 
 // What the timeline draws above and across its rows.
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 #include "views/timeline/time_scale.h"
 
 class QPainter;
@@ -23,8 +23,9 @@ void paintRuler(QPainter &painter, const QRect &band, const TimeScale &scale, co
 // How busy the whole capture is, for paintOverview(). It costs a few look-ups for each column.
 std::vector<double> measureActivity(const Trace &trace, const TimeScale &whole);
 void paintOverview(QPainter &painter, const QRect &band, const TimeScale &whole, std::span<const double> activity,
-                   const Session &session);
+                   const Uses<OpenDocument, VisibleTime> &state);
 // The marks and the measurement, as flags in the ruler's band and shade over the rows below it.
-void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale, const Session &session);
+void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale,
+                const Uses<OpenDocument, VisibleTime> &state);
 
 } // namespace layerline

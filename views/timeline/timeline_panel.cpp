@@ -4,22 +4,21 @@
 
 namespace layerline {
 
-TimelinePanel::TimelinePanel(Session &session) : Panel(session, tr("Timeline")), m_view(new TimelineView(session))
+TimelinePanel::TimelinePanel(const Uses &state) : Panel(tr("Timeline")), Uses(state), m_view(new TimelineView(state))
 {
     setContent(m_view);
-    addTool("zoom-out", tr("Zoom out (S)"), [&session] { session.zoom(2); });
-    addTool("zoom-in", tr("Zoom in (W)"), [&session] { session.zoom(0.5); });
-    addTool("fit", tr("Fit the whole capture (Shift+F)"), [&session] { session.fit(session.trace().extent); });
-    for (const auto signal : {&Session::traceChanged, &Session::decorationChanged})
-        connect(&session, signal, this, &TimelinePanel::invalidate);
-    for (const auto signal : {&Session::timeChanged, &Session::liveStateChanged})
-        connect(&session, signal, this, &TimelinePanel::updateSubtitle);
+    addTool("zoom-out", tr("Zoom out (S)"), [this] { m_time.zoom(2); });
+    addTool("zoom-in", tr("Zoom in (W)"), [this] { m_time.zoom(0.5); });
+    addTool("fit", tr("Fit the whole capture (Shift+F)"), [this] { m_time.fit(m_document.trace().extent); });
+    refreshWith(m_document, m_highlights);
+    connect(&m_time, &VisibleTime::changed, this, &TimelinePanel::updateSubtitle);
+    connect(&m_document, &OpenDocument::liveStateChanged, this, &TimelinePanel::updateSubtitle);
 }
 
 void TimelinePanel::refresh()
 {
     m_view->rebuild();
-    const Trace &trace = session().trace();
+    const Trace &trace = m_document.trace();
     setEmptyText(!m_view->rows().rows.empty() ? QString()
                  : !trace.isComplete          ? tr("Waiting for data.")
                  : trace.problems.empty()     ? tr("This capture holds no spans or counter samples.")
@@ -29,13 +28,12 @@ void TimelinePanel::refresh()
 
 void TimelinePanel::updateSubtitle()
 {
-    const QString hint = !session().isLive()       ? tr("W and S zoom, A and D pan, a drag measures.")
-                         : session().isPaused()    ? tr("The view is paused.")
-                         : session().isFollowing() ? tr("Following the newest data.")
-                                                   : tr("Press End to follow the newest data.");
-    setSubtitle(emptyText().isEmpty()
-                    ? tr("%1 in view. %2").arg(durationText(session().visibleRange().duration()), hint)
-                    : QString());
+    const QString hint = !m_document.isLive()       ? tr("W and S zoom, A and D pan, a drag measures.")
+                         : m_document.isPaused()    ? tr("The view is paused.")
+                         : m_document.isFollowing() ? tr("Following the newest data.")
+                                                    : tr("Press End to follow the newest data.");
+    setSubtitle(emptyText().isEmpty() ? tr("%1 in view. %2").arg(durationText(m_time.visibleRange().duration()), hint)
+                                      : QString());
 }
 
 } // namespace layerline

@@ -5,12 +5,12 @@
 
 namespace layerline {
 
-class TimelinePanel : public Panel
+class TimelinePanel : public Panel, public UsesAll
 {
     Q_OBJECT
 
 public:
-    explicit TimelinePanel(Session &session);
+    explicit TimelinePanel(const Uses &state);
 
 protected:
     void refresh() override;

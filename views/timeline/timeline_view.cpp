@@ -14,24 +14,25 @@
 
 namespace layerline {
 
-TimelineView::TimelineView(Session &session) : m_session(session), m_painter(session)
+TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state)
 {
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
     viewport()->setMouseTracking(true);
     viewport()->setAttribute(Qt::WA_OpaquePaintEvent);
-    for (const auto signal :
-         {&Session::timeChanged, &Session::selectionChanged, &Session::hoverChanged, &Session::statisticsChanged})
-        connect(&session, signal, viewport(), qOverload<>(&QWidget::update));
-    connect(&session, &Session::revealRequested, this, &TimelineView::reveal);
-    connect(&session, &Session::wasReset, this, [this] {
+    connect(&m_time, &VisibleTime::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::hoverChanged, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_summaries, &Summaries::changed, viewport(), qOverload<>(&QWidget::update));
+    connect(&m_selection, &SelectionState::revealRequested, this, &TimelineView::reveal);
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_collapsed.clear();
         m_activityJob.cancel();
         m_activity.clear();
         m_hasRevealedFirst = false;
     });
-    connect(&session, &Session::statisticsChanged, this, [this] {
-        if (m_session.statistics() && !std::exchange(m_hasRevealedFirst, true))
+    connect(&m_summaries, &Summaries::changed, this, [this] {
+        if (m_summaries.current() && !std::exchange(m_hasRevealedFirst, true))
             reveal();
     });
 }
@@ -41,16 +42,16 @@ void TimelineView::rebuild()
     // A track gives way when the style hides all of it; only so many spans are asked, to keep this quick.
     const auto isAllHidden = [&](const Track &track) {
         constexpr std::size_t mostAsked = 256;
-        return m_session.spanStyle().isHidden && std::ranges::all_of(track.lanes, [&](const Lane &lane) {
+        return m_highlights->spanStyle.isHidden && std::ranges::all_of(track.lanes, [&](const Lane &lane) {
                    const std::size_t stride = lane.spans.size() / mostAsked + 1;
                    for (std::size_t row = lane.spans.firstRow(); row < lane.spans.endRow(); row += stride) {
-                       if (!isSpanHidden(m_session, lane.spans[row]))
+                       if (!SpanLook(*this).isHidden(lane.spans[row]))
                            return false;
                    }
                    return true;
                });
     };
-    m_rows = TimelineRows::of(m_session.trace(), fontMetrics().height() + 6, m_collapsed, isAllHidden);
+    m_rows = TimelineRows::of(m_document.trace(), fontMetrics().height() + 6, m_collapsed, isAllHidden);
     m_painter.lanes().forget();
     updateScrollBar();
     updateActivity();
@@ -59,7 +60,7 @@ void TimelineView::rebuild()
 
 void TimelineView::updateActivity()
 {
-    m_activityJob.refresh([trace = m_session.snapshot(),
+    m_activityJob.refresh([trace = m_document->trace(),
                            whole = wholeScale()](const std::stop_token &) { return measureActivity(*trace, whole); },
                           [this](std::vector<double> activity) {
                               m_activity = std::move(activity);
@@ -105,14 +106,14 @@ TimeScale TimelineView::scale() const
 {
     const int unit = fontMetrics().averageCharWidth();
     const int gutter = std::clamp(viewport()->width() / 6, 19 * unit, 28 * unit);
-    return {m_session.visibleRange(), static_cast<double>(gutter),
+    return {m_time.visibleRange(), static_cast<double>(gutter),
             std::max(1.0, static_cast<double>(viewport()->width() - gutter))};
 }
 
 TimeScale TimelineView::wholeScale() const
 {
     TimeScale whole = scale();
-    whole.range = m_session.trace().extent;
+    whole.range = m_document.trace().extent;
     whole.range.end = std::max(whole.range.end, whole.range.begin + 1);
     return whole;
 }
@@ -124,7 +125,7 @@ QRect TimelineView::rectOf(const TimelineRow &row) const
 
 QRectF TimelineView::rectOf(SpanId span) const
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     const TimelineRow *row = m_rows.find(trace.spans.track(span));
     const std::optional<LanePosition> position = findInLanes(trace, span);
     if (!row || !position)
@@ -138,7 +139,7 @@ QRectF TimelineView::rectOf(SpanId span) const
 void TimelineView::paintEvent(QPaintEvent *)
 {
     const TimeScale timeScale = scale();
-    const RulerTicks ticks = RulerTicks::of(timeScale, m_session.origin());
+    const RulerTicks ticks = RulerTicks::of(timeScale, m_document.origin());
     const QRect body(QPoint(0, rulerBand().bottom() + 1), viewport()->rect().bottomRight());
     QPainter painter(viewport());
     painter.fillRect(body, theme().surface);
@@ -159,29 +160,29 @@ void TimelineView::paintEvent(QPaintEvent *)
     }
     painter.restore();
 
-    if (const std::optional<SpanId> focus = m_session.focusSpan(); focus && !rectOf(*focus).isEmpty()) {
+    if (const std::optional<SpanId> focus = m_selection.focusSpan(); focus && !rectOf(*focus).isEmpty()) {
         painter.setClipRect(body.adjusted(static_cast<int>(timeScale.left), 0, 0, 0));
         painter.setPen(QPen(theme().accent, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter.drawRect(rectOf(*focus));
         painter.setClipping(false);
     }
-    paintOverview(painter, overviewBand(), wholeScale(), m_activity, m_session);
+    paintOverview(painter, overviewBand(), wholeScale(), m_activity, *this);
     paintRuler(painter, rulerBand(), timeScale, ticks);
-    paintMarks(painter, rulerBand(), body.bottom() + 1, timeScale, m_session);
+    paintMarks(painter, rulerBand(), body.bottom() + 1, timeScale, *this);
 }
 
 void TimelineView::reveal()
 {
-    const Selection &selection = m_session.selection();
-    std::optional<SpanId> span = m_session.focusSpan();
+    const Selection &selection = *m_selection;
+    std::optional<SpanId> span = m_selection.focusSpan();
     std::optional<TimelineRow::Subject> subject;
     if (selection.track)
         subject = *selection.track;
     else if (selection.counter)
         subject = *selection.counter;
     else if (!span && selection.inference)
-        span = (*m_session.network())[*selection.inference].span;
-    if (const Trace &trace = m_session.trace(); span || subject) {
+        span = (*m_selection.network())[*selection.inference].span;
+    if (const Trace &trace = m_document.trace(); span || subject) {
         const ProcessId process = selection.counter
                                       ? trace[*selection.counter].info.process
                                       : trace[span ? trace.spans.track(*span) : *selection.track].info.process;
@@ -192,8 +193,8 @@ void TimelineView::reveal()
     QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
     QScrollBar &bar = *verticalScrollBar();
     // An inference is shown with the lanes beneath it.
-    if (span && !target.isEmpty() && !m_session.focusSpan()) {
-        const int bottom = rectOf(*m_rows.find(m_session.trace().spans.track(*span))).bottom();
+    if (span && !target.isEmpty() && !m_selection.focusSpan()) {
+        const int bottom = rectOf(*m_rows.find(m_document.trace().spans.track(*span))).bottom();
         target.setBottom(std::min(bottom, target.top() + bar.pageStep() * 3 / 4));
     }
     if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height())) {
@@ -215,7 +216,7 @@ TimelineView::Hit TimelineView::hitAt(QPointF position)
         const auto lane = static_cast<std::size_t>(std::max(0, y - m_rows.topOfLane(*hit.row, 0)) / m_rows.laneHeight);
         m_painter.setScale(scale());
         if (const LaneBlock *block = m_painter.lanes().blockAt(
-                *track, std::min(lane, m_session.trace()[*track].lanes.size() - 1), position.x()))
+                *track, std::min(lane, m_document.trace()[*track].lanes.size() - 1), position.x()))
             hit.block = *block;
     }
     return hit;
@@ -236,11 +237,11 @@ Nanoseconds TimelineView::snappedTime(QPointF position)
 
 QString TimelineView::tooltipAt(QPointF position)
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     const Hit hit = hitAt(position);
     if (hit.block) {
         const QString others = tr("<p>The longest of %1 here</p>").arg(countText(hit.block->count, "span"));
-        return spanTooltip(m_session, hit.block->longest) + (hit.block->count > 1 ? others : QString());
+        return SpanLook(*this).tooltipOf(hit.block->longest) + (hit.block->count > 1 ? others : QString());
     }
     if (const auto *id = hit.row ? std::get_if<CounterId>(&hit.row->subject) : nullptr) {
         const Counter &counter = trace[*id];
@@ -250,7 +251,7 @@ QString TimelineView::tooltipAt(QPointF position)
             return tooltip(plain(counter.info.name), {plain(counter.info.description)});
         return tooltip(plain(counter.info.name),
                        {QString::number(sample->value, 'g', 15) + " " + plain(counter.info.units),
-                        tr("At %1").arg(exactText(sample->time - m_session.origin()))});
+                        tr("At %1").arg(exactText(sample->time - m_document.origin()))});
     }
     const auto *track = hit.row && position.x() < scale().left ? std::get_if<TrackId>(&hit.row->subject) : nullptr;
     return track ? tooltip(plain(trace.title(*track))) : QString();
@@ -259,9 +260,9 @@ QString TimelineView::tooltipAt(QPointF position)
 void TimelineView::click(QPointF position)
 {
     const Hit hit = hitAt(position);
-    m_session.setMeasurement(std::nullopt);
+    m_time.setMeasurement(std::nullopt);
     if (hit.block) {
-        m_session.selectSpan(hit.block->longest);
+        m_selection.selectSpan(hit.block->longest);
     } else if (!hit.row) {
         return;
     } else if (const TimelineRow::Subject subject = hit.row->subject;
@@ -270,11 +271,11 @@ void TimelineView::click(QPointF position)
             m_collapsed.insert(*process);
         rebuild();
     } else if (const auto *network = std::get_if<NetworkId>(&subject)) {
-        m_session.selectNetwork(*network);
+        m_selection.selectNetwork(*network);
     } else if (const auto *counter = std::get_if<CounterId>(&subject)) {
-        m_session.selectCounter(*counter);
+        m_selection.selectCounter(*counter);
     } else if (position.x() < scale().left) {
-        m_session.selectTrack(std::get<TrackId>(subject));
+        m_selection.selectTrack(std::get<TrackId>(subject));
     }
 }
 
@@ -294,24 +295,24 @@ void TimelineView::mouseMoveEvent(QMouseEvent *event)
     if (m_drag == Drag::Pressed && std::abs(position.x() - m_dragFrom.x()) >= QApplication::startDragDistance())
         m_drag = Drag::Measuring;
     if (m_drag == Drag::Overview) {
-        const Nanoseconds width = m_session.visibleRange().duration();
+        const Nanoseconds width = m_time.visibleRange().duration();
         const Nanoseconds begin = wholeScale().toTime(position.x()) - width / 2;
         if (position.x() < scale().left && m_dragFrom.x() < scale().left)
-            m_session.fit(m_session.trace().extent);
+            m_time.fit(m_document.trace().extent);
         else
-            m_session.setVisibleRange({begin, begin + width});
+            m_time.setVisibleRange({begin, begin + width});
     } else if (m_drag == Drag::Panning) {
         const QPointF step = position - std::exchange(m_dragFrom, position);
-        m_session.pan(-step.x() / scale().width);
+        m_time.pan(-step.x() / scale().width);
         verticalScrollBar()->setValue(verticalScrollBar()->value() - static_cast<int>(step.y()));
     } else if (m_drag == Drag::Measuring) {
         const Nanoseconds to = snappedTime(position);
-        m_session.setMeasurement(TimeRange{std::min(m_measureFrom, to), std::max(m_measureFrom, to)});
+        m_time.setMeasurement(TimeRange{std::min(m_measureFrom, to), std::max(m_measureFrom, to)});
     } else {
         const std::optional<LaneBlock> block = hitAt(position).block;
-        m_session.hoverLayer(block ? layerOf(m_session.trace(), block->longest) : std::nullopt);
+        m_selection.hoverLayer(block ? layerOf(m_document.trace(), block->longest) : std::nullopt);
     }
-    m_session.setPointerTime(position.x() >= scale().left ? std::optional(scale().toTime(position.x())) : std::nullopt);
+    m_time.setPointerTime(position.x() >= scale().left ? std::optional(scale().toTime(position.x())) : std::nullopt);
 }
 
 void TimelineView::mouseReleaseEvent(QMouseEvent *event)
@@ -323,13 +324,13 @@ void TimelineView::mouseReleaseEvent(QMouseEvent *event)
 void TimelineView::mouseDoubleClickEvent(QMouseEvent *event)
 {
     if (const std::optional<LaneBlock> block = hitAt(event->position()).block)
-        m_session.fit(block->time);
+        m_time.fit(block->time);
 }
 
 void TimelineView::zoomAt(double x, double factor)
 {
-    m_session.setPointerTime(scale().toTime(x));
-    m_session.zoom(factor);
+    m_time.setPointerTime(scale().toTime(x));
+    m_time.zoom(factor);
 }
 
 void TimelineView::wheelEvent(QWheelEvent *event)
@@ -341,20 +342,20 @@ void TimelineView::wheelEvent(QWheelEvent *event)
     if (event->modifiers() & Qt::ControlModifier)
         zoomAt(event->position().x(), std::pow(0.997, turn.y()));
     else if (sideways != 0)
-        m_session.pan(-sideways / 1200.0);
+        m_time.pan(-sideways / 1200.0);
     else
         QAbstractScrollArea::wheelEvent(event);
 }
 
 void TimelineView::keyPressEvent(QKeyEvent *event)
 {
-    const std::optional<SpanId> focus = m_session.focusSpan();
+    const std::optional<SpanId> focus = m_selection.focusSpan();
     if (event->key() == Qt::Key_Left || event->key() == Qt::Key_Right) {
-        m_session.pan(event->key() == Qt::Key_Left ? -0.1 : 0.1);
+        m_time.pan(event->key() == Qt::Key_Left ? -0.1 : 0.1);
     } else if (focus && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
         if (const auto next =
-                stepAcrossLanes(m_session.trace(), *focus, event->key() == Qt::Key_Up ? Step::Back : Step::Forward))
-            m_session.selectSpan(*next);
+                stepAcrossLanes(m_document.trace(), *focus, event->key() == Qt::Key_Up ? Step::Back : Step::Forward))
+            m_selection.selectSpan(*next);
     } else {
         QAbstractScrollArea::keyPressEvent(event);
     }
@@ -363,8 +364,8 @@ void TimelineView::keyPressEvent(QKeyEvent *event)
 bool TimelineView::viewportEvent(QEvent *event)
 {
     if (event->type() == QEvent::Leave) {
-        m_session.hoverLayer(std::nullopt);
-        m_session.setPointerTime(std::nullopt);
+        m_selection.hoverLayer(std::nullopt);
+        m_time.setPointerTime(std::nullopt);
     } else if (event->type() == QEvent::ToolTip) {
         const auto *help = static_cast<QHelpEvent *>(event);
         QToolTip::showText(help->globalPos(), tooltipAt(help->pos()), this);

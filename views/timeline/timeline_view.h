@@ -1,6 +1,6 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 #include "views/timeline/row_painter.h"
 
 #include <QAbstractScrollArea>
@@ -8,12 +8,12 @@
 namespace layerline {
 
 // Tracks by process and thread under an overview and a ruler. A click selects, a drag measures, Shift+drag pans.
-class TimelineView : public QAbstractScrollArea
+class TimelineView : public QAbstractScrollArea, public UsesAll
 {
     Q_OBJECT
 
 public:
-    explicit TimelineView(Session &session);
+    explicit TimelineView(const Uses &state);
 
     void rebuild();
     const TimelineRows &rows() const { return m_rows; }
@@ -53,7 +53,6 @@ private:
     void updateScrollBar();
     void updateActivity();
 
-    Session &m_session;
     TimelineRows m_rows;
     std::set<ProcessId> m_collapsed;
     RowPainter m_painter;

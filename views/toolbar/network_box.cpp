@@ -4,19 +4,20 @@
 
 namespace layerline {
 
-NetworkBox::NetworkBox(Session &session) : m_session(session)
+NetworkBox::NetworkBox(const Uses &state) : Uses(state)
 {
     setAccessibleName(tr("Network"));
     setSizeAdjustPolicy(AdjustToContents);
     setMaximumWidth(360);
-    connect(this, &QComboBox::activated, this, [this](int index) { m_session.selectNetwork(toId<NetworkId>(index)); });
-    for (const auto signal : {&Session::traceChanged, &Session::selectionChanged})
-        connect(&session, signal, this, &NetworkBox::refresh);
+    connect(this, &QComboBox::activated, this,
+            [this](int index) { m_selection.selectNetwork(toId<NetworkId>(index)); });
+    connect(&m_document, &OpenDocument::changed, this, &NetworkBox::refresh);
+    connect(&m_selection, &SelectionState::changed, this, &NetworkBox::refresh);
 }
 
 void NetworkBox::refresh()
 {
-    const Trace &trace = m_session.trace();
+    const Trace &trace = m_document.trace();
     while (count() > static_cast<int>(trace.networks.size()))
         removeItem(count() - 1);
     for (const NetworkId id : trace.networkIds()) {
@@ -32,7 +33,7 @@ void NetworkBox::refresh()
             setItemText(index, text);
     }
     setEnabled(!trace.networks.empty());
-    setCurrentIndex(m_session.selection().network ? static_cast<int>(*m_session.selection().network) : -1);
+    setCurrentIndex(m_selection->network ? static_cast<int>(*m_selection->network) : -1);
 }
 
 } // namespace layerline

@@ -1,21 +1,19 @@
 #pragma once
 
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 #include <QComboBox>
 
 namespace layerline {
 
 // Shows and chooses the selected network.
-class NetworkBox : public QComboBox
+class NetworkBox : public QComboBox, public Uses<OpenDocument, SelectionState>
 {
 public:
-    explicit NetworkBox(Session &session);
+    explicit NetworkBox(const Uses &state);
 
 private:
     void refresh();
-
-    Session &m_session;
 };
 
 } // namespace layerline

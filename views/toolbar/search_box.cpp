@@ -9,7 +9,7 @@
 
 namespace layerline {
 
-SearchBox::SearchBox(Session &session) : m_session(session), m_count(makeLabel({}, "muted"))
+SearchBox::SearchBox(const Uses &state) : Uses(state), m_count(makeLabel({}, "muted"))
 {
     setPlaceholderText(tr("Search layers, backends, threads  ( / )"));
     setAccessibleName(tr("Search"));
@@ -24,11 +24,11 @@ SearchBox::SearchBox(Session &session) : m_session(session), m_count(makeLabel({
         m_waitingStep.reset();
         find();
     });
-    connect(&session, &Session::traceChanged, this, [this] {
+    connect(&m_document, &OpenDocument::changed, this, [this] {
         if (!text().isEmpty())
             find();
     });
-    connect(&session, &Session::wasReset, this, [this] {
+    connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_matches.clear();
         clear();
     });
@@ -41,7 +41,7 @@ QString SearchBox::countText() const
 
 void SearchBox::find()
 {
-    m_job.refresh([trace = m_session.snapshot(),
+    m_job.refresh([trace = m_document->trace(),
                    query = text().toStdString()](const std::stop_token &stop) { return search(*trace, query, stop); },
                   [this](std::vector<SearchMatch> matches) {
                       m_matches = std::move(matches);
@@ -50,8 +50,8 @@ void SearchBox::find()
                           if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
                               layers.push_back({layer->first, layer->second});
                       }
-                      if (layers != m_session.searchMatches())
-                          m_session.setSearchMatches(std::move(layers));
+                      if (layers != m_highlights->searchMatches)
+                          m_highlights.set(&Emphasis::searchMatches, std::move(layers));
                       updateCount();
                       if (const std::optional<Step> direction = std::exchange(m_waitingStep, std::nullopt))
                           step(*direction);
@@ -80,13 +80,13 @@ void SearchBox::step(Step direction)
                                            : (m_current.value_or(0) + count - 1) % count;
     const SearchMatch match = m_matches[*m_current];
     if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
-        m_session.selectLayer({layer->first, layer->second});
+        m_selection.selectLayer({layer->first, layer->second});
     else if (const auto *track = std::get_if<TrackId>(&match))
-        m_session.selectTrack(*track);
+        m_selection.selectTrack(*track);
     else if (const auto *counter = std::get_if<CounterId>(&match))
-        m_session.selectCounter(*counter);
+        m_selection.selectCounter(*counter);
     else
-        m_session.selectSpan(std::get<SpanId>(match));
+        m_selection.selectSpan(std::get<SpanId>(match));
     updateCount();
 }
 

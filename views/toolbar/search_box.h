@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/trace/navigation.h"
-#include "views/state/session.h"
+#include "views/state/uses.h"
 
 #include <QLineEdit>
 
@@ -11,12 +11,12 @@ namespace layerline {
 
 // Finds layers, backends, operators, threads, counters and span names. Matching layers stand out as one types; Enter
 // goes to the next match and Shift+Enter to the one before.
-class SearchBox : public QLineEdit
+class SearchBox : public QLineEdit, public Uses<OpenDocument, SelectionState, Highlights>
 {
     Q_OBJECT
 
 public:
-    explicit SearchBox(Session &session);
+    explicit SearchBox(const Uses &state);
 
     void step(Step direction);
     QString countText() const;
@@ -33,7 +33,6 @@ private:
     void find();
     void updateCount();
 
-    Session &m_session;
     QLabel *m_count;
     std::vector<SearchMatch> m_matches;
     std::optional<std::size_t> m_current;

@@ -1,6 +1,5 @@
-#include "app/window/features/analysis.h"
+#include "app/window/feature.h"
 
-#include "app/commands/export.h"
 #include "app/export/output_file.h"
 #include "app/export/report.h"
 #include "app/window/file_loader.h"
@@ -39,14 +38,14 @@ public:
     explicit AnalysisFeature(Shell &shell)
         : m_shell(shell),
           m_session(shell.session()),
-          m_insights(*new Insights(m_session, &shell.widget())),
-          m_baseline(*new Baseline(m_session, &shell.widget())),
-          m_comparisonPanel(new ComparisonPanel(m_session, m_baseline))
+          m_insights(*new Insights(m_session.owners(), &shell.widget())),
+          m_baseline(*new Baseline(m_session.owners(), &shell.widget())),
+          m_comparisonPanel(new ComparisonPanel(m_session.owners(), m_baseline))
     {
-        auto *whySlow = new WhySlowPanel(m_session, m_insights);
-        addTab(shell, new FindingsPanel(m_session, m_insights), tr("&Findings"), "I");
+        auto *whySlow = new WhySlowPanel(m_session.owners(), m_insights);
+        addTab(shell, new FindingsPanel(m_session.owners(), m_insights), tr("&Findings"), "I");
         addTab(shell, whySlow, tr("Wh&y slow"), "Y");
-        addTab(shell, new HeatMapPanel(m_session, m_insights), tr("&Heat map"), "H");
+        addTab(shell, new HeatMapPanel(m_session.owners()), tr("&Heat map"), "H");
         addTab(shell, m_comparisonPanel, tr("Co&mpare"), "Shift+C");
         addInsightCommands(whySlow);
         addComparisonCommands();
@@ -78,7 +77,10 @@ public:
     {
         if (!m_baselineFile.empty())
             source.files.push_back(m_baselineFile);
-        source.comparison = m_baseline.comparison();
+        // All of a report covers what its comparison does.
+        if ((source.comparison = m_baseline.comparison()))
+            source.document.coverage.ranges[source.comparison->changed.statistics.network] =
+                source.comparison->changed.statistics.range;
     }
 
 private:
@@ -97,18 +99,20 @@ private:
         };
         addGroupStart(tr("Next &outlier"), "O", [step] { step(true); });
         addCommand(m_shell, tr("&Previous outlier"), "Shift+O", [step] { step(false); });
-        QAction *warmUp = addCommand(m_shell, tr("Leave out &warm-up"), "Shift+W",
-                                     [this] { m_insights.setWarmUpLeftOut(!m_insights.isWarmUpLeftOut()); });
+        QAction *warmUp = addCommand(m_shell, tr("Leave out &warm-up"), "Shift+W", [this] {
+            m_session.document.setLeavesOutWarmUp(!m_session.document->coverage.leavesOutWarmUp);
+        });
         QAction *path = addCommand(m_shell, tr("Show the &critical path"), "C", [] {});
         connect(path, &QAction::toggled, &m_insights, &Insights::setCriticalPathShown);
         warmUp->setCheckable(true);
         path->setCheckable(true);
         const auto update = [this, warmUp, path] {
-            warmUp->setEnabled(m_insights.hasWarmUp());
-            warmUp->setChecked(m_insights.isWarmUpLeftOut());
-            path->setEnabled(m_insights.result() && !m_insights.result()->criticalPath.empty());
+            const SummaryPtr summary = m_session.summaries.current();
+            warmUp->setChecked(m_session.document->coverage.leavesOutWarmUp);
+            warmUp->setEnabled(warmUp->isChecked() || (summary && summary->warmUp));
+            path->setEnabled(summary && summary->criticalPath);
         };
-        connect(&m_insights, &Insights::changed, this, update);
+        connect(&m_session.summaries, &Summaries::changed, this, update);
         update();
     }
 
@@ -123,13 +127,14 @@ private:
         QToolButton *stop = m_comparisonPanel->addTool("close", tr("Stop comparing"), [this] { stopComparing(); });
         connect(m_stop, &QAction::enabledChanged, stop, &QWidget::setVisible);
         const auto update = [this, keep, save] {
-            keep->setEnabled(m_session.network() && (m_session.trace().isComplete || m_session.isLive()));
+            keep->setEnabled(m_session.selection.network() &&
+                             (m_session.document.trace().isComplete || m_session.document.isLive()));
             save->setEnabled(m_baseline.comparison() != nullptr);
             m_stop->setEnabled(m_baseline.isSet() || m_loader.isLoading());
         };
         connect(&m_baseline, &Baseline::changed, this, update);
-        connect(&m_session, &Session::selectionChanged, this, update);
-        connect(&m_session, &Session::traceChanged, this, update);
+        connect(&m_session.selection, &SelectionState::changed, this, update);
+        connect(&m_session.document, &OpenDocument::changed, this, update);
         update();
     }
 
@@ -178,18 +183,19 @@ private:
     void keepAsBaseline()
     {
         stopComparing();
-        const std::optional<InferenceRange> range = m_session.selection().range;
-        if (range || m_session.isLive()) {
+        const std::optional<InferenceRange> range = m_session.selection->range;
+        if (range || m_session.document.isLive()) {
             // Without a range, what has run so far is held against what runs from now on.
-            const auto soFar = toId<InferenceId>(m_session.network()->inferences.endRow());
-            m_baseline.setRange(range.value_or(InferenceRange{InferenceId{m_session.skippedInferences()}, soFar}));
+            const auto soFar = toId<InferenceId>(m_session.selection.network()->inferences.endRow());
+            m_baseline.setRange(range.value_or(
+                InferenceRange{m_session.document->rangeOf(*m_session.selection->network).first, soFar}));
             showComparison();
             return;
         }
         m_baselineFile = m_shell.file().value_or("");
-        m_baselineProblems = m_session.trace().problems;
+        m_baselineProblems = m_session.document.trace().problems;
         const QString name = m_shell.file() ? plain(m_baselineFile.filename().string()) : tr("the recording");
-        m_baseline.setCapture(m_session.snapshot(), name);
+        m_baseline.setCapture(m_session.document->recorded(), name);
         m_shell.showBanner(baselineBanner, tr("This capture is now the baseline. Open another to see what changed."));
     }
 
@@ -208,14 +214,14 @@ private:
     {
         // Taken now, since a live capture goes on while the dialog is open.
         const std::shared_ptr<const Comparison> comparison = m_baseline.comparison();
-        const std::vector<std::filesystem::path> inputs = m_shell.openFiles();
+        const std::vector<std::filesystem::path> inputs = m_shell.exportSource().files;
         const QString path =
             QFileDialog::getSaveFileName(&m_shell.widget(), tr("Export the differences"),
                                          QDir(folderOnShow()).filePath("differences.csv"), tr("CSV (*.csv)"));
         if (path.isEmpty())
             return;
         const Status written = writeAtomically(path.toStdString(), inputs, [&](std::ostream &out) {
-            writeComparisonCsv(out, *comparison);
+            writeComparisonCsv(out, comparison);
             return Status();
         });
         if (!written)

@@ -1,4 +1,4 @@
-#include "app/window/features/exports.h"
+#include "app/window/feature.h"
 
 #include "app/commands/export.h"
 #include "views/kit/strings.h"
@@ -26,7 +26,7 @@ public:
             action->setObjectName("Export " + plain(format.extension));
             m_actions.push_back(action);
         }
-        connect(&shell.session(), &Session::traceChanged, this, &ExportsFeature::updateMenu);
+        connect(&shell.session().document, &OpenDocument::changed, this, &ExportsFeature::updateMenu);
         updateMenu();
     }
 
@@ -53,7 +53,8 @@ private:
     void updateMenu()
     {
         const Session &session = m_shell.session();
-        const bool isReady = session.trace().isComplete || (session.isLive() && session.trace().spans.size() > 0);
+        const bool isReady = session.document.trace().isComplete ||
+                             (session.document.isLive() && session.document.trace().spans.size() > 0);
         m_menu->setEnabled(isReady);
         for (std::size_t at = 0; at < m_actions.size(); ++at) {
             const bool hasSource = !exportFormats()[at].copiesStream || m_shell.file();
@@ -77,8 +78,7 @@ private:
     void ask(const ExportFormat &format)
     {
         // Taken first: a live capture moves on, and may end, while the dialog is open.
-        ExportSource source{.trace = m_shell.session().snapshot(), .capture = m_shell.file()};
-        m_shell.gatherExport(source);
+        ExportSource source = m_shell.exportSource();
         QFileDialog dialog(&m_shell.widget(), tr("Export"), suggestion(format),
                            QString("%1 (*%2)").arg(plain(format.title), plain(format.extension)));
         dialog.setAcceptMode(QFileDialog::AcceptSave);

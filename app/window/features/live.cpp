@@ -1,4 +1,4 @@
-#include "app/window/features/live.h"
+#include "app/window/feature.h"
 
 #include "app/live/capture.h"
 #include "app/window/features/live_recording.h"
@@ -54,7 +54,7 @@ public:
         shell.addToStatusBar(m_statusLine);
         m_poll.setInterval(10ms);
         connect(&m_poll, &QTimer::timeout, this, &LiveFeature::poll);
-        connect(&m_session, &Session::liveStateChanged, this, &LiveFeature::updateCommands);
+        connect(&m_session.document, &OpenDocument::liveStateChanged, this, &LiveFeature::updateCommands);
         updateCommands();
     }
 
@@ -114,7 +114,7 @@ private:
         m_connect = add(MenuName::Device, tr("&Connect…"), "Ctrl+K", "connect", [this] { askForTarget(); });
         m_disconnect = add(MenuName::Device, tr("&Disconnect"), "Ctrl+Shift+K", "stop", [this] { disconnectLink(); });
         m_pause = add(MenuName::Device, tr("&Pause the view"), "P", "pause",
-                      [this] { m_session.setPaused(!m_session.isPaused()); });
+                      [this] { m_session.setPaused(!m_session.document.isPaused()); });
         m_counters = add(MenuName::Device, tr("C&ounters…"), "", nullptr, [this] { askForCounters(); });
         m_save = add(MenuName::File, tr("&Save the recording…"), "Ctrl+S", "record", [this] {
             m_recording.save();
@@ -130,7 +130,8 @@ private:
         addTool(*m_save, tr("Save"), tr("Save all that has arrived (Ctrl+S)"));
         m_pauseTool = addTool(*m_pause, tr("Pause"), tr("Freeze the view (P). Recording goes on."));
         m_follow = new QAction(icon("follow"), {}, this);
-        connect(m_follow, &QAction::triggered, this, [this] { m_session.setFollowing(!m_session.isFollowing()); });
+        connect(m_follow, &QAction::triggered, this,
+                [this] { m_session.document.isFollowing() ? m_session.document.takeOver() : m_session.follow(); });
         m_followTool = addTool(*m_follow, tr("Follow"), tr("Follow the newest data (End)"));
         for (QAction *toggle : {m_pause, m_pauseTool, m_followTool})
             toggle->setCheckable(true);
@@ -156,9 +157,9 @@ private:
         m_pause->setEnabled(isRunning && hasData);
         m_follow->setEnabled(isRunning && hasData);
         m_save->setEnabled(m_recording.file() && (hasData || !m_link));
-        m_pause->setChecked(m_session.isPaused());
-        m_pauseTool->setChecked(m_session.isPaused());
-        m_followTool->setChecked(m_session.isFollowing());
+        m_pause->setChecked(m_session.document.isPaused());
+        m_pauseTool->setChecked(m_session.document.isPaused());
+        m_followTool->setChecked(m_session.document.isFollowing());
         m_statusLine->setVisible(m_link.has_value());
     }
 
@@ -183,7 +184,7 @@ private:
 
     void askForCounters()
     {
-        auto *dialog = new CountersDialog(&m_shell.widget(), m_session.trace().counters, m_link->counters,
+        auto *dialog = new CountersDialog(&m_shell.widget(), m_session.document.trace().counters, m_link->counters,
                                           live::shortestCounterPeriod, live::longestCounterPeriod);
         connect(dialog, &QDialog::accepted, this, [this, dialog] {
             const CounterChoice choice = dialog->choice();
@@ -336,8 +337,8 @@ private:
                                        "then can be saved.")
                                         .arg(plain(failure->message))
                                   : "");
-        const bool isSilent = status.totals.runningProcesses > 0 && m_session.trace().networks.empty() &&
-                              !m_session.isPaused() && Clock::now() - m_link->lastProgress > 3s;
+        const bool isSilent = status.totals.runningProcesses > 0 && m_session.document.trace().networks.empty() &&
+                              !m_session.document.isPaused() && Clock::now() - m_link->lastProgress > 3s;
         show("no network", isSilent ? tr("The application is connected, but has not reported a network. If it has "
                                          "loaded one, set m_TimelineEnabled and start it again.")
                                     : "");

@@ -60,7 +60,7 @@ std::optional<std::filesystem::path> LiveRecording::askWhere()
 
 bool LiveRecording::saveAs(const std::filesystem::path &path)
 {
-    Status status = checkNotAmong(path, m_shell.openFiles());
+    Status status = checkNotAmong(path, m_shell.exportSource().files);
     const auto save = [&, file = m_file] { status = file->saveAs(path); };
     if (status && !waitForWork(m_shell.widget(), tr("Copying the recording…"), save))
         status = refuse("Memory ran out while the recording was saved. Free some and try again.");

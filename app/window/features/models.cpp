@@ -1,6 +1,5 @@
-#include "app/window/features/models.h"
+#include "app/window/feature.h"
 
-#include "app/commands/export.h"
 #include "decoder/formats/model_files/model_loader.h"
 #include "decoder/loader.h"
 #include "model/operators/attach.h"
@@ -63,7 +62,7 @@ public:
         m_status->setContentsMargins(8, 0, 8, 0);
         shell.addToStatusBar(m_status);
         showStatus(nullptr);
-        connect(&m_session, &Session::traceChanged, this, [this] { matchIfDue(); });
+        connect(&m_session.document, &OpenDocument::changed, this, [this] { matchIfDue(); });
     }
 
     void start(const WindowOptions &options) override
@@ -75,9 +74,9 @@ public:
     void fileLoaded() override
     {
         if (!m_shell.isInteractive() || m_reading.isRunning() || m_wanted || m_attached ||
-            !hasLayers(m_session.trace()))
+            !hasLayers(m_session.document.trace()))
             return;
-        m_searching.start([capture = *m_shell.file(), trace = m_session.source()](
+        m_searching.start([capture = *m_shell.file(), trace = m_session.document->recorded()](
                               const std::stop_token &stop) { return findOffer(capture, *trace, stop); },
                           [this](const std::optional<Offer> &found) {
                               if (found)
@@ -99,14 +98,11 @@ public:
         return hasModelExtension(path);
     }
 
-    void addToExport(ExportSource &source) const override
-    {
-        if (m_attached)
-            source.files.push_back(m_attached->path);
-    }
-
 private:
-    bool hasCapture() const { return m_shell.file() || m_session.isLive() || m_session.trace().isComplete; }
+    bool hasCapture() const
+    {
+        return m_shell.file() || m_session.document.isLive() || m_session.document.trace().isComplete;
+    }
 
     void say(const QString &text, const QString &button = {}, std::function<void()> run = {})
     {
@@ -155,8 +151,8 @@ private:
     void matchIfDue()
     {
         const ModelPtr model = m_wanted ? m_wanted : m_attached;
-        const TracePtr trace = m_session.source();
-        if (!model || !(trace->isComplete || (m_session.isLive() && hasLayers(*trace))))
+        const TracePtr trace = m_session.document->recorded();
+        if (!model || !(trace->isComplete || (m_session.document.isLive() && hasLayers(*trace))))
             return;
         auto graphs = toVector(trace->networks | std::views::transform(&Network::graph));
         if (graphs == m_matchedGraphs)
@@ -178,7 +174,7 @@ private:
         m_attached = model;
         m_wanted.reset();
         m_report = attachment.report();
-        m_session.setLens([attachment](const TracePtr &trace) { return attachment.applyTo(*trace); });
+        m_session.setModel(std::make_shared<AttachedModel>(AttachedModel{model->path, attachment}));
         showStatus(&attachment);
         if (isNews)
             say(plain(m_report));
@@ -189,9 +185,9 @@ private:
         if (model == m_attached) {
             // Its network has changed. It is tried again at the next change.
             m_wanted = std::exchange(m_attached, nullptr);
-            m_session.setLens({});
+            m_session.setModel(nullptr);
             showStatus(nullptr);
-        } else if (m_attached || !m_session.isLive()) {
+        } else if (m_attached || !m_session.document.isLive()) {
             m_wanted.reset();
             m_matchedGraphs.reset();
         }
@@ -232,7 +228,7 @@ private:
     void detach()
     {
         forget();
-        m_session.setLens({});
+        m_session.setModel(nullptr);
         say({});
     }
 

@@ -1,4 +1,4 @@
-#include "app/window/features/phases.h"
+#include "app/window/feature.h"
 
 #include "views/phases/phases_panel.h"
 
@@ -13,8 +13,8 @@ class PhasesFeature : public Feature
 public:
     explicit PhasesFeature(Shell &shell)
         : m_shell(shell),
-          m_phases(shell.session()),
-          m_panel(std::make_unique<PhasesPanel>(shell.session(), m_phases)),
+          m_phases(shell.session().owners()),
+          m_panel(std::make_unique<PhasesPanel>(shell.session().owners(), m_phases)),
           m_menu(shell.addSubmenu(MenuName::View, tr("&NNAPI")))
     {
         shell.addTab(m_panel.get());

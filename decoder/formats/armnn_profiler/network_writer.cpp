@@ -1,5 +1,6 @@
 #include "decoder/formats/armnn_profiler/network_writer.h"
 
+#include "decoder/armnn/layer_facts.h"
 #include "decoder/formats/armnn_profiler/clock.h"
 #include "decoder/formats/armnn_profiler/workloads.h"
 #include "decoder/io/local_map.h"
@@ -58,7 +59,8 @@ public:
           m_process(process),
           m_profile(profile),
           m_suffix(std::move(suffix)),
-          m_network(builder.addNetwork({.process = process}, layersInOrder))
+          m_network(
+              builder.addNetwork({.process = process, .onReferenceBackend = armnn::onReferenceBackend}, layersInOrder))
     {
         for (const WorkloadDetail &detail : profile.details) {
             if (detail.guid)
@@ -82,6 +84,7 @@ public:
                 "Some kernels ran only in the first inference, and this release of Arm NN then files the "
                 "later times under the wrong names. The times were put right; those kernels are unnamed.");
         }
+        markInnerCopies(m_layers);
         markFallbacks(m_layers, m_profile.fallbacks);
         for (std::size_t at = 0; at < m_layers.size(); ++at)
             m_builder.edit(m_network, toId<LayerId>(at)) = std::move(m_layers[at]);
@@ -245,7 +248,7 @@ private:
         const WorkloadLabel label = WorkloadLabel::parse(text);
         Layer &layer = m_layers.emplace_back(describeLayer(label, ++m_typeCounts[label.type], detail));
         if (device != StringId::Empty)
-            layer.backend = m_labels[device];
+            armnn::setBackend(layer, m_labels[device]);
         return m_builder.addLayer(m_network, layer);
     }
 

@@ -1,6 +1,8 @@
 #include "decoder/formats/armnn_profiler/workloads.h"
 
+#include "decoder/armnn/layer_facts.h"
 #include "model/base/text.h"
+#include "model/operators/tensor_facts.h"
 
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
@@ -52,14 +54,17 @@ WorkloadLabel WorkloadLabel::parse(std::string_view label)
 
 Layer describeLayer(const WorkloadLabel &label, std::size_t ordinal, const WorkloadDetail *detail)
 {
-    Layer layer{.name =
-                    label.layerName.empty() ? fmt::format("{} #{}", label.type, ordinal) : std::string(label.layerName),
-                .backend = std::optional<std::string>(label.backend),
-                .operation = Operation{.type = std::string(label.type)},
+    Layer layer{.operation = Operation{.type = std::string(label.type)},
                 .attributes = {{"workload", std::string(label.workload)}}};
+    if (label.type.starts_with("Mem") || label.type.starts_with("ConvertFp") || label.type.starts_with("ConvertBf"))
+        layer.role = label.type.starts_with("Mem") ? LayerRole::Boundary : LayerRole::Copy;
+    armnn::setName(layer, label.layerName.empty() ? fmt::format("{} #{}", label.type, ordinal) : label.layerName);
+    if (label.backend)
+        armnn::setBackend(layer, *label.backend);
     if (detail) {
         layer.operation->inputs = detail->inputs;
         layer.operation->outputs = detail->outputs;
+        deriveFromTensors(*layer.operation);
         layer.attributes.insert(layer.attributes.end(), detail->descriptor.begin(), detail->descriptor.end());
     }
     return layer;
@@ -69,6 +74,14 @@ std::string describe(const Fallback &fallback)
 {
     return fmt::format("{} refused {} of type {}{}{}.", fallback.backend, formatCount(fallback.count, "layer"),
                        fallback.layerType, fallback.reason.empty() ? "" : " ", fallback.reason);
+}
+
+void markInnerCopies(std::span<Layer> layers)
+{
+    const auto computes = [](const Layer &layer) { return layer.backend && layer.role != LayerRole::Boundary; };
+    const auto end = std::find_if(layers.rbegin(), layers.rend(), computes).base();
+    for (auto layer = std::ranges::find_if(layers, computes); layer < end; ++layer)
+        layer->role = layer->role == LayerRole::Boundary ? LayerRole::Copy : layer->role;
 }
 
 void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks)
@@ -99,8 +112,7 @@ void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks)
             if (elsewhere.size() > refusedCount)
                 continue;
             for (Layer *layer : elsewhere) {
-                layer->attributes.push_back(
-                    {"fallback", fmt::format("Not supported on {} {}", backend, fmt::join(reasons, " or "))});
+                layer->fallbackReason = fmt::format("Not supported on {} {}", backend, fmt::join(reasons, " or "));
             }
         }
     }

@@ -20,6 +20,8 @@ Layer describeLayer(const WorkloadLabel &label, std::size_t ordinal, const Workl
 // "GpuAcc refused a layer of type Pad for input data type ... (reason: ...)."
 std::string describe(const Fallback &fallback);
 
+// Only their place tells the copies between backends from those of the inputs and outputs.
+void markInnerCopies(std::span<Layer> layers);
 // Gives the reason to each layer that must be one of those refused. A warning names only a type and a backend.
 void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks);
 

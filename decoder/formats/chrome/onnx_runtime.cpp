@@ -1,8 +1,10 @@
 #include "decoder/formats/chrome/onnx_runtime.h"
 
 #include "decoder/io/local_map.h"
+#include "model/base/parsing.h"
 #include "model/base/text.h"
 #include "model/operators/macs.h"
+#include "model/operators/tensor_facts.h"
 
 #include <fmt/core.h>
 
@@ -64,10 +66,31 @@ bool keepCommon(std::vector<TensorInfo> &kept, const std::vector<TensorInfo> &ot
     return hasChanged;
 }
 
+BackendClass classOf(std::string_view provider)
+{
+    provider = provider.substr(0, provider.find("ExecutionProvider"));
+    if (isOneOf(provider, {"CUDA", "ROCM", "Dml", "WebGpu", "Js"}))
+        return BackendClass::Gpu;
+    if (isOneOf(provider, {"Xnnpack", "Dnnl", "MKLDNN", "ACL", "ArmNN"}))
+        return BackendClass::CpuLibrary;
+    return isOneOf(provider, {"CPU", ""}) ? BackendClass::Cpu : BackendClass::Accelerator;
+}
+
+LayerRole roleOf(std::string_view type)
+{
+    if (isOneOf(type, {"If", "Loop", "Scan"}))
+        return LayerRole::Container;
+    return isOneOf(type, {"MemcpyFromHost", "MemcpyToHost"}) ? LayerRole::Copy : LayerRole::Compute;
+}
+
 Layer describeNode(const Event &event, std::string_view name, std::string_view index)
 {
     const std::string_view type = event.argument("op_name");
-    Layer layer{.name = std::string(name), .operation = Operation{.type = std::string(type)}};
+    Layer layer{.name = std::string(name),
+                .operation = Operation{.type = std::string(type)},
+                .role = roleOf(type),
+                .backendClass = classOf(event.argument("provider")),
+                .module = moduleOfPath(name)};
     if (name.empty())
         layer.name = index.empty() ? std::string(type) : fmt::format("{}_{}", type, index);
     if (const std::string_view provider = event.argument("provider"); !provider.empty())
@@ -83,6 +106,7 @@ void describeShapes(Layer &layer, const Event &event)
     operation.inputs = parseShapes(event.argument("input_type_shape"));
     operation.outputs = parseShapes(event.argument("output_type_shape"));
     operation.macs = countMacs(operation);
+    deriveFromTensors(operation);
     for (const char *key : {"activation_size", "parameter_size", "output_size"}) {
         if (const std::string_view value = event.argument(key); !value.empty())
             layer.attributes.push_back({key, std::string(value)});
@@ -172,9 +196,6 @@ void OnnxRuntimeProfile::readNode(const Event &event, Slice &slice)
             m_nodes.back().inputShapes = inputs;
             m_nodes.back().outputShapes = outputs;
         }
-        if (type == "If" || type == "Loop" || type == "Scan")
-            m_builder.addNote("The time of an If, Loop or Scan includes the operators inside it, which are also "
-                              "layers of their own.");
     }
     slice.node = entry->second;
     if (Node &node = m_nodes[entry->second]; inputs != node.inputShapes || outputs != node.outputShapes) {

@@ -1,10 +1,8 @@
-#include "views/graph/graph_picture.h"
-
-#include "views/kit/strings.h"
+#include "model/graph/picture.h"
 
 namespace layerline {
 
-QRectF GraphPicture::rectOf(std::size_t node) const
+LayoutBox GraphPicture::boxOf(std::size_t node) const
 {
     const auto [x, y] = layout.nodes[node].topLeft;
     return {x, y, GraphLayout::nodeWidth, GraphLayout::nodeHeight};
@@ -22,29 +20,28 @@ std::size_t GraphPicture::firstNodeFrom(double y) const
     return std::ranges::lower_bound(layout.nodes, y - GraphLayout::nodeHeight, {}, top) - layout.nodes.begin();
 }
 
-std::optional<std::size_t> GraphPicture::nodeAt(QPointF point) const
+std::optional<std::size_t> GraphPicture::nodeAt(LayoutPoint point) const
 {
-    for (std::size_t node = firstNodeFrom(point.y()); node < layout.nodes.size() && rectOf(node).top() <= point.y();
-         ++node) {
-        if (rectOf(node).contains(point))
+    for (std::size_t node = firstNodeFrom(point.y); node < layout.nodes.size() && boxOf(node).y <= point.y; ++node) {
+        if (boxOf(node).touches({point.x, point.y}))
             return node;
     }
     return std::nullopt;
 }
 
-QString GraphPicture::titleOf(std::size_t node) const
+const std::string &GraphPicture::titleOf(std::size_t node) const
 {
     const LayoutNode &found = layout.nodes[node];
-    return plain(found.group ? folding[*found.group].name : (*graph)[found.layers.front()].name);
+    return found.group ? folding[*found.group].name : (*graph)[found.layers.front()].name;
 }
 
-std::string_view GraphPicture::backendOf(std::size_t node) const
+const Layer *GraphPicture::backendOf(std::size_t node) const
 {
     const std::vector<LayerId> &layers = layout.nodes[node].layers;
     const std::optional<std::string> &backend = (*graph)[layers.front()].backend;
     const bool isShared =
         std::ranges::all_of(layers, [&](LayerId layer) { return (*graph)[layer].backend == backend; });
-    return backend && isShared ? std::string_view(*backend) : std::string_view();
+    return backend && isShared ? &(*graph)[layers.front()] : nullptr;
 }
 
 } // namespace layerline

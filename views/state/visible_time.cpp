@@ -1,6 +1,4 @@
-// The part of time that the session has in view, and what the user has measured and marked.
-
-#include "views/state/session.h"
+#include "views/state/visible_time.h"
 
 namespace layerline {
 namespace {
@@ -22,52 +20,46 @@ TimeRange withMargin(TimeRange range)
 
 } // namespace
 
-TimeRange Session::rangeTime(InferenceRange range) const
+VisibleTime::VisibleTime(OpenDocument &document, const SelectionState &selection)
+    : m_document(document), m_selection(selection)
 {
-    const auto rows = range.rowsIn(*network());
-    const auto timeOf = [&](std::size_t row) { return trace().spans.time(network()->inferences[row].span); };
-    return timeOf(rows.front()).united(timeOf(rows.back()));
+    connect(&selection, &SelectionState::timeWanted, this, &VisibleTime::bringIntoView);
+    connect(&selection, &SelectionState::cleared, this, [this] { setMeasurement(std::nullopt); });
 }
 
-std::optional<TimeRange> Session::selectedTime() const
+void VisibleTime::showNewest(Nanoseconds width)
 {
-    if (const std::optional<SpanId> span = focusSpan())
-        return trace().spans.time(*span);
-    if (m_selection.scope == Scope::Range)
-        return rangeTime(*m_selection.range);
-    if (m_selection.inference)
-        return trace().spans.time((*network())[*m_selection.inference].span);
-    return std::nullopt;
+    const Nanoseconds end = trace().extent.end + width / 50;
+    moveView({end - width, end});
 }
 
-void Session::moveView(TimeRange range)
+void VisibleTime::moveView(TimeRange range)
 {
     // A live view keeps its width while the capture is still shorter than that.
     const TimeRange bounds = withMargin(trace().extent);
     const Nanoseconds widest =
-        isLive()
+        m_document.isLive()
             ? longestView
             : std::min(saturatingAdd(trace().extent.duration(), trace().extent.duration() / 20 + 1000), longestView);
     const Nanoseconds width =
         std::clamp(range.begin < range.end - longestView ? longestView : range.duration(), shortestView, widest);
     const Nanoseconds begin = std::max(bounds.begin, std::min(range.begin, bounds.end - width));
     if (const TimeRange next{begin, begin + width}; std::exchange(m_visible, next) != next)
-        emit timeChanged();
+        emit changed();
 }
 
-void Session::setVisibleRange(TimeRange range)
+void VisibleTime::setVisibleRange(TimeRange range)
 {
-    m_userHasActed = true;
-    setFollowing(false);
+    m_document.takeOver();
     moveView(range);
 }
 
-void Session::fit(TimeRange range)
+void VisibleTime::fit(TimeRange range)
 {
     setVisibleRange(withMargin(range));
 }
 
-void Session::bringIntoView(TimeRange time, bool alwaysFit)
+void VisibleTime::bringIntoView(TimeRange time, bool alwaysFit)
 {
     if (!alwaysFit && m_visible.touches(time))
         return;
@@ -76,18 +68,15 @@ void Session::bringIntoView(TimeRange time, bool alwaysFit)
     moveView(alwaysFit || time.duration() > width ? withMargin(time) : TimeRange{begin, begin + width});
 }
 
-void Session::zoom(double factor)
+void VisibleTime::zoom(double factor)
 {
     const Nanoseconds before = m_visible.duration();
     const Nanoseconds width = std::max(shortestView, scaled(before, factor));
-    if (isFollowing()) {
-        m_visible.begin = m_visible.end - std::min(width, Nanoseconds{3600} * 1'000'000'000);
-        follow();
-        emit timeChanged();
-        return;
-    }
+    if (m_document.isFollowing())
+        return showNewest(std::min(width, Nanoseconds{3600} * 1'000'000'000));
     Nanoseconds anchor = m_visible.begin + before / 2;
-    if (const std::optional<SpanId> span = focusSpan(); span && m_visible.contains(trace().spans.time(*span)))
+    if (const std::optional<SpanId> span = m_selection.focusSpan();
+        span && m_visible.contains(trace().spans.time(*span)))
         anchor = trace().spans.time(*span).begin + trace().spans.time(*span).duration() / 2;
     anchor = std::clamp(m_pointerTime.value_or(anchor), m_visible.begin, m_visible.end);
     const Nanoseconds begin =
@@ -95,7 +84,7 @@ void Session::zoom(double factor)
     setVisibleRange({begin, begin + width});
 }
 
-void Session::pan(double fractionOfView)
+void VisibleTime::pan(double fractionOfView)
 {
     const Nanoseconds step = scaled(m_visible.duration(), std::clamp(fractionOfView, -0.9, 0.9));
     setVisibleRange({m_visible.begin + step, m_visible.end + step});
@@ -103,25 +92,25 @@ void Session::pan(double fractionOfView)
         m_pointerTime = std::clamp(*m_pointerTime + step, m_visible.begin, m_visible.end);
 }
 
-void Session::setMeasurement(std::optional<TimeRange> range)
+void VisibleTime::setMeasurement(std::optional<TimeRange> range)
 {
     if (range)
-        setFollowing(false);
+        m_document.takeOver();
     if (std::exchange(m_measurement, range) != range)
-        emit timeChanged();
+        emit changed();
 }
 
-void Session::toggleMark(TimeRange range)
+void VisibleTime::toggleMark(TimeRange range)
 {
     if (std::erase(m_marks, range) == 0)
         m_marks.push_back(range);
-    emit timeChanged();
+    emit changed();
 }
 
-void Session::clearMarks()
+void VisibleTime::clearMarks()
 {
     m_marks.clear();
-    emit timeChanged();
+    emit changed();
 }
 
 } // namespace layerline

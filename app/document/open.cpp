@@ -1,0 +1,31 @@
+#include "app/document/open.h"
+
+#include "app/commands/console.h"
+#include "decoder/formats/model_files/model_loader.h"
+#include "decoder/loader.h"
+
+namespace layerline {
+
+Result<Document> openDocument(const DocumentRequest &request)
+{
+    // The model first, so that a mistake in its name does not cost the reading of a long capture.
+    const Result<ModelFile> model = request.model ? loadModel(*request.model) : ModelFile();
+    const Result<TracePtr> trace = model.and_then([&](const ModelFile &) { return loadForCommand(request.file); });
+    if (!trace)
+        return tl::unexpected(trace.error());
+    if (request.skip > 0 && !(*trace)->capabilities().hasTimeline)
+        return tl::unexpected(
+            aboutFile(request.file, {"It holds only averages, from which no inference can be left out. Drop --skip."}));
+    Document document(*trace);
+    document.file = request.file;
+    document.coverage.skip = request.skip;
+    if (request.model) {
+        const Result<Attachment> attachment = Attachment::make(**trace, *model);
+        if (!attachment)
+            return tl::unexpected(aboutFile(*request.model, attachment.error()));
+        document.setModel(std::make_shared<AttachedModel>(AttachedModel{*request.model, *attachment}));
+    }
+    return document;
+}
+
+} // namespace layerline

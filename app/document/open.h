@@ -1,0 +1,18 @@
+#pragma once
+
+#include "decoder/io/reader.h"
+#include "model/document/document.h"
+
+namespace layerline {
+
+// What a command line says of a document.
+struct DocumentRequest {
+    std::filesystem::path file;
+    std::optional<std::filesystem::path> model;
+    std::uint32_t skip = 0;
+};
+
+// Shows progress and problems on standard error. A model that does not fit is a refusal.
+Result<Document> openDocument(const DocumentRequest &request);
+
+} // namespace layerline

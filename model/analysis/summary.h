@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/analysis/findings.h"
+#include "model/document/document.h"
+#include "model/graph/structure.h"
+#include "model/statistics/latency.h"
+
+namespace layerline {
+
+// All that is concluded of one network. The window, the commands and the reports show this, so they cannot disagree.
+struct Summary : Costs {
+    std::optional<WarmUp> warmUp; // Also when it is left out.
+    std::optional<SpeedChange> speedChange;
+    std::vector<InferenceId> outliers;
+    std::optional<CriticalPath> criticalPath;
+    std::vector<Finding> findings; // The most time at stake first.
+
+    static Summary of(Costs costs, const std::stop_token &stop = {});
+};
+
+using SummaryPtr = std::shared_ptr<const Summary>;
+
+// By network. If it is stopped, the result is partial and should be thrown away.
+std::vector<SummaryPtr> summarise(const Document &document, const std::stop_token &stop = {});
+
+} // namespace layerline

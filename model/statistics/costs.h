@@ -1,0 +1,52 @@
+#pragma once
+
+#include "model/statistics/inference_times.h"
+
+namespace layerline {
+
+// What some layers add up to.
+struct Totals {
+    std::uint64_t executions = 0;
+    Nanoseconds total = 0;
+    Nanoseconds self = 0;
+    std::optional<std::uint64_t> macs;
+    std::optional<std::uint64_t> weightBytes;
+    std::optional<double> macRate; // Of those that have both MACs and times.
+};
+
+enum class Grouping : std::uint8_t { None, Backend, Operator, Module };
+
+struct CostGroup {
+    std::string_view name;       // It lives as long as the graph.
+    std::vector<LayerId> layers; // The costliest first.
+    Totals totals;
+};
+
+// What one network and its layers cost, over one range of its inferences.
+struct Costs {
+    TracePtr trace;
+    NetworkStatistics statistics;
+    UsualTimes usual;
+    std::optional<InferenceId> typical; // One whose latency is the median.
+
+    // If one of these is stopped, the result is partial and should be thrown away.
+    static Costs of(TracePtr trace, NetworkStatistics statistics, const std::stop_token &stop = {});
+    static Costs of(const TracePtr &trace, NetworkId network, InferenceRange range = {},
+                    const std::stop_token &stop = {});
+
+    const Network &network() const { return (*trace)[statistics.network]; }
+    const Graph &graph() const { return *network().graph; }
+    std::string title() const { return trace->title(statistics.network); }
+    std::string coverage() const { return describeRange(network(), statistics.range); }
+    bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
+
+    // Layers that were declared later add nothing.
+    Totals totalsOf(std::span<const LayerId> layers) const;
+    double shareOf(const Totals &totals) const;
+    // The costliest first, of the layers that match the filter.
+    std::vector<CostGroup> groups(Grouping grouping, std::string_view filter = {}) const;
+};
+
+using CostsPtr = std::shared_ptr<const Costs>;
+
+} // namespace layerline

@@ -1,0 +1,106 @@
+#include "model/tables/layer_table.h"
+
+#include "model/operators/macs.h"
+
+namespace layerline {
+namespace {
+
+Cell unlessEmpty(std::string_view text)
+{
+    return text.empty() ? Cell() : Cell(std::string(text));
+}
+
+Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std::string subject)
+{
+    using enum Unit;
+    const auto rows = std::make_shared<const std::vector<CostGroup>>(std::move(groups));
+    const auto ofRow = [costs, rows](auto value) {
+        return [costs, rows, value](std::size_t row) -> Cell { return value((*rows)[row]); };
+    };
+    const auto ofLayer = [&](auto value) {
+        return ofRow([value, costs](const CostGroup &row) { return value(costs->graph()[row.layers[0]]); });
+    };
+    const auto ofOperation = [&](auto value) {
+        return ofLayer([value](const Layer &layer) { return layer.operation ? value(*layer.operation) : Cell(); });
+    };
+    const auto ofTotals = [&](auto value) {
+        return ofRow([value](const CostGroup &row) {
+            return row.totals.total > 0 || row.totals.executions > 0 ? Cell(std::invoke(value, row.totals)) : Cell();
+        });
+    };
+    const auto ofTimes = [&](auto value) {
+        return ofRow([value, costs](const CostGroup &row) {
+            const std::optional<Distribution> &times = costs->statistics[row.layers[0]].durations;
+            return times ? Cell(std::invoke(value, *times)) : Cell();
+        });
+    };
+    const auto rounded = [](std::optional<double> number) { return number ? Cell(scaledTime(1, *number)) : Cell(); };
+    const auto output = [](const Operation &of) {
+        return of.outputs.empty() ? Cell() : unlessEmpty(formatShape(of.outputs[0].shape));
+    };
+    const auto rate = [](const CostGroup &row) {
+        return row.totals.macRate ? Cell(static_cast<std::uint64_t>(scaledTime(1, *row.totals.macRate))) : Cell();
+    };
+    return {
+        rows->size(),
+        {{"network", "Network", Id, [costs](std::size_t) { return std::uint64_t{raw(costs->statistics.network)}; }},
+         {"covers", "Covers", Id, [costs](std::size_t) { return costs->coverage(); }},
+         {"layer", "Position", Id, ofRow([](const CostGroup &row) { return std::uint64_t{raw(row.layers[0])}; })},
+         {"name", std::move(subject), Text, ofRow([](const CostGroup &row) { return std::string(row.name); })},
+         {"layers", "Layers", Count, ofRow([](const CostGroup &row) { return row.layers.size(); })},
+         {"backend", "Backend", Text, ofLayer([](const Layer &layer) { return layer.backend; })},
+         {"op", "Operator", Text, ofLayer([](const Layer &layer) { return unlessEmpty(layer.type()); })},
+         {"share", "Share", Share, ofTotals([costs](const Totals &totals) { return costs->shareOf(totals); }),
+          "Of the self time of all layers", true},
+         {"self_ns", "Self", Time, ofTotals(&Totals::self), "The total, without what is nested in it", true},
+         {"total_ns", "Total", Time, ofTotals(&Totals::total), {}, true},
+         {"macs", "MACs", Quantity, ofRow([](const CostGroup &row) { return row.totals.macs; }),
+          "Multiply-accumulates in one run"},
+         {"mac_rate", "MACs/s", Quantity, ofRow(rate), "Multiply-accumulates a second, in a typical run"},
+         {"count", "Count", Count, ofTotals(&Totals::executions), "Completed executions", true},
+         {"min_ns", "Min", Time, ofTimes(&Figures::min)},
+         {"median_ns", "Median", Time, ofTimes(&Figures::median)},
+         {"mean_ns", "Mean", Time, ofTimes([=](const Figures &times) { return rounded(times.mean); })},
+         {"p95_ns", "p95", Time, ofTimes(&Figures::p95), "95% took this long or less"},
+         {"p99_ns", "p99", Time, ofTimes(&Figures::p99), "99% took this long or less"},
+         {"max_ns", "Max", Time, ofTimes(&Figures::max)},
+         {"deviation_ns", "Deviation", Time, ofTimes([=](const Figures &times) { return rounded(times.deviation); }),
+          "The standard deviation"},
+         {"weight_bytes", "Weights", Size, ofRow([](const CostGroup &row) { return row.totals.weightBytes; })},
+         {"output", "Output", Text, ofOperation(output)},
+         {"precision", "Precision", Text, ofOperation([](const Operation &of) { return unlessEmpty(of.precision); })},
+         {"model_name", "Name in model", Text,
+          ofOperation([](const Operation &of) { return unlessEmpty(of.modelName); })}},
+        [rows](std::size_t row) { return std::span((*rows)[row].layers); }};
+}
+
+} // namespace
+
+Table layerTableForPrograms(const CostsPtr &costs)
+{
+    std::vector<CostGroup> rows = costs ? costs->groups(Grouping::None) : std::vector<CostGroup>();
+    std::ranges::sort(rows, {}, [](const CostGroup &row) { return row.layers[0]; });
+    return describeColumns(costs, std::move(rows), {});
+}
+
+Table layerTableForPeople(const CostsPtr &costs, Grouping grouping, std::string_view filter)
+{
+    const std::array subjects{costs->graph().hasLayers ? "Layer" : "Name", "Backend", "Operator", "Module"};
+    Table table = describeColumns(costs, costs->groups(grouping, filter), subjects[raw(grouping)]);
+    if (grouping != Grouping::None)
+        table =
+            table.only({"name", "layers", "share", "self_ns", "total_ns", "macs", "mac_rate", "count", "weight_bytes"});
+    const bool hasNesting = std::ranges::any_of(
+        costs->statistics.layers, [](const LayerStatistics &layer) { return layer.self != layer.total(); });
+    std::erase_if(table.columns, [&](const TableColumn &column) {
+        if (column.unit == Unit::Id || (column.key == "layers" && grouping == Grouping::None) ||
+            (column.key == "self_ns" && !hasNesting))
+            return true;
+        const auto hasCell = [&](std::size_t row) { return column.cell(row).has_value(); };
+        return !column.isSum && column.key != "name" &&
+               std::ranges::none_of(std::views::iota(std::size_t{0}, table.rowCount), hasCell);
+    });
+    return table;
+}
+
+} // namespace layerline
