@@ -1,5 +1,7 @@
 #pragma once
 
+#include "model/base/parsing.h"
+#include "model/operators/family.h"
 #include "model/trace/layer.h"
 
 // What Arm NN's names tell, in its stream and in its profiler's output alike.
@@ -16,10 +18,34 @@ inline void setBackend(Layer &layer, std::string_view backend)
                                                                      : BackendClass::Accelerator;
 }
 
+// From "Conv2D:0:4" or "Conv2D:0:4:RELU" of the TFLite parser, or from the delegate's "Convolution2d:4".
+inline std::optional<ModelPlace> placeOfName(std::string_view name)
+{
+    std::string_view type = takeUntil(name, ":");
+    ModelPlace place;
+    while (!name.empty()) {
+        const std::string_view part = takeUntil(name, ":");
+        const auto number = parseNumber<std::uint32_t>(part);
+        if (number && !place.subgraph)
+            place.subgraph = std::exchange(place.index, number);
+        else if (place.index && Family(part).isActivation())
+            type = part;
+        else if (place.index)
+            return std::nullopt;
+    }
+    place.type = type;
+    return place.index ? std::optional(place) : std::nullopt;
+}
+
 inline void setName(Layer &layer, std::string_view name)
 {
     layer.name = name;
     layer.isNamed = !name.empty() && name != "<Unnamed>";
+    // A fused layer is "fused-relu-into-conv".
+    constexpr std::string_view into = "-into-";
+    const std::size_t fused = name.rfind(into);
+    layer.sourceName = fused == name.npos ? "" : name.substr(fused + into.size());
+    layer.place = placeOfName(fused == name.npos ? name : layer.sourceName);
     // The optimiser inserts "[ from (0) -> to (0) ]" and "convert_fp16_to_fp32-0-name".
     const bool isCopy = name.starts_with("[ ") && name.ends_with(") ]") && name.find(") -> ") != name.npos;
     const bool isConversion =

@@ -19,6 +19,7 @@ Operation merged(const std::optional<Operation> &seen, const Operation &known)
     if (!seen)
         return operation;
     operation.precision = seen->precision;
+    operation.isDepthwise = seen->isDepthwise;
     // A copy stands for an input or an output, and a fused operator for several.
     if (!seen->type.empty() && Family(seen->type) != Family(known.type))
         operation.type = seen->type;

@@ -21,7 +21,7 @@ public:
     RowMatcher(Graph &graph, std::optional<std::uint32_t> partitions, const ModelFile &model)
         : m_graph(graph), m_partitionCount(partitions), m_model(model), m_nodes(graph.layers.size())
     {
-        std::uint32_t subgraph = 0;
+        std::optional<std::uint32_t> subgraph;
         for (const LayerId id : graph.ids()) {
             if (const std::optional<ModelPlace> &place = graph[id].place) {
                 subgraph = place->subgraph;
@@ -205,7 +205,7 @@ private:
             const std::size_t rows = std::ranges::count_if(
                 m_rows[PlaceKind::Partition], [&](LayerId id) { return m_graph[id].backendClass > BackendClass::Cpu; });
             // In a loop's body the calls of a kernel say nothing of the number of partitions.
-            if (!isOneDelegate || (!m_partitionCount && first.place->subgraph == 0))
+            if (!isOneDelegate || (!m_partitionCount && first.place->subgraph == 0U))
                 return;
             const bool isCutOtherwise = m_partitionCount && pieces.size() + rows != *m_partitionCount;
             if (isCutOtherwise && !pieces.empty())
@@ -273,7 +273,7 @@ private:
         const double least = !m_partitionCount || !isSole                            ? 0
                              : m_graph[kernels[0]].backendClass == BackendClass::Gpu ? known / 2
                                                                                      : known;
-        const bool runsOnce = m_partitionCount || m_graph[kernels[0]].place->subgraph == 0;
+        const bool runsOnce = m_partitionCount || m_graph[kernels[0]].place->subgraph == 0U;
         if (!areNamesKnown || !runsOnce || (seen > least - 0.5 && seen < known + undecided + 0.5))
             return {};
         return contradiction("{} ran {:.0f} convolutions and fully connected operators, but the model leaves it {}",

@@ -9,7 +9,7 @@ namespace {
 
 using namespace matching;
 
-// ONNX Runtime's blocked layout rounds the channels up. Both shapes have them, and the same number of axes.
+// Both shapes have channels, and the same number of axes.
 bool isPadded(std::span<const std::int64_t> seen, std::span<const std::int64_t> known)
 {
     constexpr std::int64_t largestBlock = 16;
@@ -29,9 +29,9 @@ std::optional<Refusal> findContradiction(const Graph &graph, const ModelFile &mo
         const Layer &layer = graph[id];
         const ModelNode &node = model.nodes[*nodes[raw(id)]];
         // A quantiser's helpers borrow the names of the operators that they serve.
-        const bool isHelper = originalName(layer.name) != layer.name && !familyOf(layer).isWeighted();
+        const bool isHelper = !layer.sourceName.empty() && !familyOf(layer).isWeighted();
         if (layer.operation && !isHelper && areSurelyDifferent(layer.operation->outputs, node.operation.outputs) &&
-            !(layer.name.ends_with("_nchwc") &&
+            !(layer.operation->hasPaddedChannels &&
               isPadded(layer.operation->outputs[0].shape, node.operation.outputs[0].shape))) {
             return contradiction("{} gives {} in the capture, but {} in the model", layer.name,
                                  formatShape(layer.operation->outputs[0].shape),
@@ -68,12 +68,8 @@ tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile 
 {
     MatchMethod method = MatchMethod::Names;
     Outcome nodes = matchByNames(graph, model);
-    // Only Arm NN's order is known, and only its profiler gives a workload for a name.
-    const auto isWorkload = [](const Layer &layer) {
-        return std::ranges::count(layer.attributes, "workload", &Attribute::key) > 0;
-    };
-    const bool isProfile = !graph.hasEdges && std::ranges::all_of(graph.layers, isWorkload);
-    if (nodes && isProfile && countOperators(model, *nodes) == 0) {
+
+    if (nodes && graph.runsByDepth && countOperators(model, *nodes) == 0) {
         method = MatchMethod::Order;
         nodes = matchByOrder(graph, model);
     }
@@ -93,7 +89,7 @@ tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile 
                              formatCount(operators, "operator"));
     if (const auto refusal = findContradiction(graph, model, *nodes))
         return tl::unexpected(*refusal);
-    if (isProfile)
+    if (graph.runsByDepth)
         matchSoleEnds(graph, model, *nodes);
     return Matching{method, std::move(*nodes)};
 }

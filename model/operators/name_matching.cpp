@@ -1,7 +1,5 @@
 #include "model/operators/name_matching.h"
 
-#include "model/base/parsing.h"
-
 #include <absl/container/flat_hash_map.h>
 
 #include <numeric>
@@ -17,32 +15,6 @@ bool areSurelyDifferentFamilies(const Family &left, const Family &right)
     };
     return left != right && left.isKnown() && right.isKnown() && !isPair(left, right) && !isPair(right, left);
 }
-
-// A name such as "Conv2D:0:4:RELU" from Arm NN's TFLite parser, or "Convolution2d:4" from its delegate.
-struct IndexedName {
-    std::string_view type;
-    std::optional<std::uint32_t> subgraph;
-    std::uint32_t index = 0;
-    std::string_view suffix;
-
-    static std::optional<IndexedName> parse(std::string_view name)
-    {
-        IndexedName parsed{.type = name.substr(0, name.find(':'))};
-        int numbers = 0;
-        for (name.remove_prefix(parsed.type.size()); !name.empty();) {
-            const std::string_view part = name.substr(1, name.find(':', 1) - 1);
-            name.remove_prefix(1 + part.size());
-            const auto number = parseNumber<std::uint32_t>(part);
-            if (!number) {
-                parsed.suffix = numbers > 0 ? part : "";
-            } else if (++numbers <= 2) {
-                parsed.subgraph = numbers == 2 ? std::optional(parsed.index) : std::nullopt;
-                parsed.index = *number;
-            }
-        }
-        return numbers == 1 || numbers == 2 ? std::optional(parsed) : std::nullopt;
-    }
-};
 
 class NameMatcher
 {
@@ -101,20 +73,18 @@ private:
 
     Found find(const Layer &layer)
     {
-        const std::string_view original = originalName(layer.name);
-        for (const std::string_view name : {std::string_view(layer.name), original}) {
-            if (const auto known = m_byName.find(name); known != m_byName.end())
+        for (const std::string *name : {&layer.name, &layer.sourceName}) {
+            if (const auto known = name->empty() ? m_byName.end() : m_byName.find(*name); known != m_byName.end())
                 return checkNamed(layer, known->second);
         }
-        const auto indexed = IndexedName::parse(original);
-        return indexed ? findIndexed(layer, *indexed) : std::nullopt;
+        return layer.place && layer.place->index ? findIndexed(layer, *layer.place) : std::nullopt;
     }
 
     Found checkNamed(const Layer &layer, std::size_t at) const
     {
         const Family family = familyOf(layer);
         // A convolution fused with what follows it can be named after the output of that.
-        if (family.isWeighted() && originalName(layer.name) != layer.name) {
+        if (family.isWeighted() && !layer.sourceName.empty()) {
             constexpr int mostFused = 6;
             for (int hops = 0; !Family(m_model.nodes[at].operation.type).isWeighted(); ++hops) {
                 if (hops == mostFused || m_model.nodes[at].producers.empty())
@@ -125,20 +95,21 @@ private:
         const std::string &type = m_model.nodes[at].operation.type;
         if (!areSurelyDifferentFamilies(family, Family(type)))
             return at;
-        if (originalName(layer.name) != layer.name)
+        if (!layer.sourceName.empty())
             return std::nullopt;
         return contradiction("{} is {} in the capture, but {} in the model", layer.name, layer.operation->type, type);
     }
 
-    Found findIndexed(const Layer &layer, const IndexedName &name)
+    Found findIndexed(const Layer &layer, const ModelPlace &place)
     {
-        const Family family(name.type);
+        const Family family(place.type);
         const auto known = std::ranges::equal_range(
-            m_operators, std::pair(name.subgraph.value_or(0), name.index), {},
+            m_operators, std::pair(place.subgraph.value_or(0), *place.index), {},
             [&](std::size_t at) { return std::pair(m_model.nodes[at].subgraph, m_model.nodes[at].index); });
         if (known.empty()) {
             if (family.isKnown())
-                return contradiction("layer {} is operator {}, which the model does not have", layer.name, name.index);
+                return contradiction("layer {} is operator {}, which the model does not have", layer.name,
+                                     *place.index);
             return std::nullopt;
         }
         const std::size_t at = known.front();
@@ -151,17 +122,11 @@ private:
             // The runtime names its own helpers, a reshape say, after the operator that they serve.
             if (!family.isKnown() || (!family.isWeighted() && !Family(type).isKnown()))
                 return std::nullopt;
-            return contradiction("layer {} is operator {}, which in the model is {}", layer.name, name.index, type);
+            return contradiction("layer {} is operator {}, which in the model is {}", layer.name, *place.index, type);
         }
-        if (name.subgraph)
-            m_parsedSubgraph = name.subgraph;
-        if (name.suffix.empty())
-            return at;
-        if (!Family(name.suffix).isActivation())
-            return std::nullopt;
-        if (!hasActivation)
-            return contradiction("layer {} is an activation that operator {} does not have", layer.name, name.index);
-        return at + 1;
+        if (place.subgraph)
+            m_parsedSubgraph = place.subgraph;
+        return at;
     }
 
     // The parser takes a whole subgraph, unlike the delegate.
@@ -193,25 +158,6 @@ private:
 };
 
 } // namespace
-
-std::string_view originalName(std::string_view name)
-{
-    constexpr std::string_view into = "-into-";
-    if (const std::size_t at = name.rfind(into); at != std::string_view::npos)
-        name.remove_prefix(at + into.size());
-    for (const std::string_view prefix : {"fused ", "fused_"}) {
-        if (name.starts_with(prefix))
-            name.remove_prefix(prefix.size());
-    }
-    name = name.substr(0, name.rfind("_token_"));
-    if (name.ends_with("Fusion") || name.ends_with("Fusion/"))
-        name = name.substr(0, name.rfind('/', name.size() - 2));
-    for (const std::string_view suffix : {"_nchwc", "_quant"}) {
-        if (name.ends_with(suffix))
-            name.remove_suffix(suffix.size());
-    }
-    return name;
-}
 
 Outcome matchByNames(const Graph &graph, const ModelFile &model)
 {

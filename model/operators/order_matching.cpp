@@ -23,7 +23,7 @@ public:
             std::ssize(m_groups[activation].layers) > std::ranges::count_if(model.nodes, isOwnActivation);
         // A backend that fuses makes its layers anew, in an order of its own.
         m_areTiesOrdered = runsFusedActivations || std::ranges::all_of(graph.layers, [](const Layer &layer) {
-                               return layer.backend.value_or("CpuRef") == "CpuRef";
+                               return !layer.backend || layer.backendClass == BackendClass::Reference;
                            });
         for (std::size_t at = 0; at < model.nodes.size(); ++at) {
             const ModelNode &node = model.nodes[at];

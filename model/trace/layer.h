@@ -20,8 +20,9 @@ struct Operation {
     std::vector<TensorInfo> outputs;
     std::optional<std::uint64_t> weightBytes;
     std::optional<std::uint64_t> macs;
-    std::string precision;    // The type that it computes in, as "int8". Empty if it is not known.
-    bool isDepthwise = false; // Where the type does not tell. Its rate is a fraction of other convolutions'.
+    std::string precision;          // The type that it computes in, as "int8". Empty if it is not known.
+    bool isDepthwise = false;       // Where the type does not tell. Its rate is a fraction of other convolutions'.
+    bool hasPaddedChannels = false; // The runtime has rounded them up to whole blocks.
 
     bool operator==(const Operation &) const = default;
 };
@@ -64,7 +65,7 @@ struct ModelPlace {
     };
 
     Kind kind = Kind::Operator;
-    std::uint32_t subgraph = 0;
+    std::optional<std::uint32_t> subgraph;
     std::optional<std::uint32_t> index;
     std::string type; // Of the operator, in any framework's spelling. Empty for a kernel that stands for none.
     std::vector<std::string> outputs; // The names of the tensors that it writes.

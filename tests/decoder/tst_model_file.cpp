@@ -1,3 +1,4 @@
+#include "decoder/armnn/layer_facts.h"
 #include "decoder/formats/model_files/model_loader.h"
 #include "model/operators/attach.h"
 #include "support/files.h"
@@ -31,18 +32,26 @@ private slots:
 
 namespace {
 
-TracePtr traceOf(const std::vector<Layer> &layers, Capabilities capabilities = layersInOrder)
+// Names are read as Arm NN's, and layers that all have a backend as those of its profiler.
+TracePtr traceOf(std::vector<Layer> layers)
 {
     TraceBuilder builder;
-    const NetworkId network = builder.addNetwork({.process = builder.addProcess({})}, capabilities);
-    for (const Layer &layer : layers)
+    const bool isProfile = std::ranges::all_of(layers, [](const Layer &layer) { return layer.backend.has_value(); });
+    const NetworkId network =
+        builder.addNetwork({.process = builder.addProcess({})}, {.hasEdges = false, .runsByDepth = isProfile});
+    for (Layer &layer : layers) {
+        if (layer.sourceName.empty())
+            armnn::setName(layer, std::string(layer.name));
         builder.addLayer(network, layer);
+    }
     return builder.finish();
 }
 
 Layer typed(const char *name, const char *type, const char *backend = "CpuRef")
 {
-    return {.name = name, .backend = backend, .operation = Operation{.type = type}, .attributes = {{"workload", type}}};
+    Layer layer{.name = name, .operation = Operation{.type = type}};
+    armnn::setBackend(layer, backend);
+    return layer;
 }
 
 Result<Attachment> attach(const TracePtr &trace, const std::string &model)
@@ -92,12 +101,13 @@ void ModelFileTest::onnxShapesAndMacsAreWorkedOut()
 void ModelFileTest::ortProfileGainsEdgesAndWeights()
 {
     Layer batched{.name = "fc", .operation = Operation{.type = "Gemm", .outputs = {{{5, 10}, "float32"}}}};
-    const TracePtr trace = traceOf({{.name = "relu_out_nchwc", .operation = Operation{.type = "Conv"}},
-                                    {.name = "mix/ScaleFusion/"},
-                                    {.name = "sum"},
-                                    {.name = "ReorderOutput"},
-                                    {.name = "pool"},
-                                    batched});
+    const TracePtr trace =
+        traceOf({{.name = "relu_out_nchwc", .operation = Operation{.type = "Conv"}, .sourceName = "relu_out"},
+                 {.name = "mix/ScaleFusion/", .sourceName = "mix"},
+                 {.name = "sum"},
+                 {.name = "ReorderOutput"},
+                 {.name = "pool"},
+                 batched});
     QCOMPARE(outline(trace, onnxModel()), "Conv 13824 <; Conv 4096 <0; Add 0 <1,0; - 0 <; MaxPool 0 <2; Gemm 1600 <4");
     const Attachment attachment = attach(trace, onnxModel()).value();
     QCOMPARE(attachment.report(),
@@ -142,7 +152,7 @@ void ModelFileTest::contradictionsAreRefused()
     const std::vector<std::pair<TracePtr, std::string>> cases{
         {traceOf({{"Conv2D:0:0"}, {"Conv2D:0:2"}}), "which in the model is ADD"},
         {traceOf({{"Conv2D:0:0"}, {"Conv2D:0:7"}}), "which the model does not have"},
-        {traceOf({{"Conv2D:0:1"}, {"Conv2D:0:1:RELU"}}), "an activation that operator 1 does not have"},
+        {traceOf({{"Conv2D:0:1"}, {"Conv2D:0:1:RELU"}}), "operator 1, which in the model is CONV_2D"},
         {traceOf({{"Conv2D:0:0"}, {"Add:0:2"}}), "operator 1 (CONV_2D) has no layer"},
         {traceOf({wider}), "gives 1x8x8x16 in the capture, but 1x8x8x4 in the model"},
         {traceOf({convolution}), "has 1 convolution layer, and the model 2"},
@@ -160,8 +170,9 @@ void ModelFileTest::contradictionsAreRefused()
 void ModelFileTest::blockedLayoutMayOnlyPadItsChannels()
 {
     const auto fits = [](const std::vector<std::int64_t> &shape) {
-        const Operation seen{.type = "Conv", .outputs = {{shape, "float32"}}};
-        return attach(traceOf({{.name = "relu_out_nchwc", .operation = seen}}), onnxModel()).has_value();
+        const Operation seen{.type = "Conv", .outputs = {{shape, "float32"}}, .hasPaddedChannels = true};
+        return attach(traceOf({{.name = "relu_out_nchwc", .operation = seen, .sourceName = "relu_out"}}), onnxModel())
+            .has_value();
     };
     QVERIFY(fits({1, 8, 8, 8}) && fits({1, 16, 8, 8}));
     QVERIFY(!fits({1, 32, 8, 8}) && !fits({1, 8, 4, 4}));

@@ -3,8 +3,6 @@
 #include "decoder/formats/model_files/model_loader.h"
 #include "model/operators/attach.h"
 
-#include <fmt/core.h>
-
 namespace layerline::test {
 namespace {
 
@@ -16,22 +14,23 @@ TracePtr captureOf(const ModelFile &model, std::size_t gaps)
     TraceBuilder builder;
     const ProcessId process = builder.addProcess({});
     const NetworkId byName = builder.addNetwork({.process = process}, layersInOrder);
-    const NetworkId byOrder = builder.addNetwork({.process = process}, layersInOrder);
+    const NetworkId byOrder = builder.addNetwork({.process = process}, {.hasEdges = false, .runsByDepth = true});
     const NetworkId byIndex = builder.addNetwork({.process = process}, {});
     for (std::size_t at = 0; at < std::min(model.nodes.size(), mostLayers); ++at) {
         const ModelNode &node = model.nodes[at];
         const Operation &known = node.operation;
-        Layer indexed{.name = fmt::format("{}:{}:{}", known.type, node.subgraph, node.index)};
+        Layer indexed{.place = ModelPlace{.subgraph = node.subgraph, .index = node.index, .type = known.type}};
         for (const std::size_t producer : node.producers)
             indexed.inputs.push_back(toId<LayerId>(producer));
         builder.addLayer(byIndex, indexed);
         if (node.kind != NodeKind::Operator || (gaps % 8 > 1 && at % (gaps % 8) == 0))
             continue;
-        const Operation seen{.type = known.type, .inputs = known.inputs, .outputs = known.outputs};
-        builder.addLayer(byName, {.name = known.modelName + (at % 3 == 0 ? "_nchwc" : ""), .operation = seen});
-        builder.addLayer(
-            byOrder,
-            {.backend = gaps % 2 == 0 ? "CpuRef" : "CpuAcc", .operation = seen, .attributes = {{"workload", ""}}});
+        const Operation seen{
+            .type = known.type, .inputs = known.inputs, .outputs = known.outputs, .hasPaddedChannels = at % 3 == 0};
+        builder.addLayer(byName, {.operation = seen, .sourceName = known.modelName});
+        builder.addLayer(byOrder, {.backend = "any",
+                                   .operation = seen,
+                                   .backendClass = gaps % 2 == 0 ? BackendClass::Reference : BackendClass::Cpu});
     }
     return builder.finish();
 }

@@ -59,8 +59,8 @@ public:
           m_process(process),
           m_profile(profile),
           m_suffix(std::move(suffix)),
-          m_network(
-              builder.addNetwork({.process = process, .onReferenceBackend = armnn::onReferenceBackend}, layersInOrder))
+          m_network(builder.addNetwork({.process = process, .onReferenceBackend = armnn::onReferenceBackend},
+                                       {.hasEdges = false, .runsByDepth = true}))
     {
         for (const WorkloadDetail &detail : profile.details) {
             if (detail.guid)

@@ -83,6 +83,23 @@ LayerRole roleOf(std::string_view type)
     return isOneOf(type, {"MemcpyFromHost", "MemcpyToHost"}) ? LayerRole::Copy : LayerRole::Compute;
 }
 
+// Optimisers and the quantiser name a node that they made of several after the one that does the work.
+std::string_view withoutAffixes(std::string_view name)
+{
+    for (const std::string_view prefix : {"fused ", "fused_"}) {
+        if (name.starts_with(prefix))
+            name.remove_prefix(prefix.size());
+    }
+    name = name.substr(0, name.rfind("_token_"));
+    if (name.ends_with("Fusion") || name.ends_with("Fusion/"))
+        name = name.substr(0, name.rfind('/', name.size() - 2));
+    for (const std::string_view suffix : {"_nchwc", "_quant"}) {
+        if (name.ends_with(suffix))
+            name.remove_suffix(suffix.size());
+    }
+    return name;
+}
+
 Layer describeNode(const Event &event, std::string_view name, std::string_view index)
 {
     const std::string_view type = event.argument("op_name");
@@ -91,6 +108,9 @@ Layer describeNode(const Event &event, std::string_view name, std::string_view i
                 .role = roleOf(type),
                 .backendClass = classOf(event.argument("provider")),
                 .module = moduleOfPath(name)};
+    if (const std::string_view source = withoutAffixes(name); source != name)
+        layer.sourceName = source;
+    layer.operation->hasPaddedChannels = name.ends_with("_nchwc");
     if (name.empty())
         layer.name = index.empty() ? std::string(type) : fmt::format("{}_{}", type, index);
     if (const std::string_view provider = event.argument("provider"); !provider.empty())
