@@ -164,7 +164,7 @@ public:
             addInternalRows(inside);
         markFallbacks();
 
-        Process process{.name = title};
+        Process process{.name = "benchmark_model"};
         if (!m_run.model.empty())
             process.attributes.push_back({"model", m_run.model});
         if (m_run.initialisation)
