@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <numeric>
 
 namespace layerline::litert {
@@ -256,7 +257,8 @@ private:
         }
 
         std::vector<Layer> &layers = owners[0].first->layers;
-        const Layer first = layerOf(owners[0]);
+        const Backend backend{*layerOf(owners[0]).backend, layerOf(owners[0]).backendClass};
+        const std::optional<std::uint32_t> subgraph = layerOf(owners[0]).place->subgraph;
         LayerId parent = owners[0].second;
         if (owners.size() > 1) {
             parent = toId<LayerId>(layers.size());
@@ -268,18 +270,18 @@ private:
                 partition.reported.reset();
                 partition.parent = parent;
             }
-            layers.push_back({.name = fmt::format("{}, all partitions", *first.backend),
-                              .backend = first.backend,
-                              .operation = first.operation,
+            layers.push_back({.name = fmt::format("{}, all partitions", backend.name),
+                              .backend = backend.name,
+                              .operation = layerOf(owners[0]).operation,
                               .role = LayerRole::Container,
-                              .backendClass = first.backendClass,
+                              .backendClass = backend.backendClass,
                               .reported = ReportedCost{.mean = calls > 0 ? room / calls : 0, .calls = calls}});
         }
         for (Layer &layer : apart.layers) {
-            setBackend(layer, {*first.backend, first.backendClass});
+            setBackend(layer, backend);
             layer.parent = parent;
             if (layer.place)
-                layer.place->subgraph = first.place->subgraph;
+                layer.place->subgraph = subgraph;
             layers.push_back(std::move(layer));
         }
     }
