@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # Everything that needs no display.
-layerline_library(layerline_commands EXCLUDE "main.cpp|export/|window/|relay/")
+layerline_library(layerline_commands EXCLUDE "main.cpp|export/|window/|relay/|link/")
 target_link_libraries(layerline_commands PUBLIC layerline_export nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11)
 target_compile_definitions(layerline_commands PUBLIC LAYERLINE_VERSION="${PROJECT_VERSION}")
 

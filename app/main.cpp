@@ -1,12 +1,30 @@
+#include "app/commands/command_line.h"
 #include "app/window/launch.h"
+
+#include <cxxabi.h>
+#include <unistd.h>
+
+using namespace layerline;
+
+namespace {
+
+// Loading stops in time to avoid this. Nothing is unwound, and no file needs it: an export has no name until it is
+// whole, and a recording can be read up to its last block.
+[[noreturn]] void exitOutOfMemory()
+{
+    std::fputs("layerline: Memory ran out. Close other programs, or use a shorter capture.\n", stderr);
+    ::_exit(raw(ExitCode::Refused));
+}
+
+} // namespace
 
 int main(int argc, char **argv)
 {
-    using namespace layerline;
-    try {
-        return raw(
-            runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
-    } catch (const std::bad_alloc &) {
-        return raw(fail({"Memory ran out. Close other programs, or use a shorter capture."}));
-    }
+    std::set_new_handler(exitOutOfMemory);
+    // What allocates with malloc, as Qt's containers do, throws instead.
+    static const std::terminate_handler usual = std::set_terminate([] {
+        const std::type_info *thrown = abi::__cxa_current_exception_type();
+        thrown && *thrown == typeid(std::bad_alloc) ? exitOutOfMemory() : usual();
+    });
+    return raw(runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
 }

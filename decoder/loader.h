@@ -2,7 +2,6 @@
 
 #include "decoder/io/reader.h"
 
-#include <filesystem>
 #include <functional>
 #include <stop_token>
 
@@ -20,8 +19,11 @@ struct LoadOptions {
 // Reads a capture of any format. A refusal's message starts with the file's name.
 Result<TracePtr> loadFile(const std::filesystem::path &path, const LoadOptions &options = {});
 
-// The same for content that is already in memory and not compressed, fed in pieces of the given size.
+// The same for content that is already in memory, fed in pieces of the given size.
 Result<TracePtr> loadBytes(Bytes content, std::size_t pieceBytes = recognitionBytes);
+
+// A reader for the format that `head` is the start of.
+Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder);
 
 Refusal aboutFile(const std::filesystem::path &path, const Refusal &refusal);
 

@@ -1,17 +1,16 @@
-#include "decoder/recognition.h"
+#include "decoder/loader.h"
 
-#include "decoder/armnn/stream_reader.h"
-#include "decoder/formats/armnn_profiler/format.h"
-#include "decoder/formats/atrace/format.h"
-#include "decoder/formats/chrome/format.h"
-#include "decoder/formats/litert/format.h"
-#include "decoder/formats/llcap/format.h"
-#include "decoder/formats/perfetto/format.h"
+#include "decoder/formats/formats.h"
+#include "model/base/parsing.h"
 
 #include <fmt/format.h>
 
+#include <deque>
+
 namespace layerline {
 namespace {
+
+constexpr std::size_t maxLogBytes = std::size_t{1} << 30;
 
 // What users open by mistake, by the bytes that such a file starts with.
 std::optional<std::string> adviceFor(std::string_view head)
@@ -43,16 +42,96 @@ std::optional<std::string> adviceFor(std::string_view head)
     return std::nullopt;
 }
 
+// The first to recognise a file gets it, so those with the surest signs come first.
+const std::array formats{
+    llcapFormat(),  armNnStreamFormat(), liteRtProtobufFormat(), perfettoFormat(),
+    chromeFormat(), atraceFormat(),      liteRtTextFormat(),     armNnProfilerFormat(),
+};
+
+// For a text that holds no profile, but shows what its user had in mind.
+std::optional<std::string_view> adviceForText(std::string_view text)
+{
+
+    if (contains(text, "\"ph\"") && contains(text, "\"ts\""))
+        return "The file has Chrome trace events, but does not start as a trace does. Remove what comes before its "
+               "opening [ or {\"traceEvents\".";
+    if (contains(text, "Event Stats - Name"))
+        return "This is Arm NN's Event Stats table, which holds only averages. Include the Event Sequence table that "
+               "comes before it.";
+    if (contains(text, "ArmNN v") || contains(text, "\"Wall clock time"))
+        return "The text holds no profile. For one from Arm NN, run ExecuteNetwork with -e, or the delegate with "
+               "enable-internal-profiling, and keep all of its output, from the line \"ArmNN\": { on.";
+    return std::nullopt;
+}
+
+tl::unexpected<Refusal> refuseUnknown(std::optional<std::string_view> advice)
+{
+    return refuse(
+        advice ? std::string(*advice)
+               : fmt::format("The format is unknown. Open one of these, plain or compressed with gzip or zstd: {}.",
+                             fmt::join(formats | std::views::transform(&Format::description), "; ")));
+}
+
+// A profile is often printed last. This holds a long text until some stretch of it is recognised, and then gives that
+// format's reader all of it: the lines before a profile may say which layers fell back, and why.
+class LongTextReader final : public Reader
+{
+public:
+    explicit LongTextReader(TraceBuilder &builder) : m_builder(builder) {}
+
+    Status feed(Bytes bytes) override
+    {
+        if (m_reader)
+            return m_reader->feed(bytes);
+        return m_stretch.append(asText(bytes)).size() < recognitionBytes ? Status() : search();
+    }
+
+    TracePtr preview() override { return m_reader ? m_reader->preview() : nullptr; }
+
+    Status finish() override
+    {
+        return (m_reader ? Status() : search()).and_then([&] {
+            return m_reader ? m_reader->finish() : refuseUnknown(m_advice);
+        });
+    }
+
+private:
+    Status search()
+    {
+        // Stretches overlap, since a format's sign may lie across two.
+        constexpr std::size_t overlapBytes = 4096;
+        const std::string text = m_overlap + m_stretch;
+        m_overlap = text.substr(text.size() - std::min(text.size(), overlapBytes));
+        m_passed.push_back(std::exchange(m_stretch, {}));
+        const auto format = std::ranges::find_if(
+            formats, [&](const Format &each) { return !each.opensItsFile && each.recognises(asBytes(text)); });
+        if (format == formats.end()) {
+            m_advice = m_advice ? m_advice : adviceForText(text);
+            if (m_passed.size() * recognitionBytes > maxLogBytes)
+                return refuse(fmt::format(
+                    "The first {} MiB of this text hold no profile. If one follows, remove what comes before it.",
+                    maxLogBytes >> 20));
+            return {};
+        }
+        m_reader = format->makeReader(m_builder);
+        Status status;
+        for (; status && !m_passed.empty(); m_passed.pop_front())
+            status = m_reader->feed(asBytes(m_passed.front()));
+        return status;
+    }
+
+    TraceBuilder &m_builder;
+    std::deque<std::string> m_passed;
+    std::string m_overlap;
+    std::string m_stretch;
+    std::optional<std::string_view> m_advice;
+    std::unique_ptr<Reader> m_reader;
+};
+
 } // namespace
 
 Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
 {
-    // The first to recognise a file gets it, so those with the surest signs come first.
-    const std::array formats{
-        llcap::recordingFormat(), armnn::streamFormat(), litert::protobufFormat(), perfetto::traceFormat(),
-        chrome::traceFormat(),    atrace::traceFormat(), litert::textFormat(),     profiler::outputFormat(),
-    };
-
     if (head.empty()) {
         return refuse("The file is empty. If Arm NN should have written it, check that m_EnableProfiling and "
                       "m_FileOnly are set and that the application got as far as creating its runtime.");
@@ -60,14 +139,13 @@ Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
     // An archive comes first: a capture inside one would be recognised, and reported as damaged.
     if (const std::optional<std::string> advice = adviceFor(asText(head)))
         return refuse(*advice);
-    std::vector<std::string_view> descriptions;
     for (const Format &format : formats) {
         if (format.recognises(head))
             return format.makeReader(builder);
-        descriptions.push_back(format.description);
     }
-    return refuse(fmt::format("The format is unknown. Open one of these, plain or compressed with gzip or zstd: {}.",
-                              fmt::join(descriptions, "; ")));
+    if (head.size() >= recognitionBytes && asText(head).find('\0') == std::string_view::npos)
+        return makeReaderOf<LongTextReader>(builder);
+    return refuseUnknown(adviceForText(asText(head)));
 }
 
 } // namespace layerline

@@ -1,10 +1,9 @@
 #include "app/commands/export.h"
 
-#include "app/export/chrome_writer.h"
+#include "app/export/llcap_writer.h"
 #include "app/export/output_file.h"
-#include "app/export/perfetto_writer.h"
+#include "app/export/plan.h"
 #include "app/export/report.h"
-#include "decoder/formats/llcap/format.h"
 #include "decoder/loader.h"
 
 #include <fmt/format.h>
@@ -92,7 +91,7 @@ Result<const ExportFormat *> exportFormatOf(const std::filesystem::path &output)
 Status exportTo(const std::filesystem::path &output, const ExportFormat &format, const ExportSource &source,
                 const std::stop_token &stop)
 {
-    return writeAtomically(output, source.files, [&](std::ostream &file) -> Status {
+    return writeAtomically(output, format.extension, source.files, [&](std::ostream &file) -> Status {
         StoppableBuffer buffer(file, stop);
         std::ostream stream(&buffer);
         const Status status = format.write(source, stream, stop);
@@ -105,6 +104,13 @@ ExitCode runExport(const ExportOptions &options)
     const Result<const ExportFormat *> format = exportFormatOf(options.output);
     if (!format)
         return fail(format.error());
+    // A pipe can be read only once, so its stream is copied without being loaded.
+    if (std::error_code ignored;
+        (*format)->copiesStream && !std::filesystem::is_regular_file(options.document.file, ignored)) {
+        const Status status = writeAtomically(options.output, (*format)->extension, {},
+                                              std::bind_front(llcap::writeRecording, options.document.file));
+        return status ? ExitCode::Done : fail(status.error());
+    }
     const Status status = openDocument(options.document).and_then([&](const Document &document) {
         return exportTo(options.output, **format, {document});
     });

@@ -1,7 +1,6 @@
 #include "app/commands/inspect.h"
 
-#include "decoder/armnn/describe.h"
-#include "decoder/armnn/dump.h"
+#include "app/export/stream_text.h"
 #include "decoder/armnn/stream_reader.h"
 #include "decoder/loader.h"
 
@@ -22,9 +21,10 @@ ExitCode runDescribe(const std::filesystem::path &file)
 
 ExitCode runDump(const std::filesystem::path &file)
 {
-    const Result<std::vector<Problem>> problems = armnn::dump(file, std::cout);
+    const Result<std::vector<Problem>> problems =
+        FileSource::open(file).and_then([](const auto &source) { return armnn::dump(*source, std::cout); });
     if (!problems)
-        return fail(problems.error());
+        return fail(aboutFile(file, problems.error()));
     printProblems(file, *problems);
     return ExitCode::Done;
 }

@@ -1,7 +1,7 @@
 #include "app/commands/record.h"
 
+#include "app/link/interruptions.h"
 #include "app/live/capture.h"
-#include "app/relay/interruptions.h"
 #include "decoder/loader.h"
 #include "model/base/text.h"
 
@@ -55,6 +55,9 @@ public:
     }
 
 private:
+    // An earlier recording has the name that was asked for.
+    bool isBeside() const { return m_file->path() != m_options.output; }
+
     bool isTimeUp() const
     {
         return m_start && m_options.seconds &&
@@ -108,7 +111,8 @@ private:
         }
     }
 
-    void reportCommand()
+    // Returns whether it failed.
+    bool reportCommand()
     {
         // Ctrl+C has reached it too.
         const std::optional<int> status = m_command->waitStatus(interruptionCount() > 0 ? 500ms : 0ms);
@@ -119,12 +123,12 @@ private:
             say(fmt::format("{} exited with status {}.", name, WEXITSTATUS(*status)));
         else if (WIFSIGNALED(*status) && interruptionCount() == 0)
             say(fmt::format("{} was ended by signal {} ({}).", name, WTERMSIG(*status), strsignal(WTERMSIG(*status))));
+        return status.value_or(0) != 0 && interruptionCount() == 0;
     }
 
     ExitCode conclude()
     {
-        if (m_command)
-            reportCommand();
+        const bool hasFailed = m_command && reportCommand();
         if (const std::optional<Refusal> failure = m_failure ? m_failure : m_status.failure)
             return fail(*failure);
         if (const std::optional<Refusal> failure = m_file->failure())
@@ -136,8 +140,22 @@ private:
                                    "m_TimelineEnabled but not m_FileOnly in its m_ProfilingOptions, and start it after "
                                    "the recording."}));
         }
-        printProblems(m_options.output, m_capture.takeSnapshot()->problems);
-        std::cout << printable(fmt::format("{}: {} of {} {}, {}", m_options.output.string(),
+        const TracePtr trace = m_capture.takeSnapshot();
+        if (hasFailed && m_status.inferences == 0 && trace->spans.size() == 0) {
+            m_file->remove();
+            return fail(aboutFile(m_options.output, {"The command failed before its first inference, so nothing was "
+                                                     "written. Mend that, and record again."}));
+        }
+
+        m_earlier.reset();
+        if (isBeside() && hasFailed) {
+            say(fmt::format("{} is left as it was, since the command failed.", m_options.output.string()));
+        } else if (const Status status = isBeside() ? m_file->saveAs(m_options.output) : Status(); !status) {
+            return fail({fmt::format("{} The recording is in {}.", status.error().message, m_file->path().string())});
+        }
+        const std::filesystem::path &written = hasFailed ? m_file->path() : m_options.output;
+        printProblems(written, trace->problems);
+        std::cout << printable(fmt::format("{}: {} of {} {}, {}", written.string(),
                                            formatCount(m_status.inferences, "inference"), m_status.totals.processes,
                                            m_status.totals.processes == 1 ? "process" : "processes",
                                            formatQuantity(static_cast<double>(m_file->size()), "B")))
@@ -147,6 +165,9 @@ private:
 
     const RecordOptions &m_options;
     std::shared_ptr<live::RecordingFile> m_file;
+    // Locked, so that nothing else takes its place meanwhile.
+    std::shared_ptr<live::RecordingFile> m_earlier =
+        isBeside() ? live::RecordingFile::claim(m_options.output) : nullptr;
     live::Capture m_capture;
     live::CaptureStatus m_status;
     std::optional<Clock::time_point> m_start;

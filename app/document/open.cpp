@@ -1,8 +1,8 @@
 #include "app/document/open.h"
 
 #include "app/commands/console.h"
-#include "decoder/formats/model_files/model_loader.h"
 #include "decoder/loader.h"
+#include "decoder/model_loader.h"
 
 namespace layerline {
 

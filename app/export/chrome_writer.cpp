@@ -1,5 +1,3 @@
-#include "app/export/chrome_writer.h"
-
 #include "app/export/plan.h"
 
 #include <fmt/format.h>

@@ -1,87 +1,145 @@
 #include "app/export/output_file.h"
 
-#include "decoder/loader.h"
+#include "decoder/formats/llcap/blocks.h"
+#include "model/base/parsing.h"
 
 #include <fmt/core.h>
 
+#include <cstring>
+#include <ext/stdio_filebuf.h>
 #include <fcntl.h>
-#include <fstream>
 #include <random>
+#include <sys/file.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 namespace layerline {
 namespace {
 
-class TemporaryFile
-{
-public:
-    explicit TemporaryFile(const std::filesystem::path &beside)
-        : path(beside.parent_path() / fmt::format(".layerline-{:08x}.part", std::random_device()())),
-          descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666))
-    {
-    }
-    TemporaryFile(const TemporaryFile &) = delete;
-    ~TemporaryFile()
-    {
-        if (descriptor >= 0) {
-            ::close(descriptor);
-            ::unlink(path.c_str());
-        }
-    }
+namespace fs = std::filesystem;
+using OpenFile = __gnu_cxx::stdio_filebuf<char>; // Closes its descriptor.
 
-    const std::filesystem::path path;
-    const int descriptor;
-};
+// By how each of our writers starts, which no release may change. Any picture passes for a screenshot.
+bool isOurOutput(std::string_view extension, std::string_view head)
+{
+    struct Sign {
+        std::string_view extension;
+        std::string_view start;
+        std::string_view soonAfter;
+    };
+    constexpr std::array<Sign, 8> signs{{
+        {".pftrace", "\x0a\x07\x50\x01\x68\x01\xb8\x05\x01"},
+        {".json", "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"},
+        {".csv", "network,layer,name,backend,op,"},
+        {".csv", "name,base_name,status,"},
+        {".svg", "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg ", " role=\"img\" aria-label="},
+        {".html", "<!DOCTYPE html>\n", " · Layerline</title>"},
+        {".llcap", llcap::fileMagic},
+        {".png", "\x89PNG"},
+    }};
+    return std::ranges::any_of(signs, [&](const Sign &sign) {
+        return sign.extension == extension && head.starts_with(sign.start) && contains(head, sign.soonAfter);
+    });
+}
+
+bool hasExtension(const fs::path &path, std::string_view extension)
+{
+    return ::strcasecmp(path.extension().c_str(), std::string(extension).c_str()) == 0;
+}
+
+fs::path followed(const fs::path &path)
+{
+    std::error_code error;
+    const fs::path target = fs::canonical(path, error);
+    return error ? path : target;
+}
+
+// A file that has lost its name cannot be given one, and is copied.
+bool giveName(int descriptor, const fs::path &name)
+{
+    const std::string self = fmt::format("/proc/self/fd/{}", descriptor);
+    if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
+        return true;
+    OpenFile copy(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666), std::ios::out);
+    ssize_t count = copy.is_open() ? 1 : -1;
+    for (off_t offset = 0; count > 0;)
+        count = ::sendfile(copy.fd(), descriptor, &offset, std::size_t{1} << 30);
+    return count == 0 && ::fsync(copy.fd()) == 0;
+}
 
 } // namespace
 
-Refusal cannotWrite(const std::filesystem::path &path)
+tl::unexpected<Refusal> cannotWrite(const fs::path &path)
 {
-    return aboutFile(path, {fmt::format("Cannot write it: {}. Check the folder and its free space.",
-                                        std::generic_category().message(errno))});
+    return refuse(path, fmt::format("Cannot write it: {}. Check the folder and its free space.", std::strerror(errno)));
 }
 
-Status checkOrdinary(const std::filesystem::path &path)
+Status checkOutput(const fs::path &path, std::string_view extension, Paths inputs)
 {
     std::error_code ignored;
-    if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored))
-        return tl::unexpected(aboutFile(path, {"This is not an ordinary file. Choose another name."}));
+    const auto keep = [&](std::string_view why) { return refuse(path, fmt::format("{}. Choose another name.", why)); };
+    if (std::ranges::any_of(inputs, [&](const fs::path &input) { return fs::equivalent(path, input, ignored); }))
+        return keep("This is the file being read");
+    if (!hasExtension(path, extension))
+        return refuse(path, fmt::format("This is to be a {0} file. Choose a name that ends in {0}.", extension));
+    const fs::file_status status = fs::status(path, ignored);
+    if (!fs::exists(status))
+        return {};
+    if (!fs::is_regular_file(status))
+        return keep("This is not an ordinary file");
+    // Root may write anything, and a rename asks only the folder.
+    if ((status.permissions() & fs::perms::owner_write) == fs::perms::none || ::access(path.c_str(), R_OK | W_OK) != 0)
+        return keep("This file is read-only");
+    OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC), std::ios::in);
+    if (file.is_open() && ::flock(file.fd(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return keep("Another Layerline is recording to this file");
+    std::string head(8192, '\0');
+    head.resize(std::istream(&file).read(head.data(), std::ssize(head)).gcount());
+    if (fs::file_size(path, ignored) != 0 && !isOurOutput(extension, head))
+        return keep("Layerline did not write this file, and will not replace it");
     return {};
 }
 
-Status checkNotAmong(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs)
+Status moveIntoPlace(const fs::path &from, const fs::path &path)
 {
-    std::error_code ignored;
-    for (const std::filesystem::path &input : inputs) {
-        if (std::filesystem::equivalent(path, input, ignored))
-            return tl::unexpected(aboutFile(path, {"This is the file being read. Choose another name."}));
-    }
-    return {};
+    const fs::path target = followed(path);
+    const std::string old = target.string() + ".old";
+    std::error_code isAbsent;
+    const bool keepsOld = fs::file_size(target, isAbsent) > 0 && !isAbsent && hasExtension(path, ".llcap");
+    if (!isAbsent)
+        fs::permissions(from, fs::status(target, isAbsent).permissions(), isAbsent);
+    if (keepsOld && ::rename(target.c_str(), old.c_str()) != 0)
+        return cannotWrite(old);
+    const Status status = ::rename(from.c_str(), target.c_str()) == 0 ? Status() : cannotWrite(path);
+    if (!status && keepsOld)
+        ::rename(old.c_str(), target.c_str());
+    return status;
 }
 
-Status writeAtomically(const std::filesystem::path &path, std::span<const std::filesystem::path> inputs,
+Status writeAtomically(const fs::path &path, std::string_view extension, Paths inputs,
                        const std::function<Status(std::ostream &)> &write)
-try {
-    std::error_code ignored;
-    if (Status status = checkNotAmong(path, inputs).and_then([&] { return checkOrdinary(path); }); !status)
+{
+    if (Status status = checkOutput(path, extension, inputs); !status)
         return status;
+    const fs::path folder = "." / followed(path).parent_path();
+    const fs::path part = folder / fmt::format(".layerline-{:08x}.part", std::random_device()());
+    int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
+    // On a file system that cannot make one without a name, such as NFS or FAT, the name goes at once.
+    if (descriptor < 0 && (descriptor = ::open(part.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666)) >= 0)
+        ::unlink(part.c_str());
+    if (descriptor < 0)
+        return cannotWrite(path);
+    OpenFile file(descriptor, std::ios::out);
+    std::ostream out(&file);
 
-    // What is replaced keeps its permissions, and a link keeps pointing at it.
-    const bool replaces = std::filesystem::exists(path, ignored);
-    const std::filesystem::path target = replaces ? std::filesystem::canonical(path, ignored) : path;
-    const TemporaryFile temporary(target);
-    if (temporary.descriptor < 0)
-        return tl::unexpected(cannotWrite(path));
-    std::ofstream out(temporary.path, std::ios::binary);
-    if (replaces)
-        std::filesystem::permissions(temporary.path, std::filesystem::status(target, ignored).permissions(), ignored);
-    if (Status status = write(out); !status)
-        return status;
-    if (!out.flush() || ::fsync(temporary.descriptor) != 0 || ::rename(temporary.path.c_str(), target.c_str()) != 0)
-        return tl::unexpected(cannotWrite(path));
-    return {};
-} catch (const std::bad_alloc &) {
-    return tl::unexpected(aboutFile(path, {"Memory ran out while it was written. Free some and try again."}));
+    const Status status = write(out).and_then([&]() -> Status {
+        if (!out.flush() || ::fsync(descriptor) != 0 || !giveName(descriptor, part))
+            return cannotWrite(path);
+        // Again, since writing takes time.
+        return checkOutput(path, extension, inputs).and_then([&] { return moveIntoPlace(part, path); });
+    });
+    ::unlink(part.c_str());
+    return status;
 }
 
 } // namespace layerline

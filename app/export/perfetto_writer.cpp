@@ -1,8 +1,7 @@
-#include "app/export/perfetto_writer.h"
-
 #include "app/export/plan.h"
 #include "decoder/formats/perfetto/schema.h"
-#include "decoder/io/local_map.h"
+
+#include <absl/container/flat_hash_map.h>
 
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
@@ -38,7 +37,7 @@ public:
     }
 
 private:
-    using Ids = LocalMap<std::string_view, std::uint64_t>;
+    using Ids = absl::flat_hash_map<std::string_view, std::uint64_t>;
     using InternTable = pb::InternedText *(pb::InternedData::*)();
 
     static std::uint64_t uuidOf(ProcessId process) { return std::uint64_t{raw(process)} + 1; }

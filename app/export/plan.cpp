@@ -1,7 +1,6 @@
 #include "app/export/plan.h"
 
-#include "decoder/io/local_map.h"
-
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <queue>
@@ -137,7 +136,7 @@ private:
     const Trace &m_trace;
     Plan m_plan;
     std::vector<NumberPool> m_tids; // By process.
-    LocalMap<std::pair<ProcessId, Tid>, std::size_t> m_threadRows;
+    absl::flat_hash_map<std::pair<ProcessId, Tid>, std::size_t> m_threadRows;
 };
 
 std::string describeTensors(const std::vector<TensorInfo> &tensors)
@@ -237,7 +236,7 @@ const SpanDescriber::Description &SpanDescriber::describe(SpanId span)
         site.executedLayer() ? (*m_trace[*site.network].graph)[*site.layer].name : m_trace.nameOf(site);
     m_description.category = site.role == SiteRole::Inference ? inferenceKey : m_trace.strings[site.category];
 
-    LocalMap<std::string_view, int> uses;
+    absl::flat_hash_map<std::string_view, int> uses;
     m_description.inference.reset();
     const auto after =
         std::ranges::upper_bound(m_inferences, span, {}, [](const auto &each) { return each.first.span; });

@@ -6,6 +6,7 @@
 #include "model/trace/trace.h"
 
 #include <functional>
+#include <ostream>
 
 namespace layerline::exports {
 
@@ -70,5 +71,10 @@ private:
     std::vector<std::string> m_numberedKeys;
     Description m_description;
 };
+
+// Writes Chrome's Trace Event JSON, an event a line. Gives up once `output` has failed.
+void writeChromeJson(const Trace &trace, std::ostream &output);
+// Writes track events that Perfetto's viewer and trace processor open. Gives up once `output` has failed.
+void writePerfetto(const Trace &trace, std::ostream &output);
 
 } // namespace layerline::exports

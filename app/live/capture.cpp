@@ -64,7 +64,7 @@ private:
     // Returns once it is asked to, or with the reason why the link broke.
     Status receive(Channel &channel)
     {
-        relay::Buffer room(std::size_t{1} << 20);
+        Buffer room(std::size_t{1} << 20);
         Clock::time_point lastHeard = Clock::now();
         bool isCatchingUp = false;
         while (!m_abort.stop_requested()) {
@@ -104,7 +104,7 @@ private:
         m_hasNews = true;
     }
 
-    // Past a limit of the model or of memory the view stands still, and the recording goes on.
+    // Past a limit of the trace the view stands still, and the recording goes on.
     template <typename Work>
     void decode(Work work)
     {
@@ -112,16 +112,10 @@ private:
             if (!m_hasHitLimit)
                 work();
         } catch (const LimitExceeded &limit) {
-            standStill(limit.what());
-        } catch (const std::bad_alloc &) {
-            standStill("Memory ran out.");
+            m_hasHitLimit = true;
+            m_builder.problems().report(problem::limit, std::nullopt,
+                                        fmt::format("{} The rest is only recorded.", limit.what()));
         }
-    }
-
-    void standStill(std::string_view why)
-    {
-        m_hasHitLimit = true;
-        m_builder.problems().report(problem::limit, std::nullopt, fmt::format("{} The rest is only recorded.", why));
     }
 
     void keepTime()
@@ -154,7 +148,7 @@ private:
         take(llcap::Pause{});
         m_hasNews = false;
         decode([&] { evict(); });
-        hand(m_builder.snapshot());
+        handOver(m_builder.snapshot());
     }
 
     // It costs what is kept, so a quarter goes at a time.
@@ -179,7 +173,7 @@ private:
                                       formatCount(m_options.memoryLimit >> 20)));
     }
 
-    void hand(TracePtr trace)
+    void handOver(TracePtr trace)
     {
         m_status.inferences = m_status.evictedInferences = 0;
         for (const Network &network : trace->networks) {
@@ -200,7 +194,7 @@ private:
             m_status.failure.reset();
         m_recording->close();
         decode([&] { m_player.finish(); });
-        hand(m_builder.finish());
+        handOver(m_builder.finish());
         m_status.inferencesPerSecond = m_status.bytesPerSecond = 0;
         enter(Phase::Ended);
     }

@@ -1,5 +1,7 @@
 #include "app/live/channel.h"
 
+#include "model/base/parsing.h"
+
 #include <fmt/core.h>
 
 #include <fstream>
@@ -85,15 +87,14 @@ Refusal noRelayFor(const std::string &architecture)
     return {fmt::format("Layerline has no relay for this device, which is {}. {}", architecture,
                         isBuiltIn
                             ? fmt::format("Build one with `./dev relay {}`, and connect again.", architecture)
-                            : "Build one with its compiler, as `CXX -std=c++20 -O2 -static -I. app/relay/*.cpp -o "
-                              "layerline-relay`, and put it on the device's PATH.")};
+                            : "Build one with its compiler, as docs/live.md says, and put it on the device's PATH.")};
 }
 
 Refusal withLoginAdvice(Refusal refusal, const ChannelOptions &options)
 {
-    const auto says = [&](std::string_view words) { return refusal.message.find(words) != std::string::npos; };
+
     if (options.target.kind == Target::Kind::Ssh && !options.usesTerminal &&
-        (says("Permission denied") || says("Host key verification failed"))) {
+        (contains(refusal.message, "Permission denied") || contains(refusal.message, "Host key verification failed"))) {
         refusal.message += fmt::format(" ssh has no terminal to ask on here: run `ssh-copy-id {}` in one, or set "
                                        "SSH_ASKPASS.",
                                        options.target.host);
@@ -172,7 +173,7 @@ Status Channel::start(const std::vector<std::string> &arguments, bool usesTermin
     m_errors = Descriptor(::memfd_create("errors", MFD_CLOEXEC));
     std::array<int, 2> pair{};
     if (!m_errors || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0)
-        return refuse(fmt::format("Cannot start {}: {}.", arguments.front(), relay::lastError()));
+        return refuse(fmt::format("Cannot start {}: {}.", arguments.front(), std::strerror(errno)));
     m_socket = Descriptor(pair[0]);
     const Descriptor theirs(pair[1]);
     const ChildOptions options{.inputAndOutput = theirs.get(),

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "app/link/sockets.h"
 #include "app/live/child.h"
 #include "app/live/target.h"
-#include "app/relay/sockets.h"
 
 #include <filesystem>
 #include <stop_token>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/relay/link.h"
+#include "app/link/protocol.h"
 #include "decoder/io/reader.h"
 
 #include <sys/types.h>

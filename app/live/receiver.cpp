@@ -32,7 +32,7 @@ void Receiver::feed(Bytes bytes)
 
 void Receiver::take(const relay::Frame &frame)
 {
-    relay::Fields fields(frame.body);
+    relay::Cursor fields(frame.body);
     if ((m_stage == Stage::Greeting) != (frame.type == FrameType::Welcome))
         throw relay::LinkError("The link to the relay is garbled.");
     m_stage = frame.type == FrameType::Welcome ? Stage::Attaching : Stage::Attached;
@@ -49,8 +49,8 @@ void Receiver::take(const relay::Frame &frame)
         const bool isWhole = fields.read<std::uint32_t>() != 0;
         if (const auto found = m_processes.find(key); found != m_processes.end() && !found->second.hasEnded) {
             if (!isWhole)
-                m_pass(
-                    llcap::Trouble{problem::lostData, "The relay no longer has the end of a process that has exited."});
+                m_pass(llcap::ProblemRecord{problem::lostData,
+                                            "The relay no longer has the end of a process that has exited."});
             end(found->second);
         }
         relay::putNumbers(m_outbox, FrameType::Received, key);
@@ -61,8 +61,8 @@ void Receiver::take(const relay::Frame &frame)
         break;
     case FrameType::Forgotten:
         if (const auto count = fields.read<std::uint64_t>(); std::exchange(m_forgotten, count) != count) {
-            m_pass(llcap::Trouble{problem::lostData,
-                                  "The relay ran out of room, and discarded processes that had exited."});
+            m_pass(llcap::ProblemRecord{problem::lostData,
+                                        "The relay ran out of room, and discarded processes that had exited."});
         }
         break;
     case FrameType::CaughtUp:
@@ -81,7 +81,7 @@ void Receiver::attach(std::uint64_t instance)
         m_processes.clear();
         m_forgotten = 0;
     }
-    relay::Buffer positions;
+    Buffer positions;
     for (const auto &[key, process] : m_processes)
         relay::put(positions, key, process.position);
     relay::putGreeting(m_outbox);
@@ -122,7 +122,7 @@ void Receiver::abandonProcesses(std::string_view why)
 {
     for (auto &[key, process] : m_processes) {
         if (!process.hasEnded) {
-            m_pass(llcap::Trouble{problem::lostData, why});
+            m_pass(llcap::ProblemRecord{problem::lostData, why});
             end(process);
         }
     }

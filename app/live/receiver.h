@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/relay/link.h"
+#include "app/link/protocol.h"
 #include "decoder/formats/llcap/records.h"
 
 #include <functional>
@@ -27,7 +27,7 @@ public:
     // Throws relay::LinkError.
     void feed(Bytes bytes);
     // What is to be sent; the caller takes off what it has.
-    relay::Buffer &outbox() { return m_outbox; }
+    Buffer &outbox() { return m_outbox; }
 
     bool isAttached() const { return m_stage == Stage::Attached; }
     void select(const relay::CounterSelection &selection);
@@ -54,7 +54,7 @@ private:
     std::function<void(const llcap::Record &)> m_pass;
     relay::CounterSelection m_selection;
     relay::FrameReader m_frames;
-    relay::Buffer m_outbox;
+    Buffer m_outbox;
     Stage m_stage = Stage::Greeting;
     bool m_hasCaughtUp = false;
     std::optional<std::uint64_t> m_instance;

@@ -1,7 +1,6 @@
 #include "app/live/recording_file.h"
 
 #include "app/export/output_file.h"
-#include "decoder/loader.h"
 
 #include <fmt/core.h>
 
@@ -27,17 +26,20 @@ RecordingFile::RecordingFile(Descriptor file, std::filesystem::path path, bool i
 {
 }
 
-Result<std::shared_ptr<RecordingFile>> RecordingFile::create(const std::filesystem::path &path)
+Result<std::shared_ptr<RecordingFile>> RecordingFile::create(const std::filesystem::path &path, bool isPrivate)
 {
-    if (const Status status = checkOrdinary(path); !status)
+    if (const Status status = checkOutput(path, ".llcap"); !status)
         return tl::unexpected(status.error());
-    const bool isNew = ::access(path.c_str(), F_OK) != 0;
-    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+    std::filesystem::path name = path;
+    std::error_code isNew;
+    for (int number = 1; std::filesystem::file_size(name, isNew) > 0 && !isNew; ++number)
+        (name = path).replace_extension(fmt::format("{}.llcap", number));
+    Descriptor file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, isPrivate ? 0600 : 0666));
     if (!file)
-        return tl::unexpected(cannotWrite(path));
+        return cannotWrite(name);
     if (!lock(file))
-        return tl::unexpected(aboutFile(path, {"Another Layerline is recording to this file. Choose another name."}));
-    return std::shared_ptr<RecordingFile>(new RecordingFile(std::move(file), path, isNew));
+        return refuse(name, "Another Layerline is recording to this file. Choose another name.");
+    return std::shared_ptr<RecordingFile>(new RecordingFile(std::move(file), name, bool{isNew}));
 }
 
 std::shared_ptr<RecordingFile> RecordingFile::claim(const std::filesystem::path &path)
@@ -53,7 +55,6 @@ std::shared_ptr<RecordingFile> RecordingFile::claim(const std::filesystem::path 
 
 RecordingFile::~RecordingFile()
 {
-    m_refill = {};
     if (m_isNew && m_size == 0)
         remove();
 }
@@ -87,30 +88,26 @@ void RecordingFile::writeBlock(bool isLast)
     const Bytes block = m_writer.seal(isLast);
     if (m_failure)
         return;
-    if ((m_size == 0 && ::ftruncate(m_file.get(), 0) != 0) || !relay::writeAll(m_file.get(), block))
-        m_failure = cannotWrite(m_path);
+    if (!relay::writeAll(m_file.get(), block))
+        m_failure = cannotWrite(m_path).value();
     else
         m_size += block.size();
 }
 
 Status RecordingFile::saveAs(const std::filesystem::path &path)
 {
-    if (Status status = checkOrdinary(path); !status)
+    if (Status status = checkOutput(path, ".llcap", std::span(&m_path, 1)); !status)
         return status;
-    m_refill = {};
     std::unique_lock guard(m_mutex);
     if (!m_writer.isEmpty())
         writeBlock(false);
     const bool isGrowing = !m_isClosed && !m_failure;
     const std::vector<std::uint8_t> ending = isGrowing ? m_writer.ending() : std::vector<std::uint8_t>();
     const bool hadUnsavedData = std::exchange(m_hasUnsavedData, false);
-    if (std::error_code ignored; !m_wasGivenAway && !std::filesystem::equivalent(m_path, path, ignored) &&
-                                 ::rename(m_path.c_str(), path.c_str()) == 0) {
-        const Status status = relay::writeAll(m_file.get(), ending) ? Status() : tl::unexpected(cannotWrite(path));
-        m_wasGivenAway = !isGrowing;
-        if (isGrowing)
-            carryOnInNewFile();
-        return status;
+    if (!isGrowing && !m_wasMoved && moveIntoPlace(m_path, path)) {
+        m_wasMoved = true;
+        ::flock(m_file.get(), LOCK_UN);
+        return {};
     }
     const std::uint64_t size = m_size;
     guard.unlock();
@@ -120,38 +117,16 @@ Status RecordingFile::saveAs(const std::filesystem::path &path)
     return status;
 }
 
-// New blocks go straight to their places, and the part before them is copied back from the saved file meanwhile.
-void RecordingFile::carryOnInNewFile()
-{
-    Descriptor next(::open(m_path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-    if (!next || !lock(next) || ::lseek(next.get(), static_cast<off_t>(m_size), SEEK_SET) < 0) {
-        m_failure = cannotWrite(m_path);
-        m_wasGivenAway = true;
-        return;
-    }
-    std::swap(m_file, next);
-    m_refill = std::jthread([this, saved = std::move(next), size = m_size] {
-        for (off_t from = 0, to = 0; std::cmp_less(from, size);) {
-            if (::copy_file_range(saved.get(), &from, m_file.get(), &to, size - from, 0) <= 0) {
-                const Refusal refusal = cannotWrite(m_path);
-                const std::scoped_lock guard(m_mutex);
-                m_failure = refusal;
-                return;
-            }
-        }
-    });
-}
-
 Status RecordingFile::copyTo(const std::filesystem::path &path, std::uint64_t size, Bytes ending) const
 {
-    return writeAtomically(path, std::span(&m_path, 1), [&](std::ostream &out) -> Status {
+    return writeAtomically(path, ".llcap", {}, [&](std::ostream &out) -> Status {
         std::vector<char> room(std::size_t{1} << 20);
         for (std::uint64_t copied = 0; copied < size && out;) {
             const ssize_t count =
                 ::pread(m_file.get(), room.data(), std::min<std::uint64_t>(room.size(), size - copied),
                         static_cast<off_t>(copied));
             if (count <= 0)
-                return tl::unexpected(aboutFile(m_path, {"The recording can no longer be read. Check its disk."}));
+                return refuse(m_path, "The recording can no longer be read. Check its disk.");
             out.write(room.data(), count);
             copied += count;
         }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "app/relay/sockets.h"
-#include "decoder/formats/llcap/blocks.h"
+#include "app/export/llcap_writer.h"
+#include "app/link/sockets.h"
 
 #include <filesystem>
 #include <mutex>
-#include <thread>
 
 namespace layerline::live {
 
@@ -14,8 +13,8 @@ namespace layerline::live {
 class RecordingFile
 {
 public:
-    // A file that is there already stays as it is until there is something to write.
-    static Result<std::shared_ptr<RecordingFile>> create(const std::filesystem::path &path);
+    // Where there is a recording already, this one is NAME.1.llcap or the like, beside it.
+    static Result<std::shared_ptr<RecordingFile>> create(const std::filesystem::path &path, bool isPrivate = false);
     // Takes over a recording that nothing has open, so as to save or remove it. Null if it is in use.
     static std::shared_ptr<RecordingFile> claim(const std::filesystem::path &path);
     // Removes the file if it was created here and never written.
@@ -26,8 +25,8 @@ public:
     void flush();
     void close();
 
-    // Gives `path` all that was added so far, as a closed recording that nothing changes afterwards. That is instant
-    // within a file system, and otherwise a copy. Recording carries on.
+    // Gives `path` all that was added so far, as a closed recording that nothing changes afterwards. Recording carries
+    // on. One that has ended is moved, if it can be; any other is copied.
     Status saveAs(const std::filesystem::path &path);
     // Whether a process has sent anything since.
     bool hasUnsavedData() const;
@@ -41,7 +40,7 @@ public:
 private:
     RecordingFile(relay::Descriptor file, std::filesystem::path path, bool isNew);
     void writeBlock(bool isLast);
-    void carryOnInNewFile();
+
     Status copyTo(const std::filesystem::path &path, std::uint64_t size, Bytes ending) const;
 
     const std::filesystem::path m_path;
@@ -53,8 +52,7 @@ private:
     std::optional<Refusal> m_failure;
     bool m_isClosed = false;
     bool m_hasUnsavedData = false;
-    bool m_wasGivenAway = false;
-    std::jthread m_refill;
+    bool m_wasMoved = false;
 };
 
 } // namespace layerline::live

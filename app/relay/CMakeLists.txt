@@ -1,10 +1,14 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+# The viewer shares the link's protocol and the socket helpers, and the relay the parser of Arm NN's messages.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../link/*.cpp)
+file(GLOB headers CONFIGURE_DEPENDS *.h ../link/*.h ${PROJECT_SOURCE_DIR}/decoder/armnn/*.h
+     ${PROJECT_SOURCE_DIR}/decoder/io/bytes.h ${PROJECT_SOURCE_DIR}/model/base/*.h)
 set(librarySources ${sources})
 list(FILTER librarySources EXCLUDE REGEX "/main\\.cpp$")
+get_target_property(messageSources layerline_armnn_messages SOURCES)
+list(APPEND sources ${messageSources})
 
-# The viewer shares the link's protocol and the socket helpers.
 add_library(layerline_relay STATIC ${librarySources})
+target_link_libraries(layerline_relay PUBLIC layerline_armnn_messages)
 target_include_directories(layerline_relay PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerline_commands PUBLIC layerline_relay)
 
@@ -25,7 +29,7 @@ function(layerline_cross_relay architecture compiler)
         COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
         COMMAND ${compiler} -std=c++20 -O2 -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -Werror -static -s
                 -I${PROJECT_SOURCE_DIR} ${sources} -o ${folder}/layerline-relay
-        DEPENDS ${sources} ${headers} ${PROJECT_SOURCE_DIR}/decoder/armnn/wire.h
+        DEPENDS ${sources} ${headers}
         COMMENT "Building the relay for ${architecture}"
         VERBATIM)
     add_custom_target(relay-${architecture} DEPENDS ${folder}/layerline-relay)

@@ -13,7 +13,7 @@ constexpr std::size_t bytesPerTurn = std::size_t{1} << 20;
 std::set<std::uint16_t> counterUids(Bytes directory)
 {
     const auto word = [&](std::uint64_t record, std::uint64_t index) {
-        return Fields(directory, record + 4 * index).read<std::uint32_t>();
+        return Cursor(directory).at(record + 4 * index).read<std::uint32_t>();
     };
     std::set<std::uint16_t> uids;
     // Offsets can all point at the same bytes, so the work is bounded apart from the packet's size.
@@ -67,7 +67,7 @@ void Application::take(Bytes bytes)
 {
     append(m_inbox, bytes);
     if (m_state == State::Unknown) {
-        Fields fields(m_inbox);
+        Cursor fields(m_inbox);
         const auto kind = fields.read<PacketKind>();
         const auto length = fields.read<std::uint32_t>();
         const auto magic = fields.read<std::uint32_t>();
@@ -87,9 +87,7 @@ void Application::take(Bytes bytes)
 std::size_t Application::takePackets(Bytes bytes)
 {
     for (std::size_t taken = 0;;) {
-        Fields fields(bytes, taken);
-        const auto first = fields.read<std::uint32_t>();
-        const auto header = armnn::PacketHeader::of(first, fields.read<std::uint32_t>());
+        const armnn::PacketHeader header = Cursor(bytes).at(taken).readHeader();
         if (header.bodyBytes > maxBodyBytes)
             m_state = State::Unframed;
         if (m_state == State::Unframed || header.totalBytes() > bytes.size() - taken)
@@ -104,7 +102,7 @@ std::size_t Application::takePackets(Bytes bytes)
             sendFrom(m_socket, m_outbox);
         }
         if (header.kind == PacketKind::CounterDirectory) {
-            m_counterDirectory.assign(packet.begin(), packet.end());
+            m_counterDirectory.assign(packet.begin() + armnn::packetHeaderBytes, packet.end());
             m_isSelectionDue = true;
         }
         m_backlog.addPacket(*m_process, header, packet);
@@ -125,7 +123,7 @@ void Application::sendSelection()
     if (!m_outbox.empty() || !std::exchange(m_isSelectionDue, false))
         return;
     Buffer uids;
-    for (const std::uint16_t uid : counterUids(Fields(m_counterDirectory, armnn::packetHeaderBytes).rest())) {
+    for (const std::uint16_t uid : counterUids(m_counterDirectory)) {
         if (!m_selection.uids || m_selection.uids->contains(uid))
             put(uids, uid);
     }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "app/link/sockets.h"
 #include "app/relay/backlog.h"
-#include "app/relay/sockets.h"
 
 namespace layerline::relay {
 

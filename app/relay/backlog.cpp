@@ -9,7 +9,7 @@ using armnn::PacketKind;
 
 // What the containers and the allocator spend on each, roughly.
 constexpr std::uint64_t packetOverheadBytes = 224;
-constexpr std::uint64_t bundleOverheadBytes = 112;
+constexpr std::uint64_t unitOverheadBytes = 112;
 constexpr std::uint64_t processOverheadBytes = 4096;
 
 constexpr std::size_t usualFrameBytes = std::size_t{128} << 10;
@@ -20,7 +20,7 @@ void appendWithout(Buffer &out, Bytes packet, std::size_t headerBytes, std::span
     const std::size_t start = out.size();
     const Bytes body = packet.subspan(headerBytes);
     append(out, packet.first(headerBytes));
-    auto length = Fields(packet, sizeof(std::uint32_t)).read<std::uint32_t>();
+    auto length = Cursor(packet).at(sizeof(std::uint32_t)).read<std::uint32_t>();
     std::size_t next = 0;
     for (const Part &hole : holes) {
         append(out, body.subspan(next, hole.begin - next));
@@ -31,20 +31,20 @@ void appendWithout(Buffer &out, Bytes packet, std::size_t headerBytes, std::span
     std::memcpy(&out[start + sizeof(std::uint32_t)], &length, sizeof(length));
 }
 
-bool hasPartOf(const Progress &viewer, ProcessKey process, const Bundle &bundle)
+bool hasPartOf(const Progress &viewer, ProcessKey process, const DropUnit &unit)
 {
     const auto position = viewer.positions.find(process);
     if (position == viewer.positions.end())
         return false;
     const auto wasSent = [&](const Part &part) { return part.packet < position->second.bytes; };
-    return std::ranges::any_of(bundle.parts, wasSent) && !std::ranges::all_of(bundle.parts, wasSent);
+    return std::ranges::any_of(unit.parts, wasSent) && !std::ranges::all_of(unit.parts, wasSent);
 }
 
 } // namespace
 
 std::uint64_t Backlog::Process::declarationBytes() const
 {
-    return processOverheadBytes + storedBytes - droppableBytes + (sorter ? sorter->memoryBytes() : 0);
+    return processOverheadBytes + storedBytes - droppableBytes + (finder ? finder->memoryBytes() : 0);
 }
 
 ProcessKey Backlog::addProcess()
@@ -70,19 +70,19 @@ void Backlog::addPacket(ProcessKey key, const armnn::PacketHeader &header, Bytes
     const Bytes body = packet.subspan(header.headerBytes);
     const bool isDeclaration =
         offset == 0 || header.kind == PacketKind::CounterDirectory || header.kind == PacketKind::TimelineDirectory;
-    if (!process.sorter || body.empty() || (!isDeclaration && header.kind != PacketKind::TimelineMessages)) {
+    if (!process.finder || body.empty() || (!isDeclaration && header.kind != PacketKind::TimelineMessages)) {
         addUnframed(key, packet);
         return;
     }
     Packet &stored = store(process, packet, header.headerBytes);
     if (header.kind == PacketKind::TimelineDirectory)
-        process.sorter->takeDirectory(body);
+        process.finder->takeDirectory(body);
     if (header.kind != PacketKind::TimelineMessages)
         return;
-    process.sorter->takeMessages(offset, body);
-    for (Bundle &bundle : process.sorter->takeBundles()) {
-        stored.inferencesKept += bundle.endPacket.has_value();
-        allowDropping(key, std::move(bundle));
+    process.finder->takeMessages(offset, body);
+    for (DropUnit &unit : process.finder->takeUnits()) {
+        stored.inferencesKept += unit.endPacket.has_value();
+        allowDropping(key, std::move(unit));
     }
     stored.inferencesSoFar = process.end.inferences += stored.inferencesKept;
 }
@@ -97,32 +97,32 @@ void Backlog::addUnframed(ProcessKey key, Bytes bytes)
     allowDropping(key, {{whole}});
 }
 
-void Backlog::allowDropping(ProcessKey key, Bundle bundle)
+void Backlog::allowDropping(ProcessKey key, DropUnit unit)
 {
-    std::uint64_t cost = bundleOverheadBytes;
-    for (const Part &part : bundle.parts)
+    std::uint64_t cost = unitOverheadBytes;
+    for (const Part &part : unit.parts)
         cost += part.end - part.begin + (part.begin == 0 ? packetOverheadBytes : 0);
     Process &process = m_processes.at(key);
-    process.storedBytes += bundleOverheadBytes;
+    process.storedBytes += unitOverheadBytes;
     process.droppableBytes += cost;
     m_droppableBytes += cost;
-    m_droppable.push_back({key, std::move(bundle), cost});
+    m_droppable.push_back({key, std::move(unit), cost});
 }
 
-void Backlog::stopSorting(ProcessKey key)
+void Backlog::stopFindingInferences(ProcessKey key)
 {
-    std::optional<Sorter> &sorter = m_processes.at(key).sorter;
-    if (!sorter)
+    std::optional<InferenceFinder> &finder = m_processes.at(key).finder;
+    if (!finder)
         return;
-    sorter->finish();
-    for (Bundle &bundle : sorter->takeBundles())
-        allowDropping(key, std::move(bundle));
-    sorter.reset();
+    finder->finish();
+    for (DropUnit &unit : finder->takeUnits())
+        allowDropping(key, std::move(unit));
+    finder.reset();
 }
 
 void Backlog::endProcess(ProcessKey key)
 {
-    stopSorting(key);
+    stopFindingInferences(key);
     m_processes.at(key).hasEnded = true;
 }
 
@@ -212,14 +212,14 @@ bool Backlog::hasReached(const Progress &progress, const Positions &goal) const
 void Backlog::drop(const Droppable &droppable)
 {
     Process &process = m_processes.at(droppable.process);
-    process.storedBytes -= bundleOverheadBytes;
+    process.storedBytes -= unitOverheadBytes;
     process.droppableBytes -= droppable.cost;
     m_droppableBytes -= droppable.cost;
-    const std::optional<std::uint64_t> &endPacket = droppable.bundle.endPacket;
+    const std::optional<std::uint64_t> &endPacket = droppable.unit.endPacket;
     if (const auto last = endPacket ? process.packets.find(*endPacket) : process.packets.end();
         last != process.packets.end())
         --last->second.inferencesKept;
-    for (const Part &part : droppable.bundle.parts) {
+    for (const Part &part : droppable.unit.parts) {
         const auto found = process.packets.find(part.packet);
         Packet &packet = found->second;
         packet.droppedBytes += part.end - part.begin;
@@ -249,7 +249,7 @@ void Backlog::trim(std::span<const Progress *const> viewers)
         process = isDone ? erase(process) : std::next(process);
     }
     for (auto next = m_droppable.begin(); next != m_droppable.end() && m_droppableBytes > m_limits.inferenceBytes;) {
-        const auto isReading = [&](const Progress *viewer) { return hasPartOf(*viewer, next->process, next->bundle); };
+        const auto isReading = [&](const Progress *viewer) { return hasPartOf(*viewer, next->process, next->unit); };
         if (std::ranges::any_of(viewers, isReading)) {
             ++next;
         } else {
@@ -279,11 +279,11 @@ void Backlog::limitDeclarations()
     const auto largest =
         std::ranges::max_element(m_processes, {}, [](const auto &entry) { return entry.second.declarationBytes(); });
     // Once it is stopped the others may go on, unless together they pass the limit again.
-    if (largest->second.sorter) {
-        stopSorting(largest->first);
+    if (largest->second.finder) {
+        stopFindingInferences(largest->first);
     } else if (total > 2 * m_limits.declarationBytes) {
         for (const auto &[key, process] : m_processes)
-            stopSorting(key);
+            stopFindingInferences(key);
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/relay/link.h"
-#include "app/relay/sorter.h"
+#include "app/link/protocol.h"
+#include "app/relay/inference_finder.h"
 
 #include <deque>
 #include <set>
@@ -55,7 +55,8 @@ private:
     struct Process {
         std::map<std::uint64_t, Packet> packets; // By offset.
         Position end;
-        std::optional<Sorter> sorter{std::in_place}; // Without one, all that comes is droppable packet by packet.
+        std::optional<InferenceFinder> finder{
+            std::in_place}; // Without one, all that comes is droppable packet by packet.
         std::uint64_t storedBytes = 0;
         std::uint64_t droppableBytes = 0;
         bool hasEnded = false;
@@ -65,14 +66,14 @@ private:
     };
     struct Droppable {
         ProcessKey process{};
-        Bundle bundle;
+        DropUnit unit;
         std::uint64_t cost = 0;
     };
     using Processes = std::map<ProcessKey, Process>;
 
     static Packet &store(Process &process, Bytes bytes, std::size_t headerBytes);
-    void allowDropping(ProcessKey key, Bundle bundle);
-    void stopSorting(ProcessKey key);
+    void allowDropping(ProcessKey key, DropUnit unit);
+    void stopFindingInferences(ProcessKey key);
     static void writeData(ProcessKey key, const Process &process, Position &position, Buffer &out);
     void drop(const Droppable &droppable);
     Processes::iterator erase(Processes::iterator process);

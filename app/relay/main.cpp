@@ -1,6 +1,6 @@
 // layerline-relay holds Arm NN's socket on the device, and passes what it receives to viewers.
 
-#include "app/relay/interruptions.h"
+#include "app/link/interruptions.h"
 #include "app/relay/server.h"
 
 #include <csignal>
@@ -15,6 +15,7 @@
 
 namespace {
 
+using namespace layerline;
 using namespace layerline::relay;
 
 constexpr const char *usage = R"(layerline-relay [--listen [ADDRESS:]PORT | --stdio] [--buffer SIZE]
@@ -67,7 +68,8 @@ Descriptor listenForApplications()
     if (socket)
         return socket;
     if (errno != EADDRINUSE)
-        throw std::runtime_error("Cannot open Arm NN's socket gatord_namespace: " + lastError() + '.');
+        throw std::runtime_error(std::string("Cannot open Arm NN's socket gatord_namespace: ") + std::strerror(errno) +
+                                 '.');
     throw std::runtime_error("Arm NN's socket gatord_namespace is taken by another program, such as gatord or another "
                              "user's layerline-relay. `ss -xlp | grep gatord` names it; stop it and try again.");
 }
@@ -118,7 +120,7 @@ void serveInBackground(Listeners listeners, const Options &options)
 {
     const pid_t child = ::fork();
     if (child < 0)
-        throw std::runtime_error("Cannot start the relay: " + lastError() + '.');
+        throw std::runtime_error(std::string("Cannot start the relay: ") + std::strerror(errno) + '.');
     if (child > 0) {
         ::waitpid(child, nullptr, 0);
         return;

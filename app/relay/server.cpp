@@ -1,6 +1,6 @@
 #include "app/relay/server.h"
 
-#include "app/relay/interruptions.h"
+#include "app/link/interruptions.h"
 
 #include <iostream>
 #include <poll.h>
@@ -106,10 +106,8 @@ void Server::serveApplications()
     for (Application &application : m_applications) {
         const std::optional<std::string_view> notice = application.serve(m_room);
         for (Viewer &viewer : m_viewers) {
-            if (notice && viewer.progress && viewer.outbox.size() < maxFrameBytes) {
-                putFrame(viewer.outbox, FrameType::Notice,
-                         {reinterpret_cast<const std::uint8_t *>(notice->data()), notice->size()});
-            }
+            if (notice && viewer.progress && viewer.outbox.size() < maxFrameBytes)
+                putFrame(viewer.outbox, FrameType::Notice, asBytes(*notice));
         }
     }
     m_applications.remove_if([](const Application &application) { return application.hasClosed(); });
@@ -139,7 +137,7 @@ void Server::serveViewers()
     }
     std::vector<const Progress *> attached;
     for (Viewer &viewer : m_viewers) {
-        listenTo(viewer);
+        receiveFrom(viewer);
         sendTo(viewer);
         if (viewer.progress && !viewer.hasClosed)
             attached.push_back(&*viewer.progress);
@@ -153,14 +151,14 @@ void Server::serveViewers()
     m_viewers.remove_if([](const Viewer &viewer) { return viewer.hasClosed; });
 }
 
-void Server::listenTo(Viewer &viewer)
+void Server::receiveFrom(Viewer &viewer)
 {
     const std::optional<Bytes> bytes = receiveSome(viewer.socket, m_room);
     try {
         viewer.frames.feed(bytes.value_or(Bytes()));
         while (const std::optional<Frame> frame = viewer.frames.next()) {
             viewer.lastHeard = Clock::now();
-            obey(viewer, *frame);
+            handleFrame(viewer, *frame);
         }
     } catch (const LinkError &) {
         viewer.hasClosed = true;
@@ -169,9 +167,9 @@ void Server::listenTo(Viewer &viewer)
         viewer.hasClosed = true;
 }
 
-void Server::obey(Viewer &viewer, const Frame &frame)
+void Server::handleFrame(Viewer &viewer, const Frame &frame)
 {
-    Fields fields(frame.body);
+    Cursor fields(frame.body);
     switch (frame.type) {
     case FrameType::Select:
         m_selection = CounterSelection::decoded(frame.body);

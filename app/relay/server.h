@@ -41,8 +41,8 @@ private:
     void serveApplications();
     void addViewer(Descriptor socket);
     void serveViewers();
-    void listenTo(Viewer &viewer);
-    void obey(Viewer &viewer, const Frame &frame);
+    void receiveFrom(Viewer &viewer);
+    void handleFrame(Viewer &viewer, const Frame &frame);
     void sendTo(Viewer &viewer);
     bool closeApplicationSocket();
 

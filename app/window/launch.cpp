@@ -1,5 +1,6 @@
 #include "app/window/launch.h"
 
+#include "app/export/output_file.h"
 #include "app/window/main_window.h"
 #include "app/window/pictures.h"
 #include "views/kit/theme.h"
@@ -44,6 +45,8 @@ ExitCode runWindow(const WindowOptions &options, char *programName)
 {
     if (!hasDisplay() && !options.screenshot)
         return fail({"There is no display for the window. Use `layerline summary FILE`, or add --screenshot OUT.png."});
+    if (const Status status = options.screenshot ? checkOutput(*options.screenshot, ".png") : Status(); !status)
+        return fail(status.error());
     if (!hasDisplay()) {
         qputenv("QT_QPA_PLATFORM", "offscreen");
         // Qt would complain that there is no desktop session.

@@ -98,11 +98,6 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
         m_startPage->setError(plain(refusal.message));
     });
 
-    Job::onOutOfMemory([window = QPointer(this)] {
-        if (window)
-            window->fail(
-                {"Memory ran out, so some views are incomplete. Close other programs, or use a shorter capture."});
-    });
     connect(&m_session.document, &OpenDocument::changed, this, &MainWindow::updateBars);
 
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });

@@ -33,7 +33,7 @@ Status savePicture(const Shell &shell, QWidget &widget, const std::filesystem::p
 {
     QBuffer png;
     widget.grab().save(&png, "PNG");
-    return writeAtomically(path, shell.exportSource().files, [&](std::ostream &out) {
+    return writeAtomically(path, ".png", shell.exportSource().files, [&](std::ostream &out) {
         out.write(png.data().data(), png.data().size());
         return Status();
     });

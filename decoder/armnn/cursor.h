@@ -1,11 +1,13 @@
 #pragma once
 
 #include "decoder/armnn/wire.h"
-#include "decoder/io/reader.h"
+#include "decoder/io/bytes.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
+#include <optional>
 
 namespace layerline::armnn {
 
@@ -13,10 +15,10 @@ namespace layerline::armnn {
 class Cursor
 {
 public:
-    Cursor(Bytes bytes, std::endian order, std::size_t position = 0)
+    explicit Cursor(Bytes bytes, std::endian order = std::endian::little, std::uint64_t position = 0)
         : m_bytes(bytes),
           m_order(order),
-          m_position(std::min(position, bytes.size())),
+          m_position(std::min<std::uint64_t>(position, bytes.size())),
           m_ranOut(position > bytes.size())
     {
     }
@@ -24,9 +26,9 @@ public:
     std::size_t position() const { return m_position; }
     Bytes rest() const { return m_bytes.subspan(m_position); }
     bool ranOut() const { return m_ranOut; }
-    Cursor at(std::size_t position) const { return {m_bytes, m_order, position}; }
+    Cursor at(std::uint64_t position) const { return Cursor(m_bytes, m_order, position); }
 
-    Bytes take(std::size_t count)
+    Bytes take(std::uint64_t count)
     {
         if (count > m_bytes.size() - m_position) {
             m_ranOut = true;
@@ -61,7 +63,7 @@ public:
     // A size that counts the NUL, the text, and padding to a whole word. Empty if that is not what stands here.
     std::optional<std::string_view> readString()
     {
-        const std::size_t size = read<std::uint32_t>();
+        const std::uint64_t size = read<std::uint32_t>();
         const std::string_view padded = asText(take((size + 3) / 4 * 4));
         if (m_ranOut || size == 0 || padded[size - 1] != '\0')
             return std::nullopt;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "decoder/armnn/cursor.h"
-#include "decoder/armnn/wire.h"
+#include "model/base/types.h"
+
+#include <string>
 
 namespace layerline::armnn {
 

@@ -11,18 +11,11 @@ namespace {
 // Arm NN's packets hold 4 KB. A search trusts nothing far beyond that, which bounds what each candidate can cost.
 constexpr std::size_t maxFoundBodyBytes = 16 * std::size_t{1024};
 
-class IgnoringSink : public PacketSink
-{
-    void takePacket(const Packet &) override {}
-    ParseEnd takeMessages(const Packet &) override { return {}; }
-    void takeProblem(std::string_view, ByteOffset, const std::string &) override {}
-};
-
 } // namespace
 
 bool Framer::findsSoundPacket(Bytes bytes)
 {
-    IgnoringSink sink;
+    PacketSink sink;
     Framer framer(sink);
     framer.m_buffer = bytes;
     framer.m_tail = Tail::Ended;
@@ -54,20 +47,9 @@ void Framer::feed(Bytes bytes)
     }
 }
 
-void Framer::flush()
-{
-    runOnHeld(Tail::Paused);
-}
-
-void Framer::finish()
-{
-    runOnHeld(Tail::Ended);
-}
-
 void Framer::runOnHeld(Tail tail)
 {
-    const std::size_t done = run(m_held, tail);
-    m_held.erase(m_held.begin(), m_held.begin() + static_cast<std::ptrdiff_t>(done));
+    dropFront(m_held, run(m_held, tail));
 }
 
 std::size_t Framer::run(Bytes bytes, Tail tail)
@@ -211,11 +193,6 @@ std::optional<PacketHeader> Framer::headerAt(std::size_t position) const
     return cursor.ranOut() ? std::nullopt : std::optional(header);
 }
 
-Bytes Framer::bodyAt(std::size_t position, const PacketHeader &header) const
-{
-    return m_buffer.subspan(position + header.headerBytes, header.bodyBytes);
-}
-
 Framer::Verdict Framer::isBoundary(std::size_t position) const
 {
     if (position == m_buffer.size() && m_tail != Tail::MoreFollows)
@@ -242,7 +219,7 @@ Framer::Search Framer::tryCandidate(std::size_t position) const
         return judged(Verdict::No);
     if (position + header->totalBytes() > m_buffer.size())
         return judged(lacksBytes());
-    const Bytes body = bodyAt(position, *header);
+    const Bytes body = m_buffer.subspan(position + header->headerBytes, header->bodyBytes);
     switch (header->kind) {
     case PacketKind::Metadata:
         return soundIf(Cursor(body, m_order).read<std::uint32_t>() == metadataMagic);

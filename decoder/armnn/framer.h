@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/armnn/messages.h"
+#include "decoder/io/reader.h"
 
 namespace layerline::armnn {
 
@@ -10,7 +11,7 @@ struct Packet {
     Bytes body; // Of a damaged packet of timeline messages, only the sound part.
     const Dialect &dialect;
 
-    Cursor cursor() const { return {body, dialect.order}; }
+    Cursor cursor() const { return Cursor(body, dialect.order); }
     ByteOffset bodyOffset() const { return offset + header.headerBytes; }
 };
 
@@ -18,10 +19,10 @@ class PacketSink
 {
 public:
     virtual ~PacketSink() = default;
-    virtual void takePacket(const Packet &packet) = 0;
+    virtual void takePacket(const Packet &) {}
     // Takes a packet of timeline messages, and says how far they made sense.
-    virtual ParseEnd takeMessages(const Packet &packet) = 0;
-    virtual void takeProblem(std::string_view kind, ByteOffset offset, const std::string &message) = 0;
+    virtual ParseEnd takeMessages(const Packet &) { return {}; }
+    virtual void takeProblem(std::string_view /*kind*/, ByteOffset, const std::string & /*message*/) {}
 };
 
 // Cuts a stream into packets, and finds the next sound one after damage. The stream has no checksums, so a packet is
@@ -34,8 +35,8 @@ public:
 
     void feed(Bytes bytes);
     // Trusts a last packet that ends exactly where the bytes do.
-    void flush();
-    void finish();
+    void flush() { runOnHeld(Tail::Paused); }
+    void finish() { runOnHeld(Tail::Ended); }
     ByteOffset bytesFed() const { return m_bufferOffset + m_held.size(); }
 
     // Whether a packet that is sound beyond doubt starts anywhere in `bytes`.
@@ -62,7 +63,7 @@ private:
     void reportCut();
 
     std::optional<PacketHeader> headerAt(std::size_t position) const;
-    Bytes bodyAt(std::size_t position, const PacketHeader &header) const;
+
     Verdict lacksBytes() const { return m_tail == Tail::Ended ? Verdict::No : Verdict::NeedsMore; }
     Verdict isBoundary(std::size_t position) const;
     Search tryCandidate(std::size_t position) const;

@@ -47,8 +47,7 @@ bool mayStartMessage(Cursor cursor, const Dialect &dialect)
 }
 
 // Returns false for values that no sender produces.
-bool deliver(MessageKind kind, const Arguments &arguments, const Dialect &dialect, MessageSink &sink,
-             std::size_t position)
+bool deliver(MessageKind kind, const Arguments &arguments, const Dialect &dialect, MessageSink &sink, Extent extent)
 {
     const auto &[first, second, third, fourth, fifth] = arguments.numbers;
     const auto guidIf = [](bool present, std::uint64_t number) {
@@ -56,25 +55,25 @@ bool deliver(MessageKind kind, const Arguments &arguments, const Dialect &dialec
     };
     switch (kind) {
     case MessageKind::Label:
-        sink.take(LabelMessage{Guid{first}, *arguments.text}, position);
+        sink.take(LabelMessage{Guid{first}, *arguments.text}, extent);
         break;
     case MessageKind::Entity:
-        sink.take(EntityMessage{Guid{first}}, position);
+        sink.take(EntityMessage{Guid{first}}, extent);
         break;
     case MessageKind::EventClass:
-        sink.take(EventClassMessage{Guid{first}, guidIf(dialect.classesHaveNames, second)}, position);
+        sink.take(EventClassMessage{Guid{first}, guidIf(dialect.classesHaveNames, second)}, extent);
         break;
     case MessageKind::Relationship:
         if (first > raw(RelationshipType::Label))
             return false;
         sink.take(RelationshipMessage{toId<RelationshipType>(first), Guid{second}, Guid{third}, Guid{fourth},
                                       guidIf(dialect.linksHaveAttributes, fifth)},
-                  position);
+                  extent);
         break;
     case MessageKind::Event:
         if (first > std::uint64_t{maxTime})
             return false;
-        sink.take(EventMessage{static_cast<Nanoseconds>(first), Tid{second}, Guid{third}}, position);
+        sink.take(EventMessage{static_cast<Nanoseconds>(first), Tid{second}, Guid{third}}, extent);
         break;
     }
     return true;
@@ -90,21 +89,24 @@ ParseEnd parseMessages(Bytes body, const Dialect &dialect, MessageSink &sink)
         const std::size_t position = cursor.position();
         const MessageLayout *layout = dialect.find(cursor.read<std::uint32_t>());
         if (dialect.isUsual && layout && (position == 0 || layout->kind == MessageKind::Entity)) {
-            if (const std::size_t taken = sink.takeRuns(body.subspan(position), dialect)) {
+            if (const std::size_t taken = sink.takeExecutions(body.subspan(position), dialect)) {
                 cursor = cursor.at(position + taken);
                 end.soundBytes = cursor.position();
                 continue;
             }
         }
+        const auto extent = [&] {
+            return Extent{static_cast<std::uint32_t>(position), static_cast<std::uint32_t>(cursor.position())};
+        };
         Arguments arguments;
         if (!layout || cursor.ranOut() || !readArguments(cursor, *layout, dialect, arguments) ||
             !mayStartMessage(cursor, dialect) ||
-            (layout->kind && !deliver(*layout->kind, arguments, dialect, sink, position))) {
+            (layout->kind && !deliver(*layout->kind, arguments, dialect, sink, extent()))) {
             end.reason = cursor.ranOut() ? ParseEnd::Reason::CutShort : ParseEnd::Reason::Nonsense;
             break;
         }
         if (!layout->kind)
-            sink.takeOther(*layout, position);
+            sink.takeOther(*layout, extent());
         end.soundBytes = cursor.position();
     }
     return end;

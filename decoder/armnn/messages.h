@@ -32,20 +32,26 @@ struct EventMessage {
     Guid guid{};
 };
 
-// Takes the messages of a packet. `position` counts from the start of the packet's body.
+// Where a message lies in its packet's body.
+struct Extent {
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;
+};
+
+// Takes the messages of a packet.
 class MessageSink
 {
 public:
     virtual ~MessageSink() = default;
-    virtual void take(const LabelMessage &, std::size_t /*position*/) {}
-    virtual void take(const EntityMessage &, std::size_t /*position*/) {}
-    virtual void take(const EventClassMessage &, std::size_t /*position*/) {}
-    virtual void take(const RelationshipMessage &, std::size_t /*position*/) {}
-    virtual void take(const EventMessage &, std::size_t /*position*/) {}
-    virtual void takeOther(const MessageLayout &, std::size_t /*position*/) {}
+    virtual void take(const LabelMessage &, Extent) {}
+    virtual void take(const EntityMessage &, Extent) {}
+    virtual void take(const EventClassMessage &, Extent) {}
+    virtual void take(const RelationshipMessage &, Extent) {}
+    virtual void take(const EventMessage &, Extent) {}
+    virtual void takeOther(const MessageLayout &, Extent) {}
     // A short cut, offered in the usual dialect at a packet's start and before each entity. It is given the rest of the
     // packet, and returns how many bytes of whole messages it took.
-    virtual std::size_t takeRuns(Bytes /*rest*/, const Dialect &) { return 0; }
+    virtual std::size_t takeExecutions(Bytes /*rest*/, const Dialect &) { return 0; }
 };
 
 struct ParseEnd {

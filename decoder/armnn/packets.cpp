@@ -1,5 +1,6 @@
 #include "decoder/armnn/packets.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <cmath>
@@ -107,35 +108,30 @@ private:
 
 std::optional<std::string_view> nameOf(PacketKind kind)
 {
-    switch (kind) {
-    case PacketKind::Metadata:
-        return "stream-metadata";
-    case PacketKind::Acknowledgement:
-        return "connection-acknowledged";
-    case PacketKind::CounterDirectory:
-        return "counter-directory";
-    case PacketKind::CounterDirectoryRequest:
-        return "request-counter-directory";
-    case PacketKind::CounterSelection:
-        return "periodic-counter-selection";
-    case PacketKind::JobCounterSelection:
-        return "per-job-counter-selection";
-    case PacketKind::ActivateTimeline:
-        return "activate-timeline";
-    case PacketKind::DeactivateTimeline:
-        return "deactivate-timeline";
-    case PacketKind::TimelineDirectory:
-        return "timeline-directory";
-    case PacketKind::TimelineMessages:
-        return "timeline-messages";
-    case PacketKind::CounterCapture:
-        return "periodic-counter-capture";
-    case PacketKind::CountersBeforeJob:
-        return "counters-before-job";
-    case PacketKind::CountersAfterJob:
-        return "counters-after-job";
-    }
-    return std::nullopt;
+    static const absl::flat_hash_map<PacketKind, std::string_view> names{
+        {PacketKind::Metadata, "stream-metadata"},
+        {PacketKind::Acknowledgement, "connection-acknowledged"},
+        {PacketKind::CounterDirectory, "counter-directory"},
+        {PacketKind::CounterDirectoryRequest, "request-counter-directory"},
+        {PacketKind::CounterSelection, "periodic-counter-selection"},
+        {PacketKind::JobCounterSelection, "per-job-counter-selection"},
+        {PacketKind::ActivateTimeline, "activate-timeline"},
+        {PacketKind::DeactivateTimeline, "deactivate-timeline"},
+        {PacketKind::TimelineDirectory, "timeline-directory"},
+        {PacketKind::TimelineMessages, "timeline-messages"},
+        {PacketKind::CounterCapture, "periodic-counter-capture"},
+        {PacketKind::CountersBeforeJob, "counters-before-job"},
+        {PacketKind::CountersAfterJob, "counters-after-job"},
+    };
+    const std::string_view *name = findIn(names, kind);
+    return name ? std::optional(*name) : std::nullopt;
+}
+
+bool isCommand(PacketKind kind)
+{
+    return kind == PacketKind::Acknowledgement || kind == PacketKind::CounterDirectoryRequest ||
+           kind == PacketKind::CounterSelection || kind == PacketKind::JobCounterSelection ||
+           kind == PacketKind::ActivateTimeline || kind == PacketKind::DeactivateTimeline;
 }
 
 bool isPossible(const PacketHeader &header)

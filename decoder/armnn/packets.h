@@ -4,11 +4,14 @@
 
 #include "decoder/armnn/cursor.h"
 #include "decoder/armnn/wire.h"
+#include "decoder/io/reader.h"
 
 namespace layerline::armnn {
 
 // Empty for a header that Arm NN does not define.
 std::optional<std::string_view> nameOf(PacketKind kind);
+// Whether it is one that a profiler sends to Arm NN.
+bool isCommand(PacketKind kind);
 // Whether Arm NN defines the header, and a packet of that kind can have that length.
 bool isPossible(const PacketHeader &header);
 

@@ -14,11 +14,6 @@ std::optional<StringId> PendingEntity::findAttribute(StringId key) const
     return found == attributes.end() ? std::nullopt : std::optional(found->second);
 }
 
-EntityStore::EntityStore(TraceBuilder &traceBuilder, ProcessId processId)
-    : builder(traceBuilder), process(processId), vocabulary(traceBuilder)
-{
-}
-
 PendingEntity &EntityStore::touch(Guid guid, ByteOffset offset)
 {
     const auto [slot, isNew] = m_pending.try_emplace(guid);
@@ -69,23 +64,11 @@ void EntityStore::setAttribute(PendingEntity &entity, StringId key, StringId val
                                                    : EntityType::Other;
 }
 
-PendingEntity *EntityStore::findPending(Guid guid)
-{
-    const auto found = m_pending.find(guid);
-    return found == m_pending.end() ? nullptr : &found->second;
-}
-
-void EntityStore::sweepSettled()
+void EntityStore::sweepCommitted()
 {
     std::erase_if(m_queue,
-                  [&](PendingEntity *entity) { return entity->isSettled && m_pending.erase(Guid{entity->guid}); });
+                  [&](PendingEntity *entity) { return entity->isCommitted && m_pending.erase(Guid{entity->guid}); });
     m_undeclared = std::ranges::count(m_queue, false, &PendingEntity::isDeclared);
-}
-
-KnownEntity *EntityStore::findKnown(Guid guid)
-{
-    const auto found = m_known.find(guid);
-    return found == m_known.end() ? nullptr : &found->second;
 }
 
 KnownEntity &EntityStore::remember(const PendingEntity &entity)
@@ -132,25 +115,19 @@ const Link *EntityStore::findLink(const PendingEntity &tail, LinkKind kind)
 
 TrackId EntityStore::findOrAddTrack(Tid thread)
 {
-    if (const auto found = m_threadTracks.find(thread); found != m_threadTracks.end())
-        return found->second;
-    const TrackId track = builder.addTrack({.process = process, .thread = thread});
-    m_threadTracks.emplace(thread, track);
-    return track;
+    return findOrAdd(m_threadTracks, thread, [&] { return builder.addTrack({.process = process, .thread = thread}); });
 }
 
 TrackId EntityStore::sideTrack(TrackId threadTrack, StringId purpose)
 {
-    if (const auto found = m_sideTracks.find(std::pair(threadTrack, purpose)); found != m_sideTracks.end())
-        return found->second;
-    TrackInfo info = builder.edit(threadTrack);
-    info.purpose = builder.text(purpose);
-    const TrackId track = builder.addTrack(std::move(info));
-    m_sideTracks.emplace(std::pair(threadTrack, purpose), track);
-    return track;
+    return findOrAdd(m_sideTracks, {threadTrack, purpose}, [&] {
+        TrackInfo info = builder.edit(threadTrack);
+        info.purpose = builder.text(purpose);
+        return builder.addTrack(std::move(info));
+    });
 }
 
-void EntityStore::settleAsFacts(PendingEntity &entity)
+void EntityStore::commitAsFacts(PendingEntity &entity)
 {
     const EntityKey key{process, entity.guid};
     if (entity.isDeclared)
@@ -161,7 +138,7 @@ void EntityStore::settleAsFacts(PendingEntity &entity)
         builder.addFact(LinkFact{{process, link.head}, entity.guid, link.guid, kindOf(link, entity)});
     for (const Event &event : entity.events)
         builder.addFact(EventFact{key, event.guid, event.time, event.eventClass, event.track});
-    entity.isSettled = true;
+    entity.isCommitted = true;
 }
 
 void EntityStore::reportDangling(ByteOffset offset)

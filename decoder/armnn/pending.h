@@ -48,14 +48,14 @@ void eraseIf(absl::InlinedVector<Item, Capacity> &items, Predicate predicate)
     items.erase(std::remove_if(items.begin(), items.end(), predicate), items.end());
 }
 
-// What the stream has said of one entity and the model has not yet been told.
+// What the stream has said of one entity and the trace has not yet been told.
 struct PendingEntity {
     Guid guid{};
     EntityType type = EntityType::Unknown;
     StringId typeName{};
     StringId name{};
     bool isDeclared = false;
-    bool isSettled = false;
+    bool isCommitted = false;
     std::uint64_t order = 0; // Of its first declaration.
     ByteOffset offset = 0;
     std::uint64_t lastTouched = 0; // A round's number, as is the next.
@@ -69,7 +69,7 @@ struct PendingEntity {
     std::optional<StringId> findAttribute(StringId key) const;
 };
 
-// What is remembered of a settled entity that others may yet refer to. Inferences and executions are not.
+// What is remembered of a committed entity that others may yet refer to. Inferences and executions are not.
 struct KnownEntity {
     EntityType type = EntityType::Unknown;
     bool isRedeclared = false; // A second activation repeats the structure, which adds nothing.
@@ -81,13 +81,13 @@ struct KnownEntity {
     std::optional<SiteId> site; // A workload's.
 };
 
-// Messages only add to pending entities. Every so often a round settles those that are ready into the model, so the
+// Messages only add to pending entities. Every so often a round commits those that are ready into the trace, so the
 // order of the messages within that window makes no difference.
 struct Round {
     enum class Kind : std::uint8_t {
         Routine, // Leaves alone what was touched since the last round.
-        Live,    // Settles all that is complete.
-        Final,   // Settles everything, complete or not.
+        Live,    // Commits all that is complete.
+        Final,   // Commits everything, complete or not.
     };
     static constexpr std::uint64_t patience = 16;
 
@@ -110,11 +110,11 @@ struct Round {
 class EntityStore
 {
 public:
-    EntityStore(TraceBuilder &builder, ProcessId process);
+    explicit EntityStore(TraceBuilder &traceBuilder) : builder(traceBuilder) {}
 
     TraceBuilder &builder;
-    const ProcessId process;
-    Vocabulary vocabulary;
+    const ProcessId process = builder.addProcess({});
+    Vocabulary vocabulary{builder};
     GuidCoverage coverage;
     Round round;
     std::size_t usualMemberCount = 0; // Room is made for this many at once.
@@ -122,14 +122,14 @@ public:
     PendingEntity &touch(Guid guid, ByteOffset offset);
     void declare(Guid guid, ByteOffset offset);
     void setAttribute(PendingEntity &entity, StringId key, StringId value);
-    PendingEntity *findPending(Guid guid);
+    PendingEntity *findPending(Guid guid) { return findIn(m_pending, guid); }
     // False only if nothing pending was named before it was declared.
     bool hasUndeclared() const { return m_undeclared > 0; }
     // In the order they were first named.
     const std::vector<PendingEntity *> &pending() const { return m_queue; }
-    void sweepSettled();
+    void sweepCommitted();
 
-    KnownEntity *findKnown(Guid guid);
+    KnownEntity *findKnown(Guid guid) { return findIn(m_known, guid); }
     KnownEntity &remember(const PendingEntity &entity);
     void forget(Guid guid) { m_known.erase(guid); }
     EntityType typeOf(Guid guid);
@@ -146,8 +146,8 @@ public:
     // A track beside a thread's own, for a backend's entities of one type.
     TrackId sideTrack(TrackId threadTrack, StringId purpose);
 
-    // Writes all that the entity still holds as facts, and marks it settled.
-    void settleAsFacts(PendingEntity &entity);
+    // Writes all that the entity still holds as facts, and marks it committed.
+    void commitAsFacts(PendingEntity &entity);
     void reportDangling(ByteOffset offset);
     void reportEndBeforeStart(ByteOffset offset);
 

@@ -10,8 +10,6 @@ constexpr std::size_t maxPending = 500'000;
 
 } // namespace
 
-ProcessDecoder::ProcessDecoder(TraceBuilder &builder) : m_store(builder, builder.addProcess({})) {}
-
 void ProcessDecoder::takeMetadata(const Metadata &metadata, ByteOffset offset)
 {
     Process process{.pid = metadata.pid, .name = metadata.processName.value_or("")};
@@ -76,8 +74,8 @@ void ProcessDecoder::takeTimelineDirectory()
 ParseEnd ProcessDecoder::takeMessages(const Packet &packet)
 {
     m_hasTimeline = true;
-    m_statements.beginPacket(packet.offset);
-    const ParseEnd end = parseMessages(packet.body, packet.dialect, m_statements);
+    m_messages.beginPacket(packet.offset);
+    const ParseEnd end = parseMessages(packet.body, packet.dialect, m_messages);
     m_bytesSinceRound += packet.body.size();
     // A round visits all that is pending, so rounds grow rarer when much is: the cost stays linear.
     if (m_bytesSinceRound >= std::max(bytesPerRound, 64 * m_leftPending))
@@ -93,7 +91,7 @@ bool ProcessDecoder::canAffordRound() const
 
 void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
 {
-    m_statements.releaseBeginnings();
+    m_messages.releaseBeginnings();
     Round &round = m_store.round;
     round.kind = kind;
     if (m_store.pending().size() > maxPending) {
@@ -102,12 +100,12 @@ void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
             problem::limit, m_store.pending().front()->offset,
             fmt::format("More than {} entities were incomplete at once. They were taken as they stood.", maxPending));
     }
-    if (kind == Round::Kind::Final || m_statements.waitingCount() > maxPending)
-        m_hasStrayEvent |= m_statements.giveUp();
-    m_structure.settle(reportsAreOver);
-    m_runs.settle();
-    m_generic.settleReady();
-    m_store.sweepSettled();
+    if (kind == Round::Kind::Final || m_messages.waitingCount() > maxPending)
+        m_hasStrayEvent |= m_messages.giveUp();
+    m_networkAssembler.commit(reportsAreOver);
+    m_inferences.commit();
+    m_custom.commitReady();
+    m_store.sweepCommitted();
     m_store.coverage.prune();
 
     ++round.number;
@@ -136,10 +134,10 @@ void ProcessDecoder::finish(ByteOffset end, bool isCut)
         problems.report(loss.kind, loss.offset, loss.message, loss.count);
     if (isCut)
         return;
-    if (m_runs.endsMidway()) {
+    if (m_inferences.endsMidway()) {
         problems.report(problem::truncated, end,
                         "The capture ends in the middle of an inference, which is left out of the latencies.");
-    } else if ((m_hasStrayEvent || m_runs.hasEventlessRun()) && !problems.has(problem::lostData)) {
+    } else if ((m_hasStrayEvent || m_inferences.hasEventlessRun()) && !problems.has(problem::lostData)) {
         problems.report(problem::lostData, end,
                         "Some messages lack the ones that go with them, so packets are missing.");
     }

@@ -1,18 +1,18 @@
 #pragma once
 
 #include "decoder/armnn/framer.h"
+#include "decoder/armnn/inference_assembler.h"
+#include "decoder/armnn/message_collector.h"
 #include "decoder/armnn/packets.h"
-#include "decoder/armnn/runs.h"
-#include "decoder/armnn/statements.h"
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
 
-// Turns the packets of one process into the model. Each process has GUIDs and counter uids of its own.
+// Turns the packets of one process into the trace. Each process has GUIDs and counter uids of its own.
 class ProcessDecoder
 {
 public:
-    explicit ProcessDecoder(TraceBuilder &builder);
+    explicit ProcessDecoder(TraceBuilder &builder) : m_store(builder) {}
 
     std::optional<Pid> pid() const { return m_store.builder.edit(m_store.process).pid; }
     void takeMetadata(const Metadata &metadata, ByteOffset offset);
@@ -35,10 +35,10 @@ private:
     CounterSlot &counter(std::uint16_t uid);
 
     EntityStore m_store;
-    StatementCollector m_statements{m_store};
-    GenericSettler m_generic{m_store};
-    StructureSettler m_structure{m_store, m_generic};
-    RunSettler m_runs{m_store, m_structure, m_generic};
+    MessageCollector m_messages{m_store};
+    CustomAssembler m_custom{m_store};
+    NetworkAssembler m_networkAssembler{m_store, m_custom};
+    InferenceAssembler m_inferences{m_store, m_networkAssembler, m_custom};
     std::size_t m_bytesSinceRound = 0;
     std::size_t m_leftPending = 0;
     bool m_hasTimeline = false;

@@ -7,14 +7,6 @@
 namespace layerline::armnn {
 namespace {
 
-// What a profiler sends to Arm NN.
-bool isCommand(PacketKind kind)
-{
-    return kind == PacketKind::Acknowledgement || kind == PacketKind::CounterDirectoryRequest ||
-           kind == PacketKind::CounterSelection || kind == PacketKind::JobCounterSelection ||
-           kind == PacketKind::ActivateTimeline || kind == PacketKind::DeactivateTimeline;
-}
-
 class StreamReader : public Reader, private PacketSink
 {
 public:
@@ -34,7 +26,7 @@ public:
     }
 
     Status finish() override
-    try {
+    {
         m_framer.finish();
         if (m_process) {
             m_process->finish(m_framer.bytesFed(), m_isCut);
@@ -45,10 +37,6 @@ public:
                           "file named by m_OutgoingCaptureFile (in ExecuteNetwork, --outgoing-capture-file).");
         }
         return refuse("This Arm NN stream is cut short or damaged before its first whole packet. Record it again.");
-    } catch (const std::bad_alloc &) {
-        // A recording destroys each stream's reader as it finishes, which Abseil's tables would not survive now.
-        [[maybe_unused]] const ProcessDecoder *abandoned = m_process.release();
-        throw;
     }
 
 private:
@@ -114,27 +102,11 @@ private:
     bool m_isCut = false;
 };
 
-bool recognises(Bytes head)
-{
-    for (const std::endian order : {std::endian::little, std::endian::big}) {
-        if (Cursor(head, order, packetHeaderBytes).read<std::uint32_t>() == metadataMagic)
-            return true;
-    }
-    Cursor cursor(head, std::endian::little);
-    const PacketHeader header = cursor.readHeader();
-    if (!cursor.ranOut() && isCommand(header.kind) && isPossible(header))
-        return true;
-    // The start may be damaged or missing.
-    constexpr std::size_t searchedBytes = 64 * std::size_t{1024};
-    return Framer::findsSoundPacket(head.first(std::min(head.size(), searchedBytes)));
-}
-
 } // namespace
 
-Format streamFormat()
+std::unique_ptr<Reader> makeStreamReader(TraceBuilder &builder)
 {
-    return {"an Arm NN profiling stream (the outgoing capture file)", recognises,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<StreamReader>(builder); }};
+    return std::make_unique<StreamReader>(builder);
 }
 
 } // namespace layerline::armnn

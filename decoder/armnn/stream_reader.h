@@ -6,8 +6,8 @@ namespace layerline::armnn {
 
 constexpr std::string_view formatName = "armnn-timeline";
 
-// What an Arm NN process sends to a profiler, or writes to its outgoing capture file. Several of its readers can fill
+// Reads what an Arm NN process sends to a profiler, or writes to its outgoing capture file. Several readers can fill
 // one builder, each adding a process.
-Format streamFormat();
+std::unique_ptr<Reader> makeStreamReader(TraceBuilder &builder);
 
 } // namespace layerline::armnn

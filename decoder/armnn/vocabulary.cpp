@@ -26,26 +26,7 @@ constexpr Guid usualEndClass{0x960c28b8cccdcd90};
 
 } // namespace
 
-Words::Words(TraceBuilder &builder)
-    : name(builder.intern("name")),
-      type(builder.intern("type")),
-      index(builder.intern("index")),
-      backendId(builder.intern("backendId")),
-      processId(builder.intern("processId")),
-      connection(builder.intern("connection")),
-      child(builder.intern("child")),
-      executionOf(builder.intern("execution_of")),
-      network(builder.intern("network")),
-      layer(builder.intern("layer")),
-      workload(builder.intern("workload")),
-      inference(builder.intern("inference")),
-      workloadExecution(builder.intern("workload_execution")),
-      startOfLife(builder.intern("start_of_life")),
-      endOfLife(builder.intern("end_of_life"))
-{
-}
-
-Vocabulary::Vocabulary(TraceBuilder &builder) : words(builder), m_builder(builder)
+Vocabulary::Vocabulary(TraceBuilder &builder) : words{builder}, m_builder(builder)
 {
     for (const auto &[guid, word] : usualLabels)
         define(Guid{guid}, words.*word, false);

@@ -1,19 +1,30 @@
 #pragma once
 
 #include "decoder/armnn/guid_cache.h"
-#include "decoder/io/local_map.h"
 #include "model/trace/trace_builder.h"
+
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
 
 // The texts that Arm NN gives a meaning.
 struct Words {
-    explicit Words(TraceBuilder &builder);
-
-    StringId name, type, index, backendId, processId;
-    StringId connection, child, executionOf;
-    StringId network, layer, workload, inference, workloadExecution;
-    StringId startOfLife, endOfLife;
+    TraceBuilder &builder;
+    StringId name = builder.intern("name");
+    StringId type = builder.intern("type");
+    StringId index = builder.intern("index");
+    StringId backendId = builder.intern("backendId");
+    StringId processId = builder.intern("processId");
+    StringId connection = builder.intern("connection");
+    StringId child = builder.intern("child");
+    StringId executionOf = builder.intern("execution_of");
+    StringId network = builder.intern("network");
+    StringId layer = builder.intern("layer");
+    StringId workload = builder.intern("workload");
+    StringId inference = builder.intern("inference");
+    StringId workloadExecution = builder.intern("workload_execution");
+    StringId startOfLife = builder.intern("start_of_life");
+    StringId endOfLife = builder.intern("end_of_life");
 };
 
 // A process's labels and event classes. Their GUIDs are hashes that differ between standard libraries, so only their
@@ -50,7 +61,7 @@ private:
     bool define(Guid guid, StringId text, bool isClass);
 
     TraceBuilder &m_builder;
-    LocalMap<Guid, StringId> m_texts;
+    absl::flat_hash_map<Guid, StringId> m_texts;
     GuidCache<StringId> m_recent;
     std::vector<Guid> m_unnamedClasses;
     ExecutionGuids m_executionGuids{};

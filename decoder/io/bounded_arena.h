@@ -16,7 +16,7 @@ class ArenaFull : public std::exception
 class BoundedArena
 {
 public:
-    explicit BoundedArena(std::size_t limitBytes);
+    explicit BoundedArena(std::size_t limitBytes) : m_arena(optionsWithin(limitBytes)) {}
 
     template <typename Message>
     Message &make()
@@ -25,6 +25,21 @@ public:
     }
 
 private:
+    static google::protobuf::ArenaOptions optionsWithin(std::size_t limitBytes)
+    {
+        static thread_local std::size_t bytesLeft = 0;
+        bytesLeft = limitBytes;
+        google::protobuf::ArenaOptions options;
+        options.block_alloc = [](std::size_t bytes) {
+            if (bytes > bytesLeft)
+                throw ArenaFull();
+            bytesLeft -= bytes;
+            return ::operator new(bytes);
+        };
+        options.block_dealloc = [](void *block, std::size_t) { ::operator delete(block); };
+        return options;
+    }
+
     google::protobuf::Arena m_arena;
 };
 

@@ -2,118 +2,152 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
+#include <sys/stat.h>
+#include <unistd.h>
+
 namespace layerline {
-
-namespace {
-
-constexpr std::size_t inputBytes = std::size_t{128} << 10;
-
-std::string lastSystemError()
-{
-    return std::generic_category().message(errno);
-}
-
-} // namespace
 
 Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path &path)
 {
-    std::error_code error;
-    if (std::filesystem::is_directory(path, error))
+    if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored))
         return refuse("This is a folder. Choose a capture file inside it.");
-    std::unique_ptr<std::FILE, Closer> file(std::fopen(path.c_str(), "rbe"));
+    std::FILE *file = path == "-" ? ::fdopen(::dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe");
     if (!file)
-        return refuse(fmt::format("{}. Check the name, and that you may read the file.", lastSystemError()));
-    const std::uint64_t size = std::filesystem::file_size(path, error);
-    return std::unique_ptr<FileSource>(new FileSource(std::move(file), error ? std::nullopt : std::optional(size)));
+        return refuse(fmt::format("{}. Check the name, and that you may read the file.", std::strerror(errno)));
+    return std::make_unique<FileSource>(file);
 }
 
-FileSource::FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size)
-    : m_file(std::move(file)), m_size(size)
+std::unique_ptr<FileSource> FileSource::of(Bytes content)
 {
-    refill();
-    const std::string_view head = asText(m_unread);
-    if (head.starts_with("\x1f\x8b"))
-        m_decompressor = Decompressor::make(Codec::Gzip);
-    else if (head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18")) // pzstd's start.
-        m_decompressor = Decompressor::make(Codec::Zstd);
+    return std::make_unique<FileSource>(::fmemopen(const_cast<std::uint8_t *>(content.data()), content.size(), "rb"));
 }
 
-FileSource::~FileSource() = default;
-
-std::span<std::uint8_t> FileSource::readFile(std::span<std::uint8_t> space)
+FileSource::FileSource(std::FILE *file) : m_file(file, std::fclose)
 {
-    if (m_failure)
-        return {};
-    const std::size_t count = std::fread(space.data(), 1, space.size(), m_file.get());
-    m_bytesRead += count;
-    if (std::ferror(m_file.get())) {
-        m_failure = {std::string(problem::truncated), 1, m_bytesRead,
-                     fmt::format("The rest of the file could not be read: {}.", lastSystemError())};
+    if (struct stat status{}; ::fstat(::fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
+        m_size = status.st_size;
+    m_stages.push_back({[this, file](Space space) {
+        const std::size_t count = std::ferror(file) ? 0 : std::fread(space.data(), 1, space.size(), file);
+        if (std::ferror(file))
+            fail(problem::truncated, m_stages.front().produced + count,
+                 fmt::format("The rest of the file could not be read: {}.", std::strerror(errno)));
+        return count;
+    }});
+    if (startsWith({"\x1f\x8b"}))
+        undo(Codec::Gzip);
+    else if (startsWith({"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"})) // The second is pzstd's start.
+        undo(Codec::Zstd);
+    if (startsWith({"\xFF\xFE", "\xFE\xFF"}))
+        undo(Codec::Utf16);
+    else if (startsWith({"\xEF\xBB\xBF"}))
+        m_stages.back().unread = m_stages.back().unread.subspan(3);
+    m_nextBatch = std::async(std::launch::deferred, &FileSource::read, this, Batch());
+}
+
+Bytes &FileSource::Stage::peek()
+{
+    constexpr std::size_t fewestBytes = 512;
+    constexpr std::size_t usualBytes = std::size_t{128} << 10;
+    for (std::size_t count = 1; count > 0 && unread.size() < fewestBytes; produced += count) {
+        std::ranges::copy(unread, storage->begin());
+        count = produce(Space(*storage).subspan(unread.size(), usualBytes));
+        unread = Bytes(*storage).first(unread.size() + count);
     }
-    return space.first(count);
+    return unread;
 }
 
-void FileSource::refill()
+std::size_t FileSource::Stage::fill(Space space)
 {
-    if (m_unread.empty())
-        m_unread = readFile(std::span(*m_input).first(inputBytes));
-}
-
-std::size_t FileSource::copyInto(std::span<std::uint8_t> space)
-{
-    const std::size_t held = std::min(space.size(), m_unread.size());
-    std::copy_n(m_unread.begin(), held, space.begin());
-    m_unread = m_unread.subspan(held);
-    return held + readFile(space.subspan(held)).size();
-}
-
-std::size_t FileSource::decompressInto(std::span<std::uint8_t> whole)
-{
-    if (!m_failure && m_bytesDelivered > freelyExpandedBytes + maxExpansion * (m_bytesRead - m_unread.size())) {
-        m_failure = {std::string(problem::limit), 1, m_bytesDelivered,
-                     fmt::format("The compressed data expands more than {} times, which no capture does, so the rest "
-                                 "was not read. If you trust the file, decompress it first.",
-                                 maxExpansion)};
+    constexpr std::size_t longestCharacter = 4;
+    std::size_t filled = 0;
+    for (std::size_t count = 1; count > 0 && filled < space.size(); filled += count) {
+        if (unread.empty() && space.size() - filled >= longestCharacter) {
+            produced += count = produce(space.subspan(filled));
+        } else {
+            count = std::min(space.size() - filled, (unread.empty() ? peek() : unread).size());
+            std::copy_n(unread.begin(), count, &space[filled]);
+            unread = unread.subspan(count);
+        }
     }
-    std::span<std::uint8_t> space = whole;
-    while (!space.empty() && !m_failure) {
-        refill();
-        if (m_unread.empty() && m_decompressor->isBetweenFrames)
+    return filled;
+}
+
+bool FileSource::startsWith(std::initializer_list<std::string_view> signs)
+{
+    const std::string_view head = asText(m_stages.back().peek());
+    return std::ranges::any_of(signs, [&](std::string_view sign) { return head.starts_with(sign); });
+}
+
+void FileSource::undo(Codec codec)
+{
+    Stage &from = m_stages.back();
+    Stage &stage = m_stages.emplace_back();
+    stage.produce = [this, &from, &stage, transcoder = std::shared_ptr(Transcoder::make(codec))](Space space) {
+        return transcode(from, *transcoder, stage.produced, space);
+    };
+}
+
+std::size_t FileSource::transcode(Stage &from, Transcoder &transcoder, ByteOffset offset, Space whole)
+{
+    if (offset > freelyExpandedBytes + maxExpansion * m_stages.front().used()) {
+        fail(problem::limit, offset,
+             fmt::format("The compressed data expands more than {} times, which no capture does, so the rest was not "
+                         "read. If you trust the file, decompress it first.",
+                         maxExpansion));
+        return 0;
+    }
+    Space space = whole;
+    while (space.size() == whole.size() && !transcoder.hasFailed &&
+           !(from.peek().empty() && transcoder.isBetweenFrames)) {
+        const std::size_t before = from.unread.size();
+        if (const std::optional<std::string> complaint = transcoder.run(from.unread, space)) {
+            transcoder.hasFailed = true;
+            fail(problem::damaged, offset + whole.size() - space.size(),
+                 fmt::format("The compressed data is damaged ({}). Nothing after this point could be read, and what "
+                             "came before may be wrong.",
+                             *complaint));
+        } else if (from.unread.size() == before && space.size() == whole.size()) {
+            if (!transcoder.isBetweenFrames)
+                fail(problem::truncated, offset, "The compressed data is cut short.");
             break;
-        const std::size_t before = space.size() + m_unread.size();
-        const std::optional<std::string> complaint = m_decompressor->run(m_unread, space);
-        const ByteOffset offset = m_bytesDelivered + whole.size() - space.size();
-        if (complaint) {
-            m_failure = {std::string(problem::damaged), 1, offset,
-                         fmt::format("The compressed data is damaged ({}). Nothing after this point could be read, and "
-                                     "what came before may be wrong.",
-                                     *complaint)};
-        } else if (space.size() + m_unread.size() == before && !m_decompressor->isBetweenFrames) {
-            m_failure = {std::string(problem::truncated), 1, offset, "The compressed data is cut short."};
         }
     }
     return whole.size() - space.size();
 }
 
-Bytes FileSource::readInto(std::span<std::uint8_t> space)
+// Later stages fail because the first did.
+void FileSource::fail(std::string_view kind, ByteOffset offset, std::string message)
 {
-    const std::size_t count = m_decompressor ? decompressInto(space) : copyInto(space);
-    m_bytesDelivered += count;
-    return space.first(count);
+    if (!m_failure)
+        m_failure = {std::string(kind), 1, offset, std::move(message)};
+}
+
+FileSource::Batch FileSource::read(Batch batch)
+{
+    for (Block &block : batch) {
+        if (!block.storage)
+            block.storage = std::make_unique_for_overwrite<Storage>();
+        block.bytes = Bytes(*block.storage).first(m_stages.back().fill(*block.storage));
+        block.failure = m_failure;
+        if (m_size)
+            block.fractionRead =
+                std::min(1.0, static_cast<double>(m_stages.front().used()) / static_cast<double>(*m_size));
+    }
+    return batch;
 }
 
 Bytes FileSource::next()
 {
-    if (!m_output)
-        m_output = BlockBuffer::make();
-    return readInto(*m_output);
-}
-
-std::optional<double> FileSource::fractionRead() const
-{
-    if (!m_size || *m_size == 0)
-        return std::nullopt;
-    return std::min(1.0, static_cast<double>(m_bytesRead - m_unread.size()) / static_cast<double>(*m_size));
+    if (++m_position == m_batch.size()) {
+        m_position = 0;
+        Batch spent = std::exchange(m_batch, m_nextBatch.get());
+        // A pipe has no size. A read from it may block for ever, and then its thread could not be joined.
+        const bool readsAhead = m_size && !m_batch.back().bytes.empty();
+        m_nextBatch = std::async(readsAhead ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                                 &FileSource::read, this, std::move(spent));
+    }
+    return m_batch[m_position].bytes;
 }
 
 } // namespace layerline

@@ -1,56 +1,76 @@
 #pragma once
 
-#include "decoder/io/decompressor.h"
+#include "decoder/io/transcoder.h"
 
 #include <array>
 #include <cstdio>
-#include <filesystem>
+#include <functional>
+#include <future>
+#include <list>
 
 namespace layerline {
 
 // Compressed content may be this large, plus maxExpansion times its compressed size.
 constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
 
-// Aligned to a page: on AMD processors the kernel copies several times slower to the address that malloc would give.
-struct alignas(4096) BlockBuffer : std::array<std::uint8_t, recognitionBytes> {
-    static std::unique_ptr<BlockBuffer> make() { return std::make_unique_for_overwrite<BlockBuffer>(); }
-};
-
-// A file's content in blocks, with gzip or zstd undone. It never seeks, so a pipe will do.
+// A file's content in blocks: with gzip or zstd undone, and text in UTF-8 without a byte-order mark. It never seeks, so
+// a pipe will do. An ordinary file's next blocks are read on a second thread while the caller decodes this one.
 class FileSource
 {
 public:
+    // "-" is standard input.
     static Result<std::unique_ptr<FileSource>> open(const std::filesystem::path &path);
-    ~FileSource();
+    static std::unique_ptr<FileSource> of(Bytes content);
+    // Takes the file over.
+    explicit FileSource(std::FILE *file);
 
     // Valid until the next call. Every block but the last holds recognitionBytes; an empty one is the end.
     Bytes next();
-    // The same into the caller's memory. Returns the part that it filled.
-    Bytes readInto(std::span<std::uint8_t> space);
     // Set when the content ended early because it could not be read or decompressed.
-    const std::optional<Problem> &failure() const { return m_failure; }
-    std::optional<double> fractionRead() const;
+    const std::optional<Problem> &failure() const { return m_batch[m_position].failure; }
+    std::optional<double> fractionRead() const { return m_batch[m_position].fractionRead; }
 
 private:
-    struct Closer {
-        void operator()(std::FILE *file) const { std::fclose(file); }
+    using Space = std::span<std::uint8_t>;
+    // Aligned to a page: on AMD processors the kernel copies several times slower to the address that malloc would
+    // give.
+    struct alignas(4096) Storage : std::array<std::uint8_t, recognitionBytes> {
     };
 
-    FileSource(std::unique_ptr<std::FILE, Closer> file, std::optional<std::uint64_t> size);
-    std::span<std::uint8_t> readFile(std::span<std::uint8_t> space);
-    void refill();
-    std::size_t copyInto(std::span<std::uint8_t> space);
-    std::size_t decompressInto(std::span<std::uint8_t> whole);
+    // The file, or what is made of the stage before.
+    struct Stage {
+        std::function<std::size_t(Space)> produce; // Fills the start of the space; with nothing only at the end.
+        std::unique_ptr<Storage> storage = std::make_unique_for_overwrite<Storage>();
+        Bytes unread;
+        std::uint64_t produced = 0;
 
-    std::unique_ptr<std::FILE, Closer> m_file;
+        // What comes next, of which there is a fair amount unless the end is near. The caller takes off what it uses.
+        Bytes &peek();
+        std::size_t fill(Space space);
+        std::uint64_t used() const { return produced - unread.size(); }
+    };
+    struct Block {
+        std::unique_ptr<Storage> storage;
+        Bytes bytes;
+        std::optional<double> fractionRead;
+        std::optional<Problem> failure;
+    };
+    // Starting a thread takes as long as decoding tens of KB, so each reads several blocks.
+    using Batch = std::array<Block, 3>;
+
+    bool startsWith(std::initializer_list<std::string_view> signs);
+    void undo(Codec codec);
+    std::size_t transcode(Stage &from, Transcoder &transcoder, ByteOffset offset, Space whole);
+    void fail(std::string_view kind, ByteOffset offset, std::string message);
+    Batch read(Batch batch);
+
+    std::unique_ptr<std::FILE, int (*)(std::FILE *)> m_file;
     std::optional<std::uint64_t> m_size;
-    std::uint64_t m_bytesRead = 0;
-    ByteOffset m_bytesDelivered = 0;
-    std::unique_ptr<BlockBuffer> m_input = BlockBuffer::make();
-    Bytes m_unread;
-    std::unique_ptr<BlockBuffer> m_output;
-    std::unique_ptr<Decompressor> m_decompressor;
+    std::list<Stage> m_stages;
     std::optional<Problem> m_failure;
+    Batch m_batch;
+    std::size_t m_position = m_batch.size() - 1;
+    std::future<Batch> m_nextBatch; // While it is at work, the stages and m_failure are its own.
 };
 
 } // namespace layerline

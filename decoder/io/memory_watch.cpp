@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::size_t unlimited = SIZE_MAX;
 constexpr std::size_t roomForOneBlock = std::size_t{16} << 20;
-constexpr std::size_t reserveBytes = std::size_t{16} << 20;
 
 std::size_t residentBytes()
 {
@@ -36,19 +35,14 @@ std::size_t machineBytesLeft()
 }
 
 // Fails under `ulimit -v` or `ulimit -d`. Pages that are never touched cost nothing.
-void *map(std::size_t bytes)
+bool canMap(std::size_t bytes)
 {
-    return ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-}
-
-bool unmap(void *start, std::size_t bytes)
-{
+    void *start = ::mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return start != MAP_FAILED && ::munmap(start, bytes) == 0;
 }
 
 } // namespace
 
-// Paths are joined as strings: libstdc++ 12's operator/ frees twice when an allocation fails.
 std::optional<std::size_t> controlGroupLimit(const std::string &root)
 {
     std::optional<std::size_t> tightest;
@@ -73,21 +67,15 @@ std::optional<std::size_t> controlGroupLimit(const std::string &root)
 MemoryWatch::MemoryWatch(std::optional<std::size_t> limit)
     : m_residentAtStart(residentBytes()),
       m_limit(std::min({limit.value_or(unlimited), machineBytesLeft(),
-                        std::max(controlGroupLimit("").value_or(unlimited), m_residentAtStart) - m_residentAtStart})),
-      m_reserve(map(reserveBytes))
+                        std::max(controlGroupLimit("").value_or(unlimited), m_residentAtStart) - m_residentAtStart}))
 {
-}
-
-MemoryWatch::~MemoryWatch()
-{
-    unmap(m_reserve, reserveBytes);
 }
 
 bool MemoryWatch::hasRoomToGrow(double factor) const
 {
     const std::size_t taken = std::max(residentBytes(), m_residentAtStart) - m_residentAtStart;
     const std::size_t wanted = roomForOneBlock + static_cast<std::size_t>(static_cast<double>(taken) * factor);
-    return taken + wanted <= m_limit && unmap(map(wanted), wanted);
+    return taken + wanted <= m_limit && canMap(wanted);
 }
 
 } // namespace layerline

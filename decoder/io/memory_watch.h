@@ -11,15 +11,12 @@ namespace layerline {
 std::optional<std::size_t> controlGroupLimit(const std::string &root);
 
 // Tells a load when to stop. Waiting for an allocation to fail would be too late: Linux kills a process rather than
-// refuse it memory, and what was read still has to be finished and shown. In case one fails all the same, this
-// holds some address space, which its destruction frees.
+// refuse it memory, and what was read still has to be finished and shown.
 class MemoryWatch
 {
 public:
     // `limit` bounds the growth from now on, besides the bounds that the system sets.
     explicit MemoryWatch(std::optional<std::size_t> limit);
-    MemoryWatch(const MemoryWatch &) = delete;
-    ~MemoryWatch();
 
     // Whether there is room to go on, and then to grow by `factor` times as much as has been taken so far.
     bool hasRoomToGrow(double factor) const;
@@ -27,7 +24,6 @@ public:
 private:
     std::size_t m_residentAtStart;
     std::size_t m_limit;
-    void *m_reserve;
 };
 
 } // namespace layerline

@@ -1,24 +1,13 @@
 #pragma once
 
+#include "decoder/io/bytes.h"
 #include "model/trace/trace_builder.h"
 
 #include <tl/expected.hpp>
 
-#include <span>
+#include <filesystem>
 
 namespace layerline {
-
-using Bytes = std::span<const std::uint8_t>;
-
-inline std::string_view asText(Bytes bytes)
-{
-    return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
-}
-
-inline Bytes asBytes(std::string_view text)
-{
-    return {reinterpret_cast<const std::uint8_t *>(text.data()), text.size()};
-}
 
 template <typename T>
 using Result = tl::expected<T, Refusal>;
@@ -27,6 +16,12 @@ using Status = Result<void>;
 inline tl::unexpected<Refusal> refuse(std::string message)
 {
     return tl::unexpected(Refusal{std::move(message)});
+}
+
+// A refusal whose message starts with the file's name.
+inline tl::unexpected<Refusal> refuse(const std::filesystem::path &file, const std::string &message)
+{
+    return refuse((file == "-" ? "standard input" : file.string()) + ": " + message);
 }
 
 // Turns the bytes of one format into a trace. The result does not depend on where the bytes are cut. Damage goes to
@@ -44,13 +39,21 @@ public:
     virtual Status finish() = 0;
 };
 
-// A format is recognised by this much of a file's start, or by the whole of a smaller file.
+// A format is recognised by this much of a file's start, or by the whole of a smaller file. In a longer text, each
+// further stretch of this size is tried too.
 constexpr std::size_t recognitionBytes = std::size_t{1} << 20;
 
 struct Format {
     std::string_view description; // As in "Layerline reads ...".
     bool (*recognises)(Bytes head);
     std::unique_ptr<Reader> (*makeReader)(TraceBuilder &builder);
+    bool opensItsFile = false; // Otherwise it may come after any number of other lines.
 };
+
+template <typename ConcreteReader>
+std::unique_ptr<Reader> makeReaderOf(TraceBuilder &builder)
+{
+    return std::make_unique<ConcreteReader>(builder);
+}
 
 } // namespace layerline

@@ -32,7 +32,7 @@ void MarkDecoder::add(const Mark &mark)
         m_marksAtThisTime = 0;
         m_previousTime = mark.time;
         m_latestTime = std::max(m_latestTime, mark.time);
-        m_slices.settle(mark.time);
+        m_slices.releaseBefore(mark.time);
     }
     if (kind[0] == 'E') {
         end(mark, m_stacks[mark.thread]);
@@ -99,11 +99,8 @@ bool MarkDecoder::addSample(const Mark &mark, ProcessId process, std::string_vie
     const auto value = parseNumber<double>(withoutTrailing(takeField(fields), " "));
     if (!value || !std::isfinite(*value))
         return false;
-    const std::pair key(process, m_builder.intern(name));
-    auto counter = m_counters.find(key);
-    if (counter == m_counters.end())
-        counter = m_counters.emplace(key, m_builder.addCounter({.process = process, .name = std::string(name)})).first;
-    m_builder.addSample(counter->second, {mark.time, *value});
+    const auto add = [&] { return m_builder.addCounter({.process = process, .name = std::string(name)}); };
+    m_builder.addSample(findOrAdd(m_counters, {process, m_builder.intern(name)}, add), {mark.time, *value});
     return true;
 }
 

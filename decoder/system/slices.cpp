@@ -52,7 +52,7 @@ void SliceStore::addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace
     }
 }
 
-void SliceStore::settle(Nanoseconds now)
+void SliceStore::releaseBefore(Nanoseconds now)
 {
     if (m_plain.size() >= batchSlices)
         releasePlain();
@@ -101,14 +101,12 @@ void SliceStore::addInference(const ExecutionGrouper::Group &group)
     Slice slice = group.own.value_or(Slice{.time = group.time});
     if (!group.own) {
         // It need not nest among the thread's own spans, so it has a track beside them.
-        if (!m_executionTracks.contains(group.track)) {
+        slice.track = findOrAdd(m_executionTracks, group.track, [&] {
             TrackInfo info = m_builder.edit(group.track);
             info.purpose = "NNAPI executions";
-            const TrackId track = m_tasks.addTrack(std::move(info));
-            m_executionTracks[group.track] = track;
-        }
+            return m_tasks.addTrack(std::move(info));
+        });
         slice.name = m_builder.intern(nnapi::wholeExecutionName);
-        slice.track = m_executionTracks[group.track];
     }
     const SpanId span = addSpan(slice, SiteRole::Inference);
     for (const Slice &member : group.members)

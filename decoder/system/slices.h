@@ -21,7 +21,7 @@ public:
     void add(const Slice &slice);
     void addUnfinished(std::vector<Slice> slices, Nanoseconds endOfTrace);
     // Passes on what it can. Call it before the first mark at each new time.
-    void settle(Nanoseconds now);
+    void releaseBefore(Nanoseconds now);
     void finish();
 
     void reportUnmatchedEnd(std::optional<ByteOffset> offset);

@@ -73,10 +73,8 @@ TrackId Tasks::sharedTrack(ProcessId process, std::string_view purpose)
     }
     if (purpose.empty() || isSurplus)
         key.second = m_builder.intern("Other asynchronous spans");
-    if (const auto found = m_sharedTracks.find(key); found != m_sharedTracks.end())
-        return found->second;
-    const TrackId track = addTrack({.process = process, .purpose = std::string(m_builder.text(key.second))});
-    return m_sharedTracks[key] = track;
+    const std::string title(m_builder.text(key.second));
+    return findOrAdd(m_sharedTracks, key, [&] { return addTrack({.process = process, .purpose = title}); });
 }
 
 TrackId Tasks::addTrack(TrackInfo info)

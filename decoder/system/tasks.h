@@ -1,7 +1,8 @@
 #pragma once
 
-#include "decoder/io/local_map.h"
 #include "model/trace/trace_builder.h"
+
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::systrace {
 
@@ -47,10 +48,10 @@ private:
     void updateName(Pid pid);
 
     TraceBuilder &m_builder;
-    LocalMap<Tid, ThreadState> m_threads;
-    LocalMap<Pid, ProcessState> m_processes;
-    LocalMap<std::pair<Pid, Tid>, TrackId> m_threadTracks;
-    LocalMap<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
+    absl::flat_hash_map<Tid, ThreadState> m_threads;
+    absl::flat_hash_map<Pid, ProcessState> m_processes;
+    absl::flat_hash_map<std::pair<Pid, Tid>, TrackId> m_threadTracks;
+    absl::flat_hash_map<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
     std::vector<TrackInfo> m_tracks; // As they were added.
     std::optional<ProcessId> m_global;
 };

@@ -3,7 +3,6 @@
 #include "model/base/types.h"
 
 #include <string>
-#include <utility>
 
 namespace layerline {
 

@@ -1,7 +1,6 @@
 #include "decoder/text/log_prefix.h"
 
 #include "decoder/text/json_text.h"
-#include "model/base/parsing.h"
 
 #include <absl/strings/ascii.h>
 

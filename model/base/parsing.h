@@ -7,13 +7,6 @@
 
 namespace layerline {
 
-constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-
-inline std::string_view withoutByteOrderMark(std::string_view text)
-{
-    return text.substr(text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0);
-}
-
 inline bool contains(std::string_view text, std::string_view part)
 {
     return text.find(part) != std::string_view::npos;

@@ -61,6 +61,22 @@ auto toVector(Range &&range)
     return items;
 }
 
+// The key's value in a map, or null.
+template <typename Map, typename Key>
+auto *findIn(Map &map, const Key &key)
+{
+    const auto found = map.find(key);
+    return found == map.end() ? nullptr : &found->second;
+}
+
+// The key's value, which `make` gives the first time. If that throws, the map is as it was.
+template <typename Map, typename Make>
+auto &findOrAdd(Map &map, const typename Map::key_type &key, Make make)
+{
+    auto *known = findIn(map, key);
+    return known ? *known : map.emplace(key, make()).first->second;
+}
+
 // A damaged file can hold durations whose sum overflows.
 constexpr Nanoseconds saturatingAdd(Nanoseconds left, Nanoseconds right)
 {

@@ -90,16 +90,10 @@ public:
 
     View view() const { return *this; }
 
-    // After this, appending one row cannot fail.
-    void makeRoom()
+    void append(const T &value)
     {
         if (m_next == m_limit) [[unlikely]]
             grow();
-    }
-
-    void append(const T &value)
-    {
-        makeRoom();
         std::construct_at(m_next++, value);
         ++this->m_end;
     }
@@ -107,7 +101,8 @@ public:
     void appendAll(std::span<const T> values)
     {
         while (!values.empty()) {
-            makeRoom();
+            if (m_next == m_limit) [[unlikely]]
+                grow();
             const std::size_t count = std::min<std::size_t>(values.size(), m_limit - m_next);
             m_next = std::uninitialized_copy_n(values.begin(), count, m_next);
             this->m_end += count;

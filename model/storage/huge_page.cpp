@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <array>
 #include <cstdint>
 #include <new>
 
@@ -12,7 +13,7 @@ std::shared_ptr<void> allocateHugePage()
 {
     void *mapped = ::mmap(nullptr, 2 * hugePageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
-        throw std::bad_alloc();
+        return std::make_unique_for_overwrite<std::array<std::byte, hugePageBytes>>();
     const std::size_t before = hugePageBytes - reinterpret_cast<std::uintptr_t>(mapped) % hugePageBytes;
     std::byte *page = static_cast<std::byte *>(mapped) + before;
     ::munmap(mapped, before);

@@ -49,12 +49,6 @@ struct Lane {
 class LaneWriter
 {
 public:
-    // After this, adding one span cannot fail.
-    void makeRoom()
-    {
-        if (m_waiting.size() == m_waiting.capacity()) [[unlikely]]
-            m_waiting.reserve(2 * m_waiting.size() + 1);
-    }
     void add(SpanId span) { m_waiting.push_back(span); }
     std::size_t waitingCount() const { return m_waiting.size(); }
 

@@ -153,7 +153,6 @@ private:
 class SpanWriter
 {
 public:
-    // If memory runs out, the table stays sound, but nothing more may be appended.
     SpanId append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
     void dropBefore(SpanId id);
     std::size_t size() const { return m_times.size(); }
@@ -212,7 +211,7 @@ inline SpanId SpanWriter::append(const Span &span, const SpanGuids *guids, std::
     fields |= attributes.empty() ? 0 : appendAttributes(attributes);
     constexpr std::uint32_t trackMask = (1U << SpanTable::trackBits) - 1;
     m_tags.append({span.site, raw(span.track) & trackMask, raw(span.state) & 3U, fields & 63U});
-    m_times.append(span.time); // Last, since this is what makes the row exist.
+    m_times.append(span.time);
     return toId<SpanId>(row);
 }
 

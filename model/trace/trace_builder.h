@@ -19,8 +19,7 @@ public:
     LimitExceeded(std::size_t limit, std::string_view things);
 };
 
-// The one way into the model, for every format. It has one writer; what it hands out is immutable. If memory runs
-// out while something is added, a snapshot is still sound; if it runs out in a snapshot, only the earlier ones are.
+// The one way into a trace, for every format. It has one writer; what it hands out is immutable.
 class TraceBuilder
 {
 public:
@@ -129,10 +128,9 @@ inline SpanId TraceBuilder::store(const Span &span, const SpanGuids *guids, std:
     static_assert(maxTracks < 1U << SpanTable::trackBits);
     if (m_spans.endRow() == maxSpans) [[unlikely]]
         throw LimitExceeded(maxSpans, "spans");
-    LaneWriter &lanes = m_tracks[raw(span.track)].lanes;
-    lanes.makeRoom();
+
     const SpanId id = m_spans.append(span, guids, attributes);
-    lanes.add(id);
+    m_tracks[raw(span.track)].lanes.add(id);
     return id;
 }
 

@@ -261,6 +261,15 @@ private slots:
                      result.errors.c_str());
             QVERIFY2(result.output.find(" spans ") != std::string::npos, result.output.c_str());
         }
+
+        // A model is read in one piece, so no watch can end that in time.
+        std::filesystem::resize_file(m_folder.write("model", asBytes("....TFL3")), std::size_t{1} << 30);
+        const ProgramResult result =
+            runConfined(mebibytes + 96, {"export", sourcePath("resources/example.bin.zst"), "--model",
+                                         m_folder / "model", "-o", m_folder / "out.csv"});
+        QCOMPARE(result.exitCode, 2);
+        QCOMPARE(result.errors, "layerline: Memory ran out. Close other programs, or use a shorter capture.\n");
+        QVERIFY(!std::filesystem::exists(m_folder / "out.csv"));
     }
 };
 

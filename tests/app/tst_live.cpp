@@ -106,6 +106,36 @@ private slots:
         });
     }
 
+    void noRecordingIsLostToALaterOne()
+    {
+        const std::filesystem::path output = *m_scratch / "run.llcap";
+        // The command stands in for an application, and exits with that status once this has sent its stream.
+        const auto record = [&](int inferences, int status) {
+            const std::filesystem::path done = *m_scratch / "done";
+            std::filesystem::remove(done);
+            RunningProgram recorder(builtProgram("layerline"),
+                                    {"record", "-o", output, "--", "sh", "-c",
+                                     R"(echo started; until [ -e "$0" ]; do sleep 0.01; done; exit $1)", done,
+                                     std::to_string(status)});
+            recorder.waitForOutput("started");
+            const Descriptor sender = connectTo(relay::applicationSocketName, syntheticStream(inferences));
+            m_scratch->write("done", {});
+            return recorder.wait();
+        };
+        const auto countIn = [&](const char *name) { return inferenceCounts(*load(*m_scratch / name)); };
+        QCOMPARE(record(0, 1), 2);
+        QVERIFY(!std::filesystem::exists(output));
+        QCOMPARE(record(3, 0), 0);
+        QCOMPARE(record(0, 1), 2);
+        QCOMPARE(record(4, 1), 0);
+        QCOMPARE(countIn("run.llcap"), Counts{3});
+        QCOMPARE(record(5, 0), 0);
+        QCOMPARE(countIn("run.llcap"), Counts{5});
+        QCOMPARE(countIn("run.llcap.old"), Counts{3});
+        QCOMPARE(countIn("run.1.llcap"), Counts{4});
+        QVERIFY(!std::filesystem::exists(*m_scratch / "run.2.llcap"));
+    }
+
     void theApplicationOutlivesItsViewer_data()
     {
         QTest::addColumn<int>("signal");
@@ -230,7 +260,8 @@ private slots:
     {
         QFETCH(bool, isElsewhere);
         const std::filesystem::path elsewhere = fmt::format("/dev/shm/layerline-test-{}.llcap", ::getpid());
-        const auto recording = live::RecordingFile::create(isElsewhere ? elsewhere : file()).value();
+        const auto recording = live::RecordingFile::create(isElsewhere ? elsewhere : file(), true).value();
+        QCOMPARE(std::filesystem::status(recording->path()).permissions(), std::filesystem::perms{0600});
         StreamWriter writer;
         const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers());
         for (const int count : {1, 2, 3}) {
@@ -238,16 +269,16 @@ private slots:
             recording->add(llcap::Data{{}, writer.take()});
             if (count == 3)
                 recording->close();
-            QVERIFY(!recording->saveAs(*m_scratch / "no/such/folder"));
+            QVERIFY(!recording->saveAs(*m_scratch / "no/such/folder.llcap"));
             QVERIFY(!recording->saveAs(recording->path()));
             QVERIFY(recording->hasUnsavedData());
-            QVERIFY(recording->saveAs(*m_scratch / std::to_string(count)));
+            QVERIFY(recording->saveAs(*m_scratch / fmt::format("{}.llcap", count)));
             QVERIFY(!recording->hasUnsavedData());
         }
-        QVERIFY(recording->saveAs(*m_scratch / "4"));
+        QVERIFY(recording->saveAs(*m_scratch / "4.llcap"));
         recording->remove();
         for (const std::size_t count : {1, 2, 3, 4}) {
-            const TracePtr saved = load(*m_scratch / std::to_string(count));
+            const TracePtr saved = load(*m_scratch / fmt::format("{}.llcap", count));
             QCOMPARE(inferenceCounts(*saved), Counts{std::min<std::size_t>(count, 3)});
             QCOMPARE(problemKinds(*saved), "");
         }

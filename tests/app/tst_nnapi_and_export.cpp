@@ -146,6 +146,18 @@ private slots:
         QCOMPARE(filesIn(folder), 2);
     }
 
+    void anOutputMustHaveTheExtensionOfWhatIsWritten()
+    {
+        const ScratchFolder folder;
+        const fs::path file = folder.write("model.tflite", asBytes("weights"));
+        for (const ProgramResult &result :
+             {runLayerline({"--screenshot", file}), runLayerline({"record", "-o", file})}) {
+            QCOMPARE(result.exitCode, 2);
+            QVERIFY2(mentions(result.errors, "Choose a name that ends in"), result.errors.c_str());
+        }
+        QCOMPARE(textOf(file), "weights");
+    }
+
     void noExportReplacesItsInputUnderAnyName()
     {
         for (const ExportFormat &format : exportFormats()) {
@@ -174,7 +186,14 @@ private slots:
         for (const ExportFormat &format : exportFormats()) {
             const ScratchFolder folder;
             const fs::path input = exampleAs(folder, "example");
-            const fs::path output = folder.write(fmt::format("out{}", format.extension), asBytes("old"));
+            const fs::path output = folder / fmt::format("out{}", format.extension);
+            // The second replaces the first, and reads standard input.
+            QCOMPARE(runLayerline({"export", input, "-o", output}).exitCode, 0);
+            QCOMPARE(runProgram("sh",
+                                {"-c", R"(cat "$1" | "$0" export - -o "$2")", builtProgram("layerline"), input, output})
+                         .exitCode,
+                     0);
+            const std::string old = textOf(output);
             // A limit of 512 bytes on the size of files stands in for a full disk.
             const ProgramResult result = runProgram("sh", {"-c", R"(trap "" XFSZ; ulimit -f 1; exec "$@")", "sh",
                                                            builtProgram("layerline"), "export", input, "-o", output});
@@ -184,8 +203,8 @@ private slots:
             std::stop_source stop;
             stop.request_stop();
             QVERIFY(!exportTo(output, format, {load(input), input}, stop.get_token()));
-            QCOMPARE(textOf(output), "old");
-            QCOMPARE(filesIn(folder), 2);
+            QVERIFY(textOf(output) == old);
+            QCOMPARE(filesIn(folder), format.copiesStream ? 3 : 2);
         }
     }
 

@@ -71,12 +71,12 @@ Buffer repacked(Bytes stream)
     StreamWriter writer;
     Buffer body;
     for (const Buffer &packet : splitPackets(stream)) {
-        const auto kind = relay::Fields(packet).read<PacketKind>();
+        const auto kind = relay::Cursor(packet).read<PacketKind>();
         const Bytes content = Bytes(packet).subspan(armnn::packetHeaderBytes);
         if (kind != PacketKind::TimelineMessages)
             writer.packet(raw(kind), content);
         else
-            relay::append(body, content);
+            append(body, content);
         if (body.size() > 3000)
             writer.packet(raw(PacketKind::TimelineMessages), std::exchange(body, {}));
     }

@@ -117,7 +117,7 @@ void report(std::string_view title, const std::function<void(const std::stop_tok
 void benchmarkQueries()
 {
     TraceBuilder builder;
-    const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
+    const std::unique_ptr<Reader> reader = armnn::makeStreamReader(builder);
     generateStream(recipeFor(20'000'000, 1), [&](Bytes bytes) { reader->feed(bytes); });
     reader->finish();
     const TracePtr trace = builder.finish();

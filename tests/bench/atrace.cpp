@@ -1,7 +1,7 @@
 // Loads a million NNAPI spans and makes their table, from atrace text and from both kinds of Perfetto trace, beside a
 // plain read of the same file.
 
-#include "app/export/perfetto_writer.h"
+#include "app/export/plan.h"
 #include "decoder/loader.h"
 #include "measure.h"
 #include "model/nnapi/accounting.h"

@@ -1,6 +1,6 @@
 // The size of a recording beside the raw stream's and plain zstd's, and what ten times the input costs to open.
 
-#include "decoder/formats/llcap/blocks.h"
+#include "app/export/llcap_writer.h"
 #include "measure.h"
 #include "support/stream_generator.h"
 

@@ -2,7 +2,7 @@
 
 #include "measure.h"
 
-#include "decoder/formats/model_files/model_loader.h"
+#include "decoder/model_loader.h"
 #include "model/operators/attach.h"
 #include "support/files.h"
 #include "support/model_writer.h"

@@ -3,7 +3,7 @@
 #include "support/stream_generator.h"
 #include "window_fixture.h"
 
-#include "decoder/recognition.h"
+#include "decoder/loader.h"
 #include "views/graph/graph_panel.h"
 #include "views/inferences/latency_panel.h"
 #include "views/kit/theme.h"

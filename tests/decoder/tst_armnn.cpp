@@ -1,6 +1,6 @@
 // Sound Arm NN streams, in every form that the protocol allows.
 
-#include "decoder/armnn/describe.h"
+#include "app/export/stream_text.h"
 #include "decoder/armnn/guid_coverage.h"
 #include "decoder/armnn/stream_reader.h"
 #include "model/statistics/statistics.h"
@@ -79,7 +79,7 @@ void orThrow(const Status &status)
 TracePtr loadLive(const std::vector<Buffer> &pieces, const std::function<void(TraceBuilder &)> &look = {})
 {
     TraceBuilder builder;
-    const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
+    const std::unique_ptr<Reader> reader = armnn::makeStreamReader(builder);
     for (const Buffer &piece : pieces) {
         orThrow(reader->feed(piece));
         reader->flush();
@@ -167,7 +167,7 @@ private slots:
             const std::string whole = fingerprint(*load(stream));
             for (const std::size_t longest : {seed == 1 ? 100 : 3, 5000, 40'000}) {
                 TraceBuilder builder;
-                const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
+                const std::unique_ptr<Reader> reader = armnn::makeStreamReader(builder);
                 for (Bytes rest = stream; !rest.empty();) {
                     // A copy, so that a sanitizer sees any use of it after the call.
                     const Bytes piece = rest.first(std::min(rest.size(), random() % longest));

@@ -1,5 +1,5 @@
-#include "decoder/formats/atrace/format.h"
 #include "decoder/formats/atrace/ftrace_line.h"
+#include "decoder/formats/formats.h"
 #include "decoder/loader.h"
 #include "decoder/system/grouper.h"
 #include "model/statistics/statistics.h"
@@ -68,7 +68,7 @@ std::string refusalOf(std::string_view content)
 TracePtr beforeTheEnd(const AtraceWriter &writer)
 {
     TraceBuilder builder;
-    const std::unique_ptr<Reader> reader = atrace::traceFormat().makeReader(builder);
+    const std::unique_ptr<Reader> reader = atraceFormat().makeReader(builder);
     return reader->feed(asBytes(writer.text())) ? builder.snapshot() : nullptr;
 }
 
@@ -191,12 +191,10 @@ private slots:
 
     void refusalsNameTheCause()
     {
-        using namespace std::string_view_literals;
         QVERIFY(refusalOf(page("")).find("no ftrace data") != std::string::npos);
         QVERIFY(refusalOf("# tracer: nop\n").find("no span or counter") != std::string::npos);
         QVERIFY(refusalOf("# tracer: nop\n" + std::string(100'000, 'x')).find("64 KiB") != std::string::npos);
         QVERIFY(refusalOf("TRACE:\n\x78\x9c").find("cut short") != std::string::npos);
-        QVERIFY(refusalOf("\xFF\xFET\0R\0A\0C\0E\0:\0\n\0"sv).find("UTF-16") != std::string::npos);
     }
 
     void mutatedTextReadsTheSameWhereverItIsCut()

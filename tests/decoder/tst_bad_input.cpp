@@ -1,15 +1,17 @@
 // Damaged Arm NN streams, and what the loader of every format does with compression, mistakes and limits.
 
-#include "app/export/output_file.h"
-#include "decoder/armnn/describe.h"
+#include "app/export/stream_text.h"
 #include "decoder/io/file_source.h"
+#include "decoder/io/memory_watch.h"
 #include "decoder/loader.h"
 #include "model/graph/layout.h"
 #include "model/statistics/statistics.h"
+#include "support/atrace_writer.h"
 #include "support/printing.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
 
+#include <QStringEncoder>
 #include <QTest>
 #include <fmt/core.h>
 
@@ -69,6 +71,12 @@ std::string refusalOf(const Result<TracePtr> &trace)
 void overwrite(Buffer &bytes, std::size_t position, std::uint32_t word)
 {
     std::memcpy(&bytes.at(position), &word, sizeof(word));
+}
+
+std::string profilerLog(const std::string &layer)
+{
+    return "Event Sequence - Name |\nEnqueueWorkload 9.0 1.0 10.0 Unknown\n" + layer +
+           "_RefPadWorkload_Execute 2.0 2.0 4.0 CpuRef\nEvent Stats - Name |\n";
 }
 
 Buffer compressed(const std::string &program, Bytes content)
@@ -330,35 +338,60 @@ private slots:
         QVERIFY(inferencesOf(*starved) > 30);
     }
 
-    void anOutputIsWholeOrAbsentAndNeverItsInput()
+    void theTightestControlGroupSetsTheLimit()
     {
         const ScratchFolder folder;
-        const std::array inputs{folder.write("input", asBytes("capture"))};
-        const std::filesystem::path output = folder.write("output", asBytes("old"));
-        const auto write = [](std::ostream &out) { return out << "new", Status(); };
-        QVERIFY(!writeAtomically(output, inputs,
-                                 [](std::ostream &out) { return out << "half" << std::flush, refuse("no"); }));
-        QVERIFY(!writeAtomically(output, inputs,
-                                 [](std::ostream &out) { return out.setstate(std::ios::badbit), Status(); }));
-        QVERIFY(!writeAtomically(output, inputs, [](std::ostream &) -> Status { throw std::bad_alloc(); }));
-        QCOMPARE(asText(readFile(output)), "old");
+        const auto write = [&](const std::string &name, std::string_view text) {
+            std::filesystem::create_directories((folder / name).parent_path());
+            folder.write(name, asBytes(text));
+        };
+        QCOMPARE(controlGroupLimit(folder / ""), std::nullopt);
+        write("proc/self/cgroup", "0::/user/app\n");
+        write("sys/fs/cgroup/user/app/memory.max", "max\n");
+        write("sys/fs/cgroup/user/memory.max", "9000\n");
+        QCOMPARE(controlGroupLimit(folder / ""), 9000U);
+        // A version 1 container sees its own group at the top.
+        write("proc/self/cgroup", "5:cpu,cpuacct:/user\n4:memory:/docker/a:b\n");
+        write("sys/fs/cgroup/memory/memory.limit_in_bytes", "70000\n");
+        QCOMPARE(controlGroupLimit(folder / ""), 70000U);
+    }
 
-        std::filesystem::create_symlink(inputs[0], folder / "symbolic");
-        std::filesystem::create_hard_link(inputs[0], folder / "hard");
-        for (const char *name : {"input", "./input", "symbolic", "hard", "", "absent/output"})
-            QVERIFY2(!writeAtomically(folder / name, inputs, write), name);
-        QCOMPARE(asText(readFile(inputs[0])), "capture");
+    void textIsDecodedOnceForEveryFormat()
+    {
+        const std::string name = "é→𝛼";
+        std::string events = "[";
+        for (int time = 0; time < 30'000; ++time)
+            events += fmt::format(R"({{"ph":"X","name":"{}","ts":{},"dur":1}},)", name, time);
+        for (const std::string &text : {events, AtraceWriter().span(1, 2, name).text(), profilerLog(name)}) {
+            const std::string expected = fingerprint(*load(asBytes(text)));
+            QVERIFY(mentions(expected, name));
+            for (const auto encoding : {QStringEncoder::Utf8, QStringEncoder::Utf16LE, QStringEncoder::Utf16BE}) {
+                const QByteArray saved =
+                    QStringEncoder(encoding, QStringEncoder::Flag::WriteBom)(QString::fromStdString(text));
+                const Buffer bytes(saved.begin(), saved.end());
+                QVERIFY(fingerprint(*load(bytes)) == expected);
+                QVERIFY(fingerprint(*load(compressed("gzip", bytes))) == expected);
+            }
+        }
+    }
 
-        // A private file stays private, and a link stays a link.
-        using std::filesystem::perms;
-        std::filesystem::permissions(output, perms::owner_read | perms::owner_write);
-        std::filesystem::create_symlink("output", folder / "latest");
-        QVERIFY(writeAtomically(folder / "latest", inputs, write));
-        QCOMPARE(asText(readFile(output)), "new");
-        QCOMPARE(std::filesystem::status(output).permissions(), perms::owner_read | perms::owner_write);
-        QCOMPARE(std::distance(std::filesystem::directory_iterator(folder / ""), {}), 5);
+    void aLongTextGoesToTheFormatThatItHolds()
+    {
+        std::string log = "Warning: Layer of type Pad is not supported on requested backend GpuAcc, falling back\n";
+        while (log.size() < 3 * recognitionBytes - 100)
+            log += "Info: another line\n";
+        QVERIFY(mentions(refusalOf(loadBytes(asBytes(log))), "The format is unknown"));
+        QVERIFY(mentions(refusalOf(loadBytes(asBytes(log + "Info: ArmNN v33\n"))), "with -e"));
+        QCOMPARE(load(asBytes(log + AtraceWriter().span(1, 2, "a").text()))->format, "atrace");
+        // The heading lies across two blocks.
+        log.resize(3 * recognitionBytes - 5, '\n');
+        const TracePtr trace = load(asBytes(log + profilerLog("a")));
+        QCOMPARE(trace->networks.at(0).inferences[0].latency, 9000);
+        QVERIFY(mentions(trace->notes.at(0), "GpuAcc refused 1 layer of type Pad"));
     }
 };
 
 QTEST_GUILESS_MAIN(BadInputTest)
+#include "decoder/io/memory_watch.h"
+#include "support/atrace_writer.h"
 #include "tst_bad_input.moc"

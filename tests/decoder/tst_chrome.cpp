@@ -62,7 +62,6 @@ std::string spansOf(const Trace &trace)
 
 void ChromeTest::microsecondsAreExact()
 {
-    using parseMicroseconds;
     QCOMPARE(parseMicroseconds("1621401187223197.123"), 1621401187223197123);
     QCOMPARE(parseMicroseconds("2350.2000000000003"), 2350200);
     QCOMPARE(parseMicroseconds("0.0009999"), 1);
@@ -210,8 +209,7 @@ void ChromeTest::refusesWithTheCause()
     for (const auto &[text, cause] : {std::pair{"[]", "no slices"},
                                       {"{'traceEvents':[{'ph':'X','na", "cut short"},
                                       {"{'traceEvents':[],'systemTraceEvents':'text'}", "system trace"},
-                                      {"Saved:\n[{'ph':'X','ts':1,'dur':1}]", "Remove what comes before"},
-                                      {"\xFF\xFE[", "UTF-16"}}) {
+                                      {"Saved:\n[{'ph':'X','ts':1,'dur':1}]", "Remove what comes before"}}) {
         const Result<TracePtr> trace = loadBytes(asBytes(withQuotes(text)));
         QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
     }

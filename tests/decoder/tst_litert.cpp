@@ -1,6 +1,6 @@
-#include "decoder/formats/litert/format.h"
-#include "decoder/formats/model_files/model_loader.h"
+#include "decoder/formats/formats.h"
 #include "decoder/loader.h"
+#include "decoder/model_loader.h"
 #include "model/base/parsing.h"
 #include "model/operators/attach.h"
 #include "support/files.h"
@@ -369,8 +369,7 @@ void LiteRtTest::samplesAreReadAndNoOthersClaimed()
         if (expected == layersAndPartitions.end()) {
             const Buffer content = readFile(entry.path());
             const Bytes head = Bytes(content).first(std::min(content.size(), recognitionBytes));
-            QVERIFY2(!litert::textFormat().recognises(head) && !litert::protobufFormat().recognises(head),
-                     name.c_str());
+            QVERIFY2(!liteRtTextFormat().recognises(head) && !liteRtProtobufFormat().recognises(head), name.c_str());
             continue;
         }
         const TracePtr trace = load(entry.path());

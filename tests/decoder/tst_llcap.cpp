@@ -1,6 +1,5 @@
-#include "decoder/formats/llcap/blocks.h"
+#include "app/export/llcap_writer.h"
 #include "decoder/formats/llcap/filter.h"
-#include "decoder/formats/llcap/format.h"
 #include "decoder/loader.h"
 #include "support/raw_recording.h"
 #include "support/stream_writer.h"
@@ -172,14 +171,14 @@ private slots:
         std::mt19937_64 random(1);
         const Buffer sound = streamBytes(joined(twoProcesses()));
         for (std::uint32_t round = 0; round < 400; ++round) {
-            Buffer bytes = sound;
+            std::string bytes(asText(sound));
             for (std::uint32_t count = 0; count < round; ++count)
-                bytes[random() % bytes.size()] = random() % 2 ? 0x40 : static_cast<std::uint8_t>(random());
+                bytes[random() % bytes.size()] = random() % 2 ? '@' : static_cast<char>(random());
             bytes.resize(bytes.size() - random() % 100);
-            Buffer filtered = bytes;
-            llcap::applyFilter(llcap::Filter{1 + round % 4}, filtered);
+            std::string filtered = bytes;
+            llcap::runFilter(llcap::Filter{1 + round % 4}, filtered, llcap::Direction::Apply);
             QVERIFY(round > 3 || filtered != bytes);
-            llcap::undoFilter(llcap::Filter{1 + round % 4}, filtered);
+            llcap::runFilter(llcap::Filter{1 + round % 4}, filtered, llcap::Direction::Undo);
             QVERIFY(filtered == bytes);
         }
     }

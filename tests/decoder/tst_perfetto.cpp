@@ -1,6 +1,5 @@
-#include "app/export/chrome_writer.h"
-#include "app/export/perfetto_writer.h"
-#include "decoder/formats/perfetto/format.h"
+#include "app/export/plan.h"
+#include "decoder/formats/formats.h"
 #include "decoder/loader.h"
 #include "support/atrace_writer.h"
 #include "support/proto_writer.h"
@@ -180,7 +179,7 @@ private slots:
         addNnapiBenchmark(writer, 0, 1500);
         for (const std::string &file : {writer.perfetto(), exported(*writer.load())}) {
             TraceBuilder builder;
-            const std::unique_ptr<Reader> reader = perfetto::traceFormat().makeReader(builder);
+            const std::unique_ptr<Reader> reader = perfettoFormat().makeReader(builder);
             QVERIFY(!reader->preview());
             QVERIFY(reader->feed(asBytes(file).first(file.size() / 2)));
             const TracePtr preview = reader->preview();

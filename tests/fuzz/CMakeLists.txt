@@ -8,9 +8,10 @@ target_compile_definitions(layerline_fuzz_targets PRIVATE SOURCE_DIR="${PROJECT_
 
 # The relay's parsers. The fuzzer's build has no app/, so it compiles them here.
 if(NOT TARGET layerline_relay)
-    file(GLOB relaySources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/relay/*.cpp)
+    file(GLOB relaySources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/app/relay/*.cpp ${PROJECT_SOURCE_DIR}/app/link/*.cpp)
     list(FILTER relaySources EXCLUDE REGEX "/main\\.cpp$")
     add_library(layerline_relay STATIC ${relaySources})
+    target_link_libraries(layerline_relay PUBLIC layerline_armnn_messages)
     target_include_directories(layerline_relay PRIVATE ${PROJECT_SOURCE_DIR})
 endif()
 target_include_directories(layerline_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})

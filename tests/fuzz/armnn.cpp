@@ -1,8 +1,8 @@
 #include "targets.h"
 
-#include "decoder/armnn/describe.h"
-#include "decoder/armnn/dump.h"
+#include "app/export/stream_text.h"
 #include "decoder/armnn/stream_reader.h"
+#include "decoder/formats/formats.h"
 #include "decoder/loader.h"
 
 #include <sstream>
@@ -14,7 +14,7 @@ namespace {
 TracePtr receive(Bytes input, std::size_t pieceBytes)
 {
     TraceBuilder builder;
-    const std::unique_ptr<Reader> reader = armnn::streamFormat().makeReader(builder);
+    const std::unique_ptr<Reader> reader = armnn::makeStreamReader(builder);
     for (; !input.empty(); input = input.subspan(std::min(input.size(), pieceBytes))) {
         reader->feed(input.first(std::min(input.size(), pieceBytes)));
         reader->flush();
@@ -27,13 +27,13 @@ TracePtr receive(Bytes input, std::size_t pieceBytes)
 
 void readStream(Bytes input)
 {
-    if (input.empty() || !armnn::streamFormat().recognises(input))
+    if (input.empty() || !armNnStreamFormat().recognises(input))
         return;
     std::ostringstream output;
     // The length also chooses the way in, and where the bytes are cut.
     const std::size_t pieceBytes = input.size() % 251 + 1;
     if (input.size() % 5 == 4) {
-        armnn::dump(input, output);
+        std::ignore = armnn::dump(*FileSource::of(input), output);
         return;
     }
     const TracePtr trace = input.size() % 5 == 3 ? receive(input, pieceBytes) : loadBytes(input).value_or(nullptr);

@@ -1,7 +1,6 @@
 #include "targets.h"
 
-#include "app/export/chrome_writer.h"
-#include "app/export/perfetto_writer.h"
+#include "app/export/plan.h"
 #include "app/export/report.h"
 #include "model/analysis/explanation.h"
 #include "model/analysis/findings.h"

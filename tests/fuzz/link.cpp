@@ -70,7 +70,7 @@ void serveViewer(Bytes requests, Bytes stream)
 // A byte that chooses the direction, a u16 that is a size, and the rest.
 void fuzzLink(Bytes input)
 {
-    relay::Fields fields(input);
+    relay::Cursor fields(input);
     const int direction = fields.read<std::uint8_t>() % 3;
     const auto size = fields.read<std::uint16_t>();
     if (direction == 0) {

@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "decoder/formats/model_files/model_loader.h"
+#include "decoder/model_loader.h"
 #include "model/operators/attach.h"
 
 namespace layerline::test {

@@ -1,12 +1,7 @@
 #include "targets.h"
 
-#include "decoder/armnn/describe.h"
-#include "decoder/formats/armnn_profiler/format.h"
-#include "decoder/formats/atrace/format.h"
-#include "decoder/formats/chrome/format.h"
-#include "decoder/formats/litert/format.h"
-#include "decoder/formats/llcap/format.h"
-#include "decoder/formats/perfetto/format.h"
+#include "app/export/stream_text.h"
+#include "decoder/formats/formats.h"
 #include "decoder/loader.h"
 
 #include <sstream>
@@ -29,13 +24,13 @@ void readCapture(Bytes input)
 }
 
 const bool isAdded = addFuzzTargets({
-    {"atrace", readCapture<atrace::traceFormat>},
-    {"chrome", readCapture<chrome::traceFormat>},
-    {"litert", readCapture<litert::textFormat>},
-    {"litert-protobuf", readCapture<litert::protobufFormat>},
-    {"llcap", readCapture<llcap::recordingFormat>},
-    {"perfetto", readCapture<perfetto::traceFormat>},
-    {"profiler", readCapture<profiler::outputFormat>},
+    {"atrace", readCapture<atraceFormat>},
+    {"chrome", readCapture<chromeFormat>},
+    {"litert", readCapture<liteRtTextFormat>},
+    {"litert-protobuf", readCapture<liteRtProtobufFormat>},
+    {"llcap", readCapture<llcapFormat>},
+    {"perfetto", readCapture<perfettoFormat>},
+    {"profiler", readCapture<armNnProfilerFormat>},
 });
 
 } // namespace

@@ -274,13 +274,6 @@ private slots:
         QCOMPARE(session.time.marks().size(), 1U);
     }
 
-    void workThatRunsOutOfMemoryGivesTheWindowBack()
-    {
-        WindowFixture ui;
-        QVERIFY(waitForWork(*ui.window, "Working…", [] {}));
-        QVERIFY(!waitForWork(*ui.window, "Working…", [] { throw std::bad_alloc(); }));
-    }
-
     void anAxisHasAScaleHoweverFewTicksItHasRoomFor()
     {
         for (int highest = 1; highest < 500; ++highest) {

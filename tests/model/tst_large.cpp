@@ -1,6 +1,6 @@
 // The paths that only large captures take.
 
-#include "decoder/recognition.h"
+#include "decoder/loader.h"
 #include "model/statistics/statistics.h"
 #include "support/files.h"
 #include "support/soundness.h"

@@ -8,8 +8,6 @@
 
 namespace layerline::test {
 
-using Buffer = std::vector<std::uint8_t>;
-
 std::filesystem::path sourcePath(std::string_view relative);
 std::filesystem::path builtProgram(std::string_view name);
 

@@ -2,7 +2,7 @@
 
 // The far ends of a live connection: relays, the ways to them, and senders. For programs that link app/.
 
-#include "app/relay/sockets.h"
+#include "app/link/sockets.h"
 #include "decoder/loader.h"
 #include "support/device.h"
 #include "support/stream_writer.h"

@@ -10,8 +10,6 @@
 
 namespace layerline::test {
 
-using relay::Buffer;
-
 // An application's end of a connection to the relay.
 class Sender
 {
@@ -66,7 +64,7 @@ public:
         frames.feed(receiver.outbox());
         progress = {};
         while (const auto frame = frames.next()) {
-            for (relay::Fields fields(frame->body);
+            for (relay::Cursor fields(frame->body);
                  frame->type == relay::FrameType::Attach && !fields.rest().empty();) {
                 const auto key = fields.read<relay::ProcessKey>();
                 progress.positions[key] = fields.read<relay::Position>();
@@ -94,7 +92,7 @@ public:
     Buffer bytes;
     live::Receiver receiver{[this](const llcap::Record &record) {
                                 if (const auto *data = std::get_if<llcap::Data>(&record))
-                                    relay::append(bytes, data->bytes);
+                                    append(bytes, data->bytes);
                                 m_player.play(record);
                             },
                             {}};

@@ -12,7 +12,6 @@ namespace layerline {
 namespace {
 
 int runningJobs = 0; // Touched only on the UI thread, as is a job's state.
-std::function<void()> outOfMemoryHandler;
 
 } // namespace
 
@@ -40,11 +39,6 @@ bool Job::anyRunning()
     return runningJobs > 0;
 }
 
-void Job::onOutOfMemory(std::function<void()> handler)
-{
-    outOfMemoryHandler = std::move(handler);
-}
-
 void Job::enqueue(Task task)
 {
     m_state->next = std::move(task);
@@ -66,15 +60,7 @@ void Job::launch(const std::shared_ptr<State> &state)
         // Jobs yield to painting, to the relay, and to an application that is being profiled on this machine.
         constexpr int niceness = 10;
         ::setpriority(PRIO_PROCESS, ::gettid(), niceness);
-        Delivery deliver;
-        try {
-            deliver = task(stop);
-        } catch (const std::bad_alloc &) {
-            deliver = [] {
-                if (outOfMemoryHandler)
-                    outOfMemoryHandler();
-            };
-        }
+        const Delivery deliver = task(stop);
         QMetaObject::invokeMethod(application, [state, deliver] {
             state->isRunning = false;
             if (!state->stop.stop_requested())
@@ -86,22 +72,21 @@ void Job::launch(const std::shared_ptr<State> &state)
     });
 }
 
-bool waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
+void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work)
 {
     QProgressDialog progress(label, {}, 0, 0, &window);
     progress.setMinimumDuration(400);
     progress.setValue(0);
-    bool isDone = false;
+
     Job job;
     job.start(
         [&](const std::stop_token &) {
             work();
             return true;
         },
-        [&](bool) { isDone = true; });
+        [](bool) {});
     while (job.isRunning())
         QCoreApplication::processEvents(QEventLoop::ExcludeUserInputEvents | QEventLoop::WaitForMoreEvents);
-    return isDone;
 }
 
 } // namespace layerline

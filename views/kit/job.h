@@ -40,8 +40,6 @@ public:
     bool isRunning() const;
     // Whether any job has yet to deliver: the window is not ready for a screenshot.
     static bool anyRunning();
-    // Called in place of `done`, for any job.
-    static void onOutOfMemory(std::function<void()> handler);
 
 private:
     using Delivery = std::function<void()>;
@@ -54,7 +52,7 @@ private:
     std::shared_ptr<State> m_state;
 };
 
-// Runs `work` off the UI thread. Until it returns the window is painted but takes no input. False if memory ran out.
-bool waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
+// Runs `work` off the UI thread. Until it returns the window is painted but takes no input.
+void waitForWork(QWidget &window, const QString &label, const std::function<void()> &work);
 
 } // namespace layerline

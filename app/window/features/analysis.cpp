@@ -220,7 +220,7 @@ private:
                                          QDir(folderOnShow()).filePath("differences.csv"), tr("CSV (*.csv)"));
         if (path.isEmpty())
             return;
-        const Status written = writeAtomically(path.toStdString(), inputs, [&](std::ostream &out) {
+        const Status written = writeAtomically(path.toStdString(), ".csv", inputs, [&](std::ostream &out) {
             writeComparisonCsv(out, comparison);
             return Status();
         });

@@ -23,20 +23,26 @@ QString nameForNow()
     return QDateTime::currentDateTime().toString("yyyy-MM-dd-HHmmss");
 }
 
+QString usualFolder()
+{
+    return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/layerline/unsaved";
+}
+
 } // namespace
 
 QString LiveRecording::folder() const
 {
-    const QString usual = QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/layerline/unsaved";
-    return m_shell.settings().value("live/unsavedFolder", usual).toString();
+    return m_shell.settings().value("live/unsavedFolder", usualFolder()).toString();
 }
 
 Status LiveRecording::begin()
 {
     const QDir place(m_shell.isInteractive() ? folder() : QDir::tempPath());
-    place.mkpath(".");
+    // A folder that was there before, and that the user chose, may be meant for sharing.
+    if ((!place.exists() || place == usualFolder()) && place.mkpath("."))
+        QFile::setPermissions(place.path(), QFile::ReadOwner | QFile::WriteOwner | QFile::ExeOwner);
     const QString name = nameForNow() + '-' + QUuid::createUuid().toString(QUuid::Id128).left(8) + ".llcap";
-    return live::RecordingFile::create(place.filePath(name).toStdString()).map([&](auto file) {
+    return live::RecordingFile::create(place.filePath(name).toStdString(), true).map([&](auto file) {
         m_file = std::move(file);
         if (!m_shell.isInteractive())
             m_file->remove(); // A screenshot leaves nothing behind, however it ends.
@@ -60,10 +66,10 @@ std::optional<std::filesystem::path> LiveRecording::askWhere()
 
 bool LiveRecording::saveAs(const std::filesystem::path &path)
 {
-    Status status = checkNotAmong(path, m_shell.exportSource().files);
-    const auto save = [&, file = m_file] { status = file->saveAs(path); };
-    if (status && !waitForWork(m_shell.widget(), tr("Copying the recording…"), save))
-        status = refuse("Memory ran out while the recording was saved. Free some and try again.");
+    Status status = checkOutput(path, ".llcap", m_shell.exportSource().files);
+    if (status)
+        waitForWork(m_shell.widget(), tr("Copying the recording…"),
+                    [&, file = m_file] { status = file->saveAs(path); });
     m_shell.showBanner("save", status ? QString() : plain(status.error().message));
     if (status)
         m_shell.rememberFile(path);

@@ -1,7 +1,7 @@
 #include "app/window/feature.h"
 
-#include "decoder/formats/model_files/model_loader.h"
 #include "decoder/loader.h"
+#include "decoder/model_loader.h"
 #include "model/operators/attach.h"
 #include "views/kit/strings.h"
 

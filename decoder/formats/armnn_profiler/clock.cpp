@@ -1,4 +1,4 @@
-#include "decoder/formats/armnn_profiler/clock.h"
+#include "decoder/formats/armnn_profiler/profile.h"
 
 namespace layerline::profiler {
 namespace {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/base/problems.h"
-#include "model/trace/spans.h"
+#include "decoder/formats/armnn_profiler/profile.h"
 
 namespace layerline::profiler {
 
@@ -14,6 +13,10 @@ struct Object {
 
     std::string_view text(std::string_view name) const;
 };
+
+// The document has one tree for all inferences, with a list of values in each measurement. This takes them apart.
+// What is doubtful goes to `problems`.
+Profile readProfile(const Object &document, bool isWhole, StringPool &labels, ProblemList &problems);
 
 // Builds the "ArmNN" object from its lines. No JSON library will do: the profiler leaves labels unescaped, repeats keys
 // and misplaces commas, and its output is mixed with other lines of a log.

@@ -1,9 +1,9 @@
-#include "decoder/formats/armnn_profiler/format.h"
+#include "decoder/formats/formats.h"
 
+#include "decoder/formats/armnn_profiler/document.h"
 #include "decoder/formats/armnn_profiler/log_lines.h"
-#include "decoder/formats/armnn_profiler/measurements.h"
-#include "decoder/formats/armnn_profiler/network_writer.h"
 #include "decoder/formats/armnn_profiler/prints.h"
+#include "decoder/formats/armnn_profiler/profile.h"
 #include "decoder/formats/armnn_profiler/workloads.h"
 #include "decoder/text/json_text.h"
 #include "decoder/text/line_splitter.h"
@@ -14,8 +14,10 @@
 
 #include <utility>
 
-namespace layerline::profiler {
+namespace layerline {
 namespace {
+
+using namespace profiler;
 
 constexpr std::size_t maxLineBytes = std::size_t{256} << 20;
 constexpr std::size_t maxOtherLines = 50'000'000; // Than those with one value of a list.
@@ -41,21 +43,6 @@ bool isArmNnLogLine(std::string_view line)
 {
     return std::ranges::any_of(std::array{"Info:", "Warning:", "Error:", "Debug:", "Trace:", "Fatal:", "INFO:"},
                                [&](std::string_view severity) { return contains(line, severity); });
-}
-
-// What a text is, if it is something that users bring and that is not read.
-std::optional<std::string_view> knownStranger(std::string_view text)
-{
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-        return "The file is UTF-16, as PowerShell's > writes it. Save it as UTF-8.";
-
-    if (contains(text, "\"ph\"") && contains(text, "\"ts\""))
-        return "The file has Chrome trace events, but does not start as a trace does. Remove what comes before its "
-               "opening [ or {\"traceEvents\".";
-    if (contains(text, "Event Stats - Name"))
-        return "This is Arm NN's Event Stats table, which holds only averages. Include the Event Sequence table that "
-               "comes before it.";
-    return std::nullopt;
 }
 
 Profile startOf(const Profile &profile)
@@ -147,9 +134,8 @@ private:
             m_builder.problems().report(problem::limit, m_lines.offset(),
                                         fmt::format("A line was read only up to {} MiB.", maxLineBytes >> 20));
         }
-        if (whole.offset == 0 && !m_stranger)
-            m_stranger = knownStranger(whole.text);
-        const std::string_view line = withoutTrailing(withoutByteOrderMark(whole.text), "\r");
+
+        const std::string_view line = withoutTrailing(whole.text, "\r");
         const std::optional<std::string_view> own = m_document ? m_prefix.strip(line) : std::nullopt;
         if (own && m_document->addValueLine(*own))
             endDocumentIfClosed();
@@ -209,8 +195,7 @@ private:
     // Returns whether it was understood.
     bool readLogLine(std::string_view line)
     {
-        if (!m_stranger)
-            m_stranger = knownStranger(line);
+
         if (const std::size_t heading = line.find(sequenceHeading); heading != std::string_view::npos) {
             endDocument();
             endTable();
@@ -255,7 +240,7 @@ private:
         ProblemList doubts;
         Profile profile = readProfile(m_document->take(), isWhole, m_labels, doubts);
         m_document.reset();
-        m_hasSeenDocument = true;
+
         // What was cut off would only be reported again, as times that are missing.
         keep(std::move(profile), isWhole ? std::move(doubts) : ProblemList());
     }
@@ -264,7 +249,7 @@ private:
     {
         if (m_table)
             keep(m_table->take(), {});
-        m_hasSeenDocument = m_hasSeenDocument || m_table;
+
         m_table.reset();
     }
 
@@ -295,13 +280,8 @@ private:
                           " No time of Arm NN's was found in that. Check that this is the right file.");
         if (!problems.empty())
             return refuse("Arm NN's profile is cut short or damaged before its first time. Copy all of the output.");
-        if (m_hasSeenDocument)
-            return refuse("Arm NN's profile has no events. Call EnableProfiling(true) on the network's profiler before "
-                          "the first inference, and print after the last.");
-        if (m_stranger)
-            return refuse(std::string(*m_stranger));
-        return refuse("The text holds no profile. For one from Arm NN, run ExecuteNetwork with -e, or the delegate "
-                      "with enable-internal-profiling, and keep all of its output, from the line \"ArmNN\": { on.");
+        return refuse("Arm NN's profile has no events. Call EnableProfiling(true) on the network's profiler before "
+                      "the first inference, and print after the last.");
     }
 
     TraceBuilder &m_builder;
@@ -315,28 +295,21 @@ private:
     bool m_isInRepeat = false; // Among the tables for each inference, which add nothing.
     FallbackReader m_fallbacks;
     std::string m_version;
-    std::optional<std::string_view> m_stranger;
-    bool m_hasSeenDocument = false;
 
     StringPool m_labels;
-    Prints m_prints;
+    FullestPrints m_prints;
 };
 
-bool recognises(Bytes head)
+bool holdsProfile(Bytes head)
 {
-    const std::string_view text = asText(head);
-    // A profile is printed last, so any long text may hold one.
-    const bool isLongText = head.size() >= recognitionBytes && !contains(text, std::string_view("\0", 1));
-    return isLongText || findDocument(text) || contains(text, sequenceHeading) || contains(text, versionMark) ||
-           contains(text, "\"Wall clock time") || knownStranger(text);
+    return findDocument(asText(head)) || contains(asText(head), sequenceHeading);
 }
 
 } // namespace
 
-Format outputFormat()
+Format armNnProfilerFormat()
 {
-    return {"the output of Arm NN's built-in profiler, bare or in a log", recognises,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<OutputReader>(builder); }};
+    return {"the output of Arm NN's built-in profiler, bare or in a log", holdsProfile, makeReaderOf<OutputReader>};
 }
 
-} // namespace layerline::profiler
+} // namespace layerline

@@ -4,7 +4,6 @@
 
 #include "decoder/formats/armnn_profiler/profile.h"
 #include "decoder/text/log_prefix.h"
-#include "model/storage/string_pool.h"
 
 namespace layerline::profiler {
 

@@ -1,4 +1,4 @@
-#include "decoder/formats/armnn_profiler/measurements.h"
+#include "decoder/formats/armnn_profiler/document.h"
 
 #include "model/base/parsing.h"
 

@@ -1,10 +1,7 @@
-#include "decoder/formats/armnn_profiler/network_writer.h"
-
 #include "decoder/armnn/layer_facts.h"
-#include "decoder/formats/armnn_profiler/clock.h"
 #include "decoder/formats/armnn_profiler/workloads.h"
-#include "decoder/io/local_map.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 namespace layerline::profiler {
@@ -14,17 +11,8 @@ constexpr std::size_t maxLayers = 100'000;
 
 std::string_view nameOf(Phase phase)
 {
-    switch (phase) {
-    case Phase::Optimisation:
-        return "Optimisation";
-    case Phase::Loading:
-        return "Loading";
-    case Phase::Inference:
-        return "Inference";
-    case Phase::Other:
-        break;
-    }
-    return "Runtime";
+    constexpr std::array names{"Optimisation", "Loading", "Inference", "Runtime"};
+    return names[raw(phase)];
 }
 
 TimeRange rangeFrom(Nanoseconds begin, Nanoseconds duration)
@@ -285,10 +273,11 @@ private:
     const Profile &m_profile;
     std::string m_suffix;
     NetworkId m_network;
-    LocalMap<Guid, const WorkloadDetail *> m_details;
-    LocalMap<StringId, Occurrences> m_occurrences;
-    LocalMap<std::string_view, std::size_t> m_typeCounts;
-    LocalMap<std::tuple<std::string_view, std::string_view, SiteRole, std::optional<LayerId>>, SiteId> m_sites;
+    absl::flat_hash_map<Guid, const WorkloadDetail *> m_details;
+    absl::flat_hash_map<StringId, Occurrences> m_occurrences;
+    absl::flat_hash_map<std::string_view, std::size_t> m_typeCounts;
+    absl::flat_hash_map<std::tuple<std::string_view, std::string_view, SiteRole, std::optional<LayerId>>, SiteId>
+        m_sites;
     std::vector<Layer> m_layers;
     std::optional<TrackId> m_startUpTrack;
     std::optional<TrackId> m_inferenceTrack;

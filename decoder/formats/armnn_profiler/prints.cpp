@@ -4,7 +4,7 @@
 
 namespace layerline::profiler {
 
-Profile *Prints::keep(Profile profile, ProblemList doubts)
+Profile *FullestPrints::keep(Profile profile, ProblemList doubts)
 {
     std::vector<RunKey> keys;
     for (const Run &run : profile.runs) {
@@ -43,7 +43,7 @@ Profile *Prints::keep(Profile profile, ProblemList doubts)
     return nullptr;
 }
 
-void Prints::reportDoubts(ProblemList &problems) const
+void FullestPrints::reportDoubts(ProblemList &problems) const
 {
     for (const ProblemList &doubts : m_doubts) {
         for (const Problem &doubt : doubts.all())

@@ -9,7 +9,7 @@ namespace layerline::profiler {
 
 // The fullest print of each network. A print repeats all the inferences before it, so adding them up would count the
 // early ones again and again; and none names its network.
-class Prints
+class FullestPrints
 {
 public:
     // `doubts` go with the print if it is replaced. Returns the profile if it is the first of its network.

@@ -2,7 +2,7 @@
 
 // What Arm NN's built-in profiler printed about one network, whether as JSON or as a table.
 
-#include "model/trace/network.h"
+#include "model/trace/trace_builder.h"
 
 namespace layerline::profiler {
 
@@ -65,5 +65,12 @@ constexpr std::size_t maxPrintedNetworks = 10'000;
 constexpr std::size_t maxInferences = 1'000'000;
 constexpr std::size_t maxMembers = 2'000'000;
 constexpr std::size_t maxValues = 100'000'000;
+
+// Makes the times of a 32-bit clock run on, taking each gap to be the shortest that fits. Returns whether the clock
+// had wrapped or was negative.
+bool unwrapClock(std::vector<Run> &runs);
+
+// Adds each profile as a network of the process, with its layers and its spans.
+void writeNetworks(std::span<Profile> profiles, const StringPool &labels, Process process, TraceBuilder &builder);
 
 } // namespace layerline::profiler

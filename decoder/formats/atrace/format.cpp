@@ -1,59 +1,17 @@
-#include "decoder/formats/atrace/format.h"
+#include "decoder/formats/formats.h"
 
 #include "decoder/formats/atrace/ftrace_line.h"
-#include "decoder/formats/atrace/text_decoder.h"
+#include "decoder/formats/atrace/line_decoder.h"
 #include "decoder/io/inflater.h"
 #include "decoder/text/line_splitter.h"
 #include "model/base/parsing.h"
 
-namespace layerline::atrace {
+#include <absl/strings/str_replace.h>
+
+namespace layerline {
 namespace {
 
-using namespace std::string_view_literals;
-
-// Old versions of `adb shell` put one or two carriage returns before every line feed, in compressed data too.
-class NewlineRestorer
-{
-public:
-    explicit NewlineRestorer(std::size_t added = 0) : m_added(added) {}
-
-    std::string_view restore(std::string_view text)
-    {
-        if (m_added == 0)
-            return text;
-        m_output.clear();
-        for (const char byte : text) {
-            if (byte == '\r' && m_held < m_added) {
-                ++m_held;
-                continue;
-            }
-            if (byte != '\r')
-                m_output.append(byte == '\n' && m_held == m_added ? 0 : m_held, '\r');
-            m_held = byte == '\r' ? m_held : 0;
-            m_output += byte;
-        }
-        return m_output;
-    }
-
-    std::string held() const { return std::string(m_held, '\r'); }
-
-private:
-    std::size_t m_added;
-    std::size_t m_held = 0;
-    std::string m_output;
-};
-
-bool isZlibHeader(std::string_view bytes)
-{
-    return bytes == "\x78\x9c" || bytes == "\x78\x01" || bytes == "\x78\x5e" || bytes == "\x78\xda";
-}
-
-// What PowerShell's `>` makes of a trace.
-bool isUtf16Trace(std::string_view head)
-{
-    return head.starts_with("\xFF\xFE") &&
-           (head.find("T\0R\0A\0C\0E\0:\0"sv) != head.npos || head.find("t\0r\0a\0c\0e\0r\0:\0"sv) != head.npos);
-}
+using namespace atrace;
 
 class TextReader final : public Reader
 {
@@ -74,7 +32,7 @@ public:
     {
         addText(std::exchange(m_signature, {}));
         if (m_inflater) {
-            inflate(m_restorer.held());
+            inflate(m_heldReturns);
             if (const auto failure = compressionProblem()) {
                 m_lines.dropPartialLine();
                 m_builder.problems().report(failure->kind, m_lines.offset(), failure->message);
@@ -100,19 +58,16 @@ private:
                 break;
             m_wantsSignature = false;
             const std::string signature = std::exchange(m_signature, {});
-            if (signature == "\xFF\xFE") {
-                return refuse("The trace is in UTF-16, as PowerShell's `>` writes it. Save it as UTF-8, or record "
-                              "with `atrace -o FILE` and copy that with `adb pull`.");
-            }
-            if (m_isAnnounced && isZlibHeader(signature))
+
+            if (isOneOf(signature, {"\x78\x9c", "\x78\x01", "\x78\x5e", "\x78\xda"})) {
                 m_inflater.emplace(Codec::Zlib, m_expansion);
-            if (m_inflater)
                 inflate(signature);
-            else
+            } else {
                 addText(signature);
+            }
         }
         if (m_inflater)
-            inflate(m_restorer.restore(text));
+            inflate(withLineEndsRestored(text));
         return {};
     }
 
@@ -122,13 +77,22 @@ private:
         return m_lines.split(text, [&](const Line &line) {
             const std::optional bare = line.isCut ? std::nullopt : std::optional(withoutTrailing(line.text, "\r"));
             m_decoder.addLine(bare, line.offset);
-            if (m_isAnnounced || !bare || !announcesTrace(withoutByteOrderMark(*bare)))
+            if (m_isAnnounced || !bare || !announcesTrace(*bare))
                 return true;
-            m_restorer = NewlineRestorer(line.text.size() - bare->size());
+            m_lineEnd = std::string(line.text.substr(bare->size())) + '\n';
             m_isAnnounced = true;
             m_wantsSignature = true;
             return false;
         });
+    }
+
+    // Old versions of `adb shell` put one or two carriage returns before every line feed, in compressed data too.
+    std::string withLineEndsRestored(std::string_view piece)
+    {
+        std::string text = m_heldReturns.append(piece);
+        m_heldReturns.assign(std::min(text.size() - withoutTrailing(text, "\r").size(), m_lineEnd.size() - 1), '\r');
+        text.resize(text.size() - m_heldReturns.size());
+        return absl::StrReplaceAll(text, {{m_lineEnd, "\n"}});
     }
 
     void inflate(std::string_view compressed)
@@ -148,22 +112,23 @@ private:
     }
 
     TraceBuilder &m_builder;
-    TextDecoder m_decoder;
+    LineDecoder m_decoder;
     LineSplitter m_lines{maxLineBytes};
-    // The first two bytes of the file, and of the trace, tell how what follows is encoded.
-    bool m_wantsSignature = true;
+    // The two bytes after the announcement tell whether the trace is compressed.
+    bool m_wantsSignature = false;
     std::string m_signature;
     bool m_isAnnounced = false;
-    NewlineRestorer m_restorer;
+    std::string m_lineEnd;
+    std::string m_heldReturns; // A line feed may follow them.
     ExpansionLimit m_expansion;
     std::optional<Inflater> m_inflater;
 };
 
-bool recognises(Bytes head)
+bool holdsFtrace(Bytes head)
 {
-    bool found = isUtf16Trace(asText(head));
+    bool found = false;
     const auto check = [&](const Line &whole) {
-        const std::string_view line = whole.isCut ? "" : withoutByteOrderMark(withoutTrailing(whole.text, "\r"));
+        const std::string_view line = whole.isCut ? "" : withoutTrailing(whole.text, "\r");
         found = found || opensHtml(line) || announcesTrace(line) || line.starts_with("# tracer:") ||
                 FtraceLine::parse(line);
         return !found;
@@ -176,10 +141,9 @@ bool recognises(Bytes head)
 
 } // namespace
 
-Format traceFormat()
+Format atraceFormat()
 {
-    return {"atrace and ftrace text, `atrace -z` and systrace HTML", recognises,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<TextReader>(builder); }};
+    return {"atrace and ftrace text, `atrace -z` and systrace HTML", holdsFtrace, makeReaderOf<TextReader>};
 }
 
-} // namespace layerline::atrace
+} // namespace layerline

@@ -1,5 +1,7 @@
 #include "decoder/formats/atrace/ftrace_line.h"
 
+#include "model/base/parsing.h"
+
 #include <absl/strings/ascii.h>
 
 namespace layerline::atrace {
@@ -49,12 +51,7 @@ public:
     {
         constexpr std::size_t maxDigits = 18;
         const std::string_view digits = takeDigits();
-        if (digits.empty() || digits.size() > maxDigits)
-            return std::nullopt;
-        std::int64_t number = 0;
-        for (const char digit : digits)
-            number = number * 10 + (digit - '0');
-        return number;
+        return digits.size() > maxDigits ? std::nullopt : parseNumber<std::int64_t>(digits);
     }
 
     // "812.004250:". Takes nothing if that is not next.

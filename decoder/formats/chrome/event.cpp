@@ -30,8 +30,7 @@ public:
         if (m_minified.size() < text.size() + eventPadding)
             m_minified.resize(text.size() + eventPadding);
         m_minifiedSize = 0;
-        if (text.size() > m_parser.capacity())
-            makeRoomFor(text.size());
+
         json::document document;
         json::object object;
         return !m_parser.iterate(text.data(), text.size(), text.size() + eventPadding).get(document) &&
@@ -40,16 +39,6 @@ public:
     }
 
 private:
-    // simdjson does not check all of its own allocations, so one of their whole size is tried first.
-    void makeRoomFor(std::size_t textBytes)
-    {
-        constexpr std::size_t bytesForEach = 6;
-        const std::size_t capacity = textBytes + textBytes / 2 + 4096;
-        ::operator delete(::operator new(bytesForEach * capacity));
-        if (m_parser.allocate(capacity, maxNesting + 1))
-            throw std::bad_alloc();
-    }
-
     template <typename Visit>
     static bool forEachMember(json::object &object, Visit visit)
     {

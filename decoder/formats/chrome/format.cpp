@@ -1,4 +1,4 @@
-#include "decoder/formats/chrome/format.h"
+#include "decoder/formats/formats.h"
 
 #include "decoder/formats/chrome/onnx_runtime.h"
 #include "decoder/formats/chrome/splitter.h"
@@ -8,15 +8,17 @@
 
 #include <fmt/core.h>
 
-namespace layerline::chrome {
+namespace layerline {
 namespace {
+
+using namespace chrome;
 
 constexpr std::size_t maxDamagedEvents = 1'000'000;
 
-class TraceReader final : public Reader
+class ChromeReader final : public Reader
 {
 public:
-    explicit TraceReader(TraceBuilder &builder)
+    explicit ChromeReader(TraceBuilder &builder)
         : m_builder(builder),
           m_threads(builder),
           m_timeline(builder, m_threads),
@@ -115,30 +117,31 @@ private:
     Timeline m_timeline;
     std::optional<OnnxRuntimeProfile> m_profile;
     EventParser m_parser;
-    Splitter m_splitter;
+    EventSplitter m_splitter;
     bool m_hasSlices = false;
     std::uint64_t m_soundEvents = 0;
     std::uint64_t m_emptyEvents = 0;
 };
 
-bool recognises(Bytes head)
+bool isChromeTrace(Bytes head)
 {
-    std::string_view text = withoutByteOrderMark(asText(head));
+    std::string_view text = asText(head);
     text.remove_prefix(skipSpace(text, 0));
-    const auto has = [&](std::string_view word) { return text.find(word) != std::string_view::npos; };
+
     const std::string_view second = text.empty() ? text : text.substr(skipSpace(text, 1), 1);
     const bool mayFollow = head.size() >= recognitionBytes;
     if (text.starts_with('['))
-        return second.empty() || second == "]" || (second == "{" && (has("\"ph\"") || has("\"cat\"") || mayFollow));
-    return text.starts_with('{') && second == "\"" && (has("\"traceEvents\"") || (mayFollow && !has("\"ArmNN\"")));
+        return second.empty() || second == "]" ||
+               (second == "{" && (contains(text, "\"ph\"") || contains(text, "\"cat\"") || mayFollow));
+    return text.starts_with('{') && second == "\"" &&
+           (contains(text, "\"traceEvents\"") || (mayFollow && !contains(text, "\"ArmNN\"")));
 }
 
 } // namespace
 
-Format traceFormat()
+Format chromeFormat()
 {
-    return {"Chrome trace JSON, ONNX Runtime's profiles included", recognises,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<TraceReader>(builder); }};
+    return {"Chrome trace JSON, ONNX Runtime's profiles included", isChromeTrace, makeReaderOf<ChromeReader>, true};
 }
 
-} // namespace layerline::chrome
+} // namespace layerline

@@ -1,6 +1,5 @@
 #include "decoder/formats/chrome/onnx_runtime.h"
 
-#include "decoder/io/local_map.h"
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 #include "model/operators/macs.h"
@@ -298,7 +297,7 @@ void OnnxRuntimeProfile::settle(Nanoseconds horizon)
     // A slice belongs to the run on its own thread. Only on a thread that has no runs, a worker's or the GPU's, does
     // it belong to the latest run of any.
     std::vector<std::vector<const Slice *>> members(m_runs.size());
-    LocalMap<TrackId, std::size_t> latestOnTrack;
+    absl::flat_hash_map<TrackId, std::size_t> latestOnTrack;
     std::vector<Slice> waiting;
     std::size_t begun = 0;
     for (Slice &slice : m_slices) {

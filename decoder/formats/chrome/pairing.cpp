@@ -8,7 +8,7 @@ constexpr std::string_view unmatched = "unmatched";
 
 } // namespace
 
-void Pairing::add(Mark mark)
+void SlicePairing::add(Mark mark)
 {
     Nanoseconds &latest = m_stacks[mark.stack].latest;
     m_isOrdered = m_isOrdered && mark.time >= latest;
@@ -19,7 +19,7 @@ void Pairing::add(Mark mark)
         pairHeld();
 }
 
-void Pairing::pairHeld()
+void SlicePairing::pairHeld()
 {
     for (; !m_held.empty(); m_held.pop_front()) {
         Mark &mark = m_held.front();
@@ -33,7 +33,7 @@ void Pairing::pairHeld()
     }
 }
 
-void Pairing::close(std::vector<Mark> &open, const Mark &end)
+void SlicePairing::close(std::vector<Mark> &open, const Mark &end)
 {
     if (open.empty()) {
         m_builder.problems().report(unmatched, end.offset, "The end of a slice that never began was left out.");
@@ -61,12 +61,12 @@ void Pairing::close(std::vector<Mark> &open, const Mark &end)
     open.erase(begin);
 }
 
-void Pairing::addSpan(const Mark &begin, Nanoseconds end, SpanState state)
+void SlicePairing::addSpan(const Mark &begin, Nanoseconds end, SpanState state)
 {
     m_builder.addSpan({{begin.time, end}, *begin.site, begin.track, state}, m_attributes);
 }
 
-void Pairing::finish()
+void SlicePairing::finish()
 {
     if (!m_isOrdered)
         std::ranges::stable_sort(m_held, {}, &Mark::time);

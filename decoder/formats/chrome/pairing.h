@@ -25,10 +25,10 @@ struct Mark {
 
 // Makes spans of beginnings and ends. While every stack is in time order, it does so batch by batch. Events need not be
 // sorted, though, so from the first that is out of order all are held, and sorted at the end.
-class Pairing
+class SlicePairing
 {
 public:
-    explicit Pairing(TraceBuilder &builder) : m_builder(builder) {}
+    explicit SlicePairing(TraceBuilder &builder) : m_builder(builder) {}
 
     void add(Mark mark);
     void finish();

@@ -1,7 +1,6 @@
 #include "decoder/formats/chrome/splitter.h"
 
 #include "decoder/text/json_text.h"
-#include "model/base/parsing.h"
 
 #include <fmt/core.h>
 
@@ -71,14 +70,14 @@ std::optional<std::size_t> findSwallowedEvent(std::string_view text)
 
 } // namespace
 
-void Splitter::feed(std::string_view text)
+void EventSplitter::feed(std::string_view text)
 {
     m_buffer += text;
-    if (m_buffer.size() >= std::max(m_retryAtSize, byteOrderMark.size()))
+    if (m_buffer.size() >= m_retryAtSize)
         split(false);
 }
 
-void Splitter::finish()
+void EventSplitter::finish()
 {
     split(true);
     if (m_endedInEvent)
@@ -91,12 +90,12 @@ void Splitter::finish()
     }
 }
 
-void Splitter::split(bool isLast)
+void EventSplitter::split(bool isLast)
 {
     const std::size_t size = m_buffer.size();
     m_buffer.append(eventPadding, ' ');
     const std::string_view text(m_buffer.data(), size);
-    std::size_t at = m_bufferOffset == 0 && text.starts_with(byteOrderMark) ? byteOrderMark.size() : 0;
+    std::size_t at = 0;
     while (at < size) {
         if (!m_isInEvents)
             at = readEnvelope(text, at);
@@ -113,7 +112,7 @@ void Splitter::split(bool isLast)
     m_retryAtSize = std::min(2 * m_buffer.size(), maxEventBytes);
 }
 
-void Splitter::readEnvelopeString(char byte)
+void EventSplitter::readEnvelopeString(char byte)
 {
     constexpr std::size_t longestKey = 32;
     if (!m_isEscaped && byte == '"') {
@@ -126,7 +125,7 @@ void Splitter::readEnvelopeString(char byte)
         m_lastString += byte;
 }
 
-std::size_t Splitter::readEnvelope(std::string_view text, std::size_t at)
+std::size_t EventSplitter::readEnvelope(std::string_view text, std::size_t at)
 {
     for (; at < text.size() && !m_isInEvents; ++at) {
         const char byte = text[at];
@@ -151,7 +150,7 @@ std::size_t Splitter::readEnvelope(std::string_view text, std::size_t at)
     return at;
 }
 
-std::size_t Splitter::readBetweenEvents(std::string_view text, std::size_t at)
+std::size_t EventSplitter::readBetweenEvents(std::string_view text, std::size_t at)
 {
     const char byte = text[at];
     if (byte == ']' && !m_isInStrayText)
@@ -161,13 +160,13 @@ std::size_t Splitter::readBetweenEvents(std::string_view text, std::size_t at)
     return at + 1;
 }
 
-void Splitter::reportStrayText(std::size_t at)
+void EventSplitter::reportStrayText(std::size_t at)
 {
     if (!std::exchange(m_isInStrayText, true))
         m_problems.report(problem::damaged, m_bufferOffset + at, "Text that is not an event was skipped.");
 }
 
-std::optional<std::size_t> Splitter::readEvent(std::string_view text, std::size_t at, bool isLast)
+std::optional<std::size_t> EventSplitter::readEvent(std::string_view text, std::size_t at, bool isLast)
 {
     const std::string_view rest = text.substr(at, maxEventBytes);
     const ByteOffset offset = m_bufferOffset + at;

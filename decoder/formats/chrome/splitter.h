@@ -13,12 +13,12 @@ constexpr std::size_t eventPadding = 64;
 
 // Cuts a trace of any size into the texts of its events, holding no more than the one that is arriving. Each is then
 // parsed by itself, so damage costs only the event that it is in.
-class Splitter
+class EventSplitter
 {
 public:
     using Handler = std::function<void(std::string_view event, ByteOffset offset)>;
 
-    Splitter(ProblemList &problems, Handler handler) : m_problems(problems), m_handler(std::move(handler)) {}
+    EventSplitter(ProblemList &problems, Handler handler) : m_problems(problems), m_handler(std::move(handler)) {}
 
     void feed(std::string_view text);
     void finish();

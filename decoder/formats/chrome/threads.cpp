@@ -40,12 +40,10 @@ TrackId Threads::track(const Event &event)
 TrackId Threads::asyncTrack(const Event &event)
 {
     const Key key{m_builder.intern(event.pid), m_builder.intern(event.category)};
-    if (const auto known = m_asyncTracks.find(key); known != m_asyncTracks.end())
-        return known->second;
-    const std::string purpose = event.category.empty() ? "Async" : "Async: " + std::string(event.category);
-    const TrackId track = m_builder.addTrack({.process = process(event), .purpose = purpose});
-    m_asyncTracks.emplace(key, track);
-    return track;
+    return findOrAdd(m_asyncTracks, key, [&] {
+        const std::string purpose = event.category.empty() ? "Async" : "Async: " + std::string(event.category);
+        return m_builder.addTrack({.process = process(event), .purpose = purpose});
+    });
 }
 
 void Threads::readMetadata(const Event &event)

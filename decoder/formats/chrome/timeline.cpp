@@ -114,10 +114,8 @@ void Timeline::addSamples(const Event &event)
             key.second += fmt::format(" [{}]", event.id);
         if (!series.empty() && series != "value" && series != event.name)
             key.second += fmt::format(" {}", series);
-        auto counter = m_counters.find(key);
-        if (counter == m_counters.end())
-            counter = m_counters.emplace(key, m_builder.addCounter({.process = key.first, .name = key.second})).first;
-        m_builder.addSample(counter->second, {*event.time, value});
+        const auto add = [&] { return m_builder.addCounter({.process = key.first, .name = key.second}); };
+        m_builder.addSample(findOrAdd(m_counters, key, add), {*event.time, value});
     }
 }
 

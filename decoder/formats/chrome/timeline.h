@@ -34,7 +34,7 @@ private:
 
     TraceBuilder &m_builder;
     Threads &m_threads;
-    Pairing m_pairing;
+    SlicePairing m_pairing;
     std::optional<NetworkId> m_network;
     absl::flat_hash_map<Texts, SiteId> m_sliceSites; // By name and category.
     absl::flat_hash_map<Texts, SiteId> m_instantSites;

@@ -1,4 +1,4 @@
-#include "decoder/formats/litert/format.h"
+#include "decoder/formats/formats.h"
 #include "decoder/formats/litert/networks.h"
 #include "model/base/text.h"
 
@@ -269,10 +269,10 @@ bool isProfileMessage(Bytes head)
 
 } // namespace
 
-Format protobufFormat()
-{
-    return {"LiteRT's operator profile as protobuf", isProfileMessage,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<ProtobufReader>(builder); }};
-}
-
 } // namespace layerline::litert
+
+layerline::Format layerline::liteRtProtobufFormat()
+{
+    return {"LiteRT's operator profile as protobuf", litert::isProfileMessage, makeReaderOf<litert::ProtobufReader>,
+            true};
+}

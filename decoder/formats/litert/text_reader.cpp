@@ -1,4 +1,4 @@
-#include "decoder/formats/litert/format.h"
+#include "decoder/formats/formats.h"
 #include "decoder/formats/litert/networks.h"
 #include "decoder/formats/litert/tables.h"
 #include "decoder/text/line_splitter.h"
@@ -318,15 +318,17 @@ bool isBenchmarkText(Bytes head)
     // The Arm NN delegate prints its own profile into this log, and that one has the times inside its partitions.
     if (hasAny({inferenceHeading, initialisationHeading, runOrderTitle, slowestTitle}) || startsWithRow(text))
         return !contains(text, "\"ArmNN\"");
-    return hasAny({"Running benchmark for at least ", "nference timings in us: "}) && !contains(text, "ArmNN");
+    // These only explain a refusal, so a long text is searched further first.
+    return head.size() < recognitionBytes && hasAny({"Running benchmark for at least ", "nference timings in us: "}) &&
+           !contains(text, "ArmNN");
 }
 
 } // namespace
 
-Format textFormat()
-{
-    return {"the operator profile of LiteRT's benchmark_model, as a log or CSV", isBenchmarkText,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<TextReader>(builder); }};
-}
-
 } // namespace layerline::litert
+
+layerline::Format layerline::liteRtTextFormat()
+{
+    return {"the operator profile of LiteRT's benchmark_model, as a log or CSV", litert::isBenchmarkText,
+            makeReaderOf<litert::TextReader>};
+}

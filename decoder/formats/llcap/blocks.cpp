@@ -7,77 +7,11 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include <array>
 #include <cstring>
 #include <utility>
 
 namespace layerline::llcap {
 namespace {
-
-constexpr std::string_view fileMagic = "\x89LLCAP\r\n";
-constexpr std::uint32_t formatVersion = 1;
-constexpr std::size_t fileHeaderBytes = fileMagic.size() + sizeof(formatVersion);
-
-constexpr std::string_view blockMarker = "LLBK";
-constexpr std::size_t fullBlockBytes = std::size_t{2} << 20;
-constexpr std::size_t maxBlockBytes = std::size_t{8} << 20; // Before compression, and after.
-static_assert(fullBlockBytes + maxDataBytes < maxBlockBytes - maxBlockBytes / 8);
-
-std::uint32_t checksum(const void *data, std::size_t size)
-{
-    return static_cast<std::uint32_t>(crc32_z(0, static_cast<const Bytef *>(data), size));
-}
-
-// It has a checksum of its own, so that a damaged size is not waited for.
-struct BlockHeader {
-    std::array<char, 4> marker{};
-    std::uint32_t payloadBytes = 0;
-    std::uint32_t payloadChecksum = 0;
-    std::uint32_t ownChecksum = 0;
-
-    std::uint32_t expectedChecksum() const { return checksum(this, offsetof(BlockHeader, ownChecksum)); }
-};
-
-std::span<std::uint8_t> bytesOf(std::string &text)
-{
-    return {reinterpret_cast<std::uint8_t *>(text.data()), text.size()};
-}
-
-// A frame that zstd skips, of at least that many bytes. Returns its size.
-std::size_t writePadding(std::uint8_t *place, std::size_t bytes)
-{
-    const std::array<std::uint32_t, 2> header{ZSTD_MAGIC_SKIPPABLE_START, static_cast<std::uint32_t>(bytes)};
-    std::memcpy(place, header.data(), sizeof(header));
-    std::memset(place + sizeof(header), 0, bytes);
-    return sizeof(header) + bytes;
-}
-
-struct Encoder {
-    proto::Record &out;
-
-    void operator()(const Data &data) const
-    {
-        proto::Data &stored = *out.mutable_data();
-        const Filter filter = chooseFilter(data.bytes);
-        stored.set_stream(raw(data.stream));
-        stored.set_filter(raw(filter));
-        stored.set_content(data.bytes.data(), data.bytes.size());
-        applyFilter(filter, bytesOf(*stored.mutable_content()));
-    }
-    void operator()(const Gap &gap) const
-    {
-        out.mutable_gap()->set_stream(raw(gap.stream));
-        out.mutable_gap()->set_byte_count(gap.bytes);
-        out.mutable_gap()->set_inference_count(gap.inferences);
-    }
-    void operator()(const End &end) const { out.mutable_end()->set_stream(raw(end.stream)); }
-    void operator()(const Pause &) const { out.mutable_pause(); }
-    void operator()(const Trouble &trouble) const
-    {
-        out.mutable_problem()->set_kind(std::string(trouble.kind));
-        out.mutable_problem()->set_text(std::string(trouble.message));
-    }
-};
 
 // The record refers to the stored one's bytes.
 std::optional<Record> decode(proto::Record &stored)
@@ -86,8 +20,8 @@ std::optional<Record> decode(proto::Record &stored)
     case proto::Record::kData: {
         proto::Data &data = *stored.mutable_data();
         if (data.filter() > raw(Filter::Of2002WideThreads))
-            return Trouble{problem::damaged, "Some data is stored in a way that this Layerline does not know."};
-        undoFilter(Filter{data.filter()}, bytesOf(*data.mutable_content()));
+            return ProblemRecord{problem::damaged, "Some data is stored in a way that this Layerline does not know."};
+        runFilter(Filter{data.filter()}, *data.mutable_content(), Direction::Undo);
         return Data{StreamId{data.stream()}, asBytes(data.content())};
     }
     case proto::Record::kGap:
@@ -97,7 +31,7 @@ std::optional<Record> decode(proto::Record &stored)
     case proto::Record::kPause:
         return Pause{};
     case proto::Record::kProblem:
-        return Trouble{stored.problem().kind(), stored.problem().text()};
+        return ProblemRecord{stored.problem().kind(), stored.problem().text()};
     default:
         return std::nullopt;
     }
@@ -105,81 +39,9 @@ std::optional<Record> decode(proto::Record &stored)
 
 } // namespace
 
-bool startsLikeRecording(Bytes head)
+std::uint32_t checksum(const void *data, std::size_t size)
 {
-    return asText(head).starts_with(fileMagic);
-}
-
-struct BlockWriter::State {
-    proto::Block block;
-    std::uint64_t blockCount = 0;
-    std::string content;
-    std::vector<std::uint8_t> output;
-    std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor{ZSTD_createCCtx(), ZSTD_freeCCtx};
-};
-
-BlockWriter::BlockWriter() : m_state(std::make_unique<State>()) {}
-
-BlockWriter::~BlockWriter() = default;
-
-void BlockWriter::add(const Record &record)
-{
-    assert(!isFull());
-    constexpr std::size_t framingBytes = 8;
-    proto::Record &stored = *m_state->block.add_records();
-    std::visit(Encoder{stored}, record);
-    m_pendingBytes += stored.ByteSizeLong() + framingBytes;
-}
-
-bool BlockWriter::isFull() const
-{
-    return m_pendingBytes >= fullBlockBytes;
-}
-
-Bytes BlockWriter::seal(bool isLast)
-{
-    constexpr int compressionLevel = 3;
-    auto &[block, blockCount, content, output, compressor] = *m_state;
-    block.set_number(blockCount);
-    block.set_is_last(isLast);
-    block.SerializeToString(&content);
-    const std::size_t smallestPayload =
-        std::max(content.size() / maxContentPerPayloadByte + 1, block.records_size() / maxRecordsPerPayloadByte + 1);
-    block.Clear();
-    m_pendingBytes = 0;
-
-    const std::size_t start = blockCount++ == 0 ? fileHeaderBytes : 0;
-    const std::size_t room = ZSTD_compressBound(content.size());
-    output.resize(std::max(output.size(), start + sizeof(BlockHeader) + room));
-    if (start > 0) {
-        std::ranges::copy(asBytes(fileMagic), output.begin());
-        std::memcpy(&output[fileMagic.size()], &formatVersion, sizeof(formatVersion));
-    }
-    std::uint8_t *payload = &output[start + sizeof(BlockHeader)];
-    std::size_t size =
-        ZSTD_compressCCtx(compressor.get(), payload, room, content.data(), content.size(), compressionLevel);
-    if (ZSTD_isError(size))
-        throw std::bad_alloc(); // With room for the worst case, nothing else can fail.
-    if (size < smallestPayload)
-        size += writePadding(payload + size, smallestPayload - size);
-    BlockHeader header{.payloadBytes = static_cast<std::uint32_t>(size), .payloadChecksum = checksum(payload, size)};
-    std::ranges::copy(blockMarker, header.marker.begin());
-    header.ownChecksum = header.expectedChecksum();
-    std::memcpy(&output[start], &header, sizeof(header));
-    return Bytes(output).first(start + sizeof(header) + size);
-}
-
-std::vector<std::uint8_t> BlockWriter::ending() const
-{
-    BlockWriter copy;
-    copy.m_state->blockCount = m_state->blockCount;
-    const Bytes block = copy.seal(true);
-    return {block.begin(), block.end()};
-}
-
-BlockReader::BlockReader(std::function<void(const Record &)> take, ProblemList &problems)
-    : m_take(std::move(take)), m_problems(problems)
-{
+    return static_cast<std::uint32_t>(crc32_z(0, static_cast<const Bytef *>(data), size));
 }
 
 Status BlockReader::feed(Bytes bytes)
@@ -200,7 +62,7 @@ Status BlockReader::feed(Bytes bytes)
     }
     while (const std::size_t done = step(Bytes(m_buffer).subspan(position), m_bufferOffset + position))
         position += done;
-    m_buffer.erase(m_buffer.begin(), m_buffer.begin() + static_cast<std::ptrdiff_t>(position));
+    dropFront(m_buffer, position);
     m_bufferOffset += position;
     return {};
 }

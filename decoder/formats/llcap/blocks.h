@@ -1,47 +1,46 @@
 #pragma once
 
-// Records to the bytes of an .llcap file, and back. docs/llcap.md describes the format.
+// The blocks of an .llcap file, which docs/llcap.md describes.
 
 #include "decoder/formats/llcap/records.h"
 
+#include <array>
 #include <functional>
 
 namespace layerline::llcap {
+
+constexpr std::string_view fileMagic = "\x89LLCAP\r\n";
+constexpr std::uint32_t formatVersion = 1;
+constexpr std::size_t fileHeaderBytes = fileMagic.size() + sizeof(formatVersion);
+
+constexpr std::string_view blockMarker = "LLBK";
+constexpr std::size_t maxBlockBytes = std::size_t{8} << 20; // Before compression, and after.
 
 // Against decompression bombs: what a block may hold for each byte of its payload. The writer pads one that would
 // hold more.
 constexpr std::size_t maxContentPerPayloadByte = 256;
 constexpr std::size_t maxRecordsPerPayloadByte = 1;
 
-bool startsLikeRecording(Bytes head);
+std::uint32_t checksum(const void *data, std::size_t size);
 
-class BlockWriter
-{
-public:
-    BlockWriter();
-    ~BlockWriter();
+// It has a checksum of its own, so that a damaged size is not waited for.
+struct BlockHeader {
+    std::array<char, 4> marker{};
+    std::uint32_t payloadBytes = 0;
+    std::uint32_t payloadChecksum = 0;
+    std::uint32_t ownChecksum = 0;
 
-    // Not when it is full.
-    void add(const Record &record);
-    bool isEmpty() const { return m_pendingBytes == 0; }
-    bool isFull() const;
-    // What to append to the file for the records added since the last call. Valid until the next.
-    Bytes seal(bool isLast);
-    // What closes a copy of the file as it is now, while this one goes on.
-    std::vector<std::uint8_t> ending() const;
-
-private:
-    struct State;
-
-    std::unique_ptr<State> m_state;
-    std::size_t m_pendingBytes = 0;
+    std::uint32_t expectedChecksum() const { return checksum(this, offsetof(BlockHeader, ownChecksum)); }
 };
 
 // Takes a file cut anywhere. A damaged block is reported and skipped. Throws LimitExceeded.
 class BlockReader
 {
 public:
-    BlockReader(std::function<void(const Record &)> take, ProblemList &problems);
+    BlockReader(std::function<void(const Record &)> take, ProblemList &problems)
+        : m_take(std::move(take)), m_problems(problems)
+    {
+    }
 
     Status feed(Bytes bytes);
     Status finish();

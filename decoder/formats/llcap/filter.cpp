@@ -14,7 +14,7 @@ using armnn::MessageKind;
 static_assert(std::endian::native == std::endian::little);
 
 template <typename Number>
-Number numberAt(const std::uint8_t *place)
+Number numberAt(const void *place)
 {
     Number number{};
     std::memcpy(&number, place, sizeof(number));
@@ -68,7 +68,9 @@ std::uint64_t exchangeNear(std::uint64_t guid, std::uint64_t own)
     return guid - unused < nearness ? own - (guid - unused) : guid;
 }
 
-void transform(Filter filter, std::span<std::uint8_t> packets, bool isUndoing)
+} // namespace
+
+void runFilter(Filter filter, std::string &packets, Direction direction)
 {
     if (filter == Filter::None)
         return;
@@ -80,9 +82,9 @@ void transform(Filter filter, std::span<std::uint8_t> packets, bool isUndoing)
     };
     const auto difference = [&](std::size_t position, std::uint64_t &previous) {
         const std::uint64_t stored = get(position);
-        set(position, isUndoing ? previous += stored : stored - std::exchange(previous, stored));
+        set(position, direction == Direction::Undo ? previous += stored : stored - std::exchange(previous, stored));
     };
-    walk(filter, packets, [&](MessageKind kind, std::size_t position, std::size_t size) {
+    walk(filter, asBytes(packets), [&](MessageKind kind, std::size_t position, std::size_t size) {
         if (kind == MessageKind::Entity) {
             difference(position + 4, guid);
         } else if (kind == MessageKind::Event) {
@@ -95,8 +97,6 @@ void transform(Filter filter, std::span<std::uint8_t> packets, bool isUndoing)
         }
     });
 }
-
-} // namespace
 
 Filter chooseFilter(Bytes packets)
 {
@@ -116,16 +116,6 @@ Filter chooseFilter(Bytes packets)
         }
     }
     return best;
-}
-
-void applyFilter(Filter filter, std::span<std::uint8_t> packets)
-{
-    transform(filter, packets, false);
-}
-
-void undoFilter(Filter filter, std::span<std::uint8_t> packets)
-{
-    transform(filter, packets, true);
 }
 
 } // namespace layerline::llcap

@@ -11,7 +11,7 @@ namespace layerline::llcap {
 enum class Filter : std::uint32_t { None, Usual, WideThreads, Of2002, Of2002WideThreads };
 
 Filter chooseFilter(Bytes packets);
-void applyFilter(Filter filter, std::span<std::uint8_t> packets);
-void undoFilter(Filter filter, std::span<std::uint8_t> packets);
+enum class Direction : std::uint8_t { Apply, Undo };
+void runFilter(Filter filter, std::string &packets, Direction direction);
 
 } // namespace layerline::llcap

@@ -42,7 +42,7 @@ Player::Stream &Player::open(StreamId id)
         return found->second;
     if (m_streams.size() == maxOpenStreams)
         throw LimitExceeded(maxOpenStreams, "processes connected at once");
-    return m_streams[id] = {armnn::streamFormat().makeReader(m_builder)};
+    return m_streams[id] = {armnn::makeStreamReader(m_builder)};
 }
 
 void Player::take(const Data &data)
@@ -94,11 +94,11 @@ void Player::take(const Pause &)
         m_streams.at(id).reader->flush();
 }
 
-void Player::take(const Trouble &trouble)
+void Player::take(const ProblemRecord &record)
 {
     // Only kinds of ours, since the list of problems is short for each kind but not in their number.
-    const bool isKnown = trouble.kind == problem::lostData || trouble.kind == problem::truncated;
-    m_builder.problems().report(isKnown ? trouble.kind : problem::damaged, std::nullopt, trouble.message);
+    const bool isKnown = record.kind == problem::lostData || record.kind == problem::truncated;
+    m_builder.problems().report(isKnown ? record.kind : problem::damaged, std::nullopt, record.message);
 }
 
 void Player::finish()

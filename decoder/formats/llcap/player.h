@@ -33,7 +33,7 @@ private:
     void take(const Gap &gap);
     void take(const End &end);
     void take(const Pause &);
-    void take(const Trouble &trouble);
+    void take(const ProblemRecord &record);
 
     TraceBuilder &m_builder;
     std::map<StreamId, Stream> m_streams;

@@ -32,11 +32,11 @@ struct End {
 struct Pause {
 };
 
-struct Trouble {
+struct ProblemRecord {
     std::string_view kind;
     std::string_view message;
 };
 
-using Record = std::variant<Data, Gap, End, Pause, Trouble>;
+using Record = std::variant<Data, Gap, End, Pause, ProblemRecord>;
 
 } // namespace layerline::llcap

@@ -1,7 +1,5 @@
 #include "decoder/formats/perfetto/clocks.h"
 
-#include "decoder/formats/perfetto/schema.h"
-
 namespace layerline::perfetto {
 
 Clock clockOf(std::uint32_t id, std::uint32_t sequence)
@@ -63,8 +61,8 @@ void Clocks::findRoutes()
     for (int hops = 0; hops < maxHops; ++hops) {
         for (const Clock to : std::exchange(reached, {})) {
             for (auto &[from, pairs] : m_sources[to]) {
-                // There are no pairs if memory ran out as the first was added.
-                if (from == m_traceClock || pairs.empty() || m_routes.contains(from))
+
+                if (from == m_traceClock || m_routes.contains(from))
                     continue;
                 std::ranges::stable_sort(pairs, {}, &Pairs::value_type::first);
                 m_routes[from] = {to, std::move(pairs)};

@@ -1,16 +1,14 @@
 #pragma once
 
-#include "decoder/io/local_map.h"
+#include "decoder/formats/perfetto/schema.h"
 #include "model/base/types.h"
+
+#include <absl/container/flat_hash_map.h>
 
 #include <map>
 #include <optional>
 
 namespace layerline::perfetto {
-
-namespace pb {
-class ClockSnapshot;
-}
 
 // A clock's id and, for one that is private to a sequence, that sequence.
 enum class Clock : std::uint64_t { OfTrace = 0, Monotonic = 3, Boot = 6 };
@@ -22,7 +20,7 @@ struct Reading {
     Nanoseconds time = 0;
 };
 
-// Empty if it is out of the model's range.
+// Empty if it is beyond maxTime.
 std::optional<Nanoseconds> scaled(std::uint64_t value, std::uint64_t unit);
 std::optional<Nanoseconds> shifted(Nanoseconds time, Nanoseconds offset);
 
@@ -54,9 +52,9 @@ private:
     };
 
     Clock m_traceClock = Clock::Boot;
-    LocalMap<Clock, State> m_states;
+    absl::flat_hash_map<Clock, State> m_states;
     std::map<Clock, std::map<Clock, Pairs>> m_sources; // By the clock they lead to, then by their own.
-    LocalMap<Clock, Hop> m_routes;
+    absl::flat_hash_map<Clock, Hop> m_routes;
 };
 
 } // namespace layerline::perfetto

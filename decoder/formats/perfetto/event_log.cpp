@@ -1,7 +1,8 @@
 #include "decoder/formats/perfetto/event_log.h"
 
-#include "decoder/io/local_map.h"
 #include "model/storage/sorting.h"
+
+#include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
 
@@ -12,7 +13,7 @@ struct EventLog::Replay {
     using StackKey = std::pair<bool, std::uint32_t>;
 
     const Target &target;
-    LocalMap<StackKey, std::vector<Slice>> stacks;
+    absl::flat_hash_map<StackKey, std::vector<Slice>> stacks;
     std::uint64_t serial = 0;
     std::optional<Nanoseconds> previous;
     Nanoseconds latest = -maxTime;
@@ -92,7 +93,7 @@ void EventLog::play(const Event &event, Nanoseconds time, Replay &replay)
 {
     const auto &[builder, clocks, tracks, tasks, slices] = replay.target;
     if (std::exchange(replay.previous, time) != time)
-        slices.settle(time);
+        slices.releaseBefore(time);
     const Nanoseconds end = std::min(time + event.duration, maxTime);
     replay.latest = std::max(replay.latest, end);
     replay.hasContent = replay.hasContent || event.kind != Event::Kind::End;

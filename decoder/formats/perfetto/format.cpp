@@ -1,39 +1,25 @@
-#include "decoder/formats/perfetto/format.h"
+#include "decoder/formats/formats.h"
 
 #include "decoder/formats/perfetto/ftrace_events.h"
 #include "decoder/formats/perfetto/packet_stream.h"
-#include "decoder/formats/perfetto/schema.h"
 #include "decoder/formats/perfetto/sequences.h"
 #include "model/base/text.h"
 
 #include <fmt/core.h>
 
-namespace layerline::perfetto {
+namespace layerline {
 namespace {
+
+using namespace perfetto;
 
 constexpr std::string_view formatName = "perfetto";
 
-// All that turns what was collected into one trace.
-struct Assembly {
-    Assembly(TraceBuilder &target, const systrace::Tasks &named, const Tracks &described)
-        : builder(target), tasks(target, named), tracks(target, tasks, described)
-    {
-    }
-
-    TraceBuilder &builder;
-    systrace::Tasks tasks;
-    Tracks tracks;
-    Clocks clocks;
-    systrace::SliceStore slices{builder, tasks};
-    systrace::MarkDecoder marks{builder, tasks, slices};
-};
-
 // Packets come in no order of time, and one may change the meaning of any before it. So this only collects, and the
 // trace is assembled at the end.
-class TraceReader final : public Reader
+class PerfettoReader final : public Reader
 {
 public:
-    explicit TraceReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat(formatName); }
+    explicit PerfettoReader(TraceBuilder &builder) : m_builder(builder) { builder.setFormat(formatName); }
 
     Status feed(Bytes bytes) override
     {
@@ -80,35 +66,32 @@ private:
         } catch (const LimitExceeded &) {
             assemble(m_builder);
             throw;
-        } catch (const std::bad_alloc &) {
-            // Only m_sequences can be unsound now, and assembling does not read it.
-            assemble(m_builder);
-            throw;
         }
     }
 
     // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
     bool assemble(TraceBuilder &builder)
     {
-        Assembly &parts = m_assembly.emplace(builder, m_tasks, m_tracks);
-        parts.clocks = m_clocks;
-        parts.clocks.findRoutes();
+        systrace::Tasks tasks(builder, m_tasks);
+        Tracks tracks(builder, tasks, m_tracks);
+        systrace::SliceStore slices(builder, tasks);
+        systrace::MarkDecoder marks(builder, tasks, slices);
+        Clocks clocks = m_clocks;
+        clocks.findRoutes();
         const auto release = [&] {
-            parts.marks.finish();
-            parts.slices.finish();
+            marks.finish();
+            slices.finish();
         };
         bool hasEvents = false;
         try {
-            hasEvents = m_log.replay({builder, parts.clocks, parts.tracks, parts.tasks, parts.slices});
-            m_ftrace.replay(parts.clocks, parts.marks);
+            hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
+            m_ftrace.replay(clocks, marks);
         } catch (const LimitExceeded &) {
             release();
             throw;
         }
         release();
-        hasEvents = hasEvents || parts.marks.hasContent();
-        m_assembly.reset();
-        return hasEvents;
+        return hasEvents || marks.hasContent();
     }
 
     void add(const pb::TracePacket &packet, ByteOffset offset)
@@ -132,15 +115,13 @@ private:
     PacketStream m_packets{m_builder.problems(), m_expansion,
                            [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
     std::uint64_t m_packetCount = 0;
-    std::optional<Assembly> m_assembly; // Not a local variable: see LocalMap.
 };
 
 } // namespace
 
-Format traceFormat()
+Format perfettoFormat()
 {
-    return {"Perfetto traces", startsWithPackets,
-            [](TraceBuilder &builder) -> std::unique_ptr<Reader> { return std::make_unique<TraceReader>(builder); }};
+    return {"Perfetto traces", startsWithPackets, makeReaderOf<PerfettoReader>, true};
 }
 
-} // namespace layerline::perfetto
+} // namespace layerline

@@ -1,6 +1,5 @@
 #include "decoder/formats/perfetto/ftrace_events.h"
 
-#include "decoder/formats/perfetto/schema.h"
 #include "model/storage/sorting.h"
 
 namespace layerline::perfetto {

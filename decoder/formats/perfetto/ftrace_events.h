@@ -1,14 +1,10 @@
 #pragma once
 
 #include "decoder/formats/perfetto/clocks.h"
+#include "decoder/formats/perfetto/schema.h"
 #include "decoder/system/marks.h"
 
 namespace layerline::perfetto {
-
-namespace pb {
-class FtraceEventBundle;
-class ProcessTree;
-} // namespace pb
 
 // The kernel's side of a trace: atrace marks, and the names of tasks. Each bundle is a stretch of one CPU's buffer and
 // threads move between CPUs, so marks can be paired only once all are read and sorted.

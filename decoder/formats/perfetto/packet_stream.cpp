@@ -1,9 +1,5 @@
 #include "decoder/formats/perfetto/packet_stream.h"
 
-#include "decoder/formats/perfetto/schema.h"
-#include "decoder/io/bounded_arena.h"
-#include "decoder/io/inflater.h"
-
 #include <fmt/core.h>
 
 namespace layerline::perfetto {
@@ -48,39 +44,21 @@ bool isSurelyPacket(const pb::TracePacket &packet)
 
 } // namespace
 
-// The last packet parsed. A small one reuses the memory of those before it; a large one gets a bounded arena.
-class PacketParser
+PacketParser::Outcome PacketParser::parse(Bytes body)
 {
-public:
-    enum class Outcome : std::uint8_t { Parsed, Invalid, TooComplex };
-
-    Outcome parse(Bytes body)
-    {
-        constexpr std::size_t smallBytes = std::size_t{64} << 10;
-        m_packet = &m_small;
-        m_arena.reset();
-        try {
-            if (body.size() > smallBytes)
-                m_packet = &m_arena.emplace(maxParsedPacketBytes).make<pb::TracePacket>();
-            return m_packet->ParseFromArray(body.data(), static_cast<int>(body.size())) ? Outcome::Parsed
-                                                                                        : Outcome::Invalid;
-        } catch (const ArenaFull &) {
-            parse({});
-            return Outcome::TooComplex;
-        } catch (const std::bad_alloc &) {
-            m_packet = &m_small;
-            m_arena.reset();
-            throw;
-        }
+    constexpr std::size_t smallBytes = std::size_t{64} << 10;
+    m_packet = &m_small;
+    m_arena.reset();
+    try {
+        if (body.size() > smallBytes)
+            m_packet = &m_arena.emplace(maxParsedPacketBytes).make<pb::TracePacket>();
+        return m_packet->ParseFromArray(body.data(), static_cast<int>(body.size())) ? Outcome::Parsed
+                                                                                    : Outcome::Invalid;
+    } catch (const ArenaFull &) {
+        parse({});
+        return Outcome::TooComplex;
     }
-
-    const pb::TracePacket &packet() const { return *m_packet; }
-
-private:
-    pb::TracePacket m_small;
-    std::optional<BoundedArena> m_arena;
-    pb::TracePacket *m_packet = &m_small;
-};
+}
 
 bool startsWithPackets(Bytes head)
 {
@@ -104,20 +82,10 @@ bool startsWithPackets(Bytes head)
     return true;
 }
 
-PacketStream::PacketStream(ProblemList &problems, ExpansionLimit &expansion, Handler handle)
-    : m_problems(problems),
-      m_expansion(expansion),
-      m_handle(std::move(handle)),
-      m_parser(std::make_unique<PacketParser>())
-{
-}
-
-PacketStream::~PacketStream() = default;
-
 void PacketStream::feed(Bytes bytes)
 {
     m_pending.insert(m_pending.end(), bytes.begin(), bytes.end());
-    m_pending.erase(m_pending.begin(), m_pending.begin() + static_cast<std::ptrdiff_t>(consume(m_pending, false)));
+    dropFront(m_pending, consume(m_pending, false));
 }
 
 void PacketStream::finish()
@@ -167,7 +135,7 @@ bool PacketStream::parse(Bytes body)
 {
     using enum PacketParser::Outcome;
     if (!m_gap) {
-        const PacketParser::Outcome outcome = m_parser->parse(body);
+        const PacketParser::Outcome outcome = m_parser.parse(body);
         if (outcome == TooComplex) {
             m_problems.report(
                 problem::limit, reportedOffset(),
@@ -179,14 +147,14 @@ bool PacketStream::parse(Bytes body)
     constexpr std::uint64_t allowance = 16 << 20;
     if (m_wastedBytes > allowance + 4 * m_offset)
         return false;
-    const bool isSound = m_parser->parse(body) == Parsed && isSurelyPacket(m_parser->packet());
+    const bool isSound = m_parser.parse(body) == Parsed && isSurelyPacket(m_parser.packet());
     m_wastedBytes += isSound ? 0 : body.size();
     return isSound;
 }
 
 void PacketStream::deliver(std::size_t size)
 {
-    const pb::TracePacket &packet = m_parser->packet();
+    const pb::TracePacket &packet = m_parser.packet();
     if (packet.has_compressed_packets()) {
         unpack(Codec::Zlib, asBytes(packet.compressed_packets()));
     } else if (packet.has_zstd_compressed_packets()) {

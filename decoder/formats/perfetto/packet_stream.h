@@ -1,14 +1,12 @@
 #pragma once
 
-#include "decoder/io/expansion.h"
+#include "decoder/formats/perfetto/schema.h"
+#include "decoder/io/bounded_arena.h"
+#include "decoder/io/inflater.h"
 
 #include <functional>
 
 namespace layerline::perfetto {
-
-namespace pb {
-class TracePacket;
-}
 
 // Perfetto's own limit.
 constexpr std::size_t maxPacketBytes = std::size_t{256} << 20;
@@ -16,7 +14,20 @@ constexpr std::size_t maxPacketBytes = std::size_t{256} << 20;
 // For its fields once parsed, not counting the contents of texts. Real packets take a few MiB at most.
 constexpr std::size_t maxParsedPacketBytes = std::size_t{128} << 20;
 
-class PacketParser;
+// The last packet parsed. A small one reuses the memory of those before it; a large one gets a bounded arena.
+class PacketParser
+{
+public:
+    enum class Outcome : std::uint8_t { Parsed, Invalid, TooComplex };
+
+    Outcome parse(Bytes body);
+    const pb::TracePacket &packet() const { return *m_packet; }
+
+private:
+    pb::TracePacket m_small;
+    std::optional<BoundedArena> m_arena;
+    pb::TracePacket *m_packet = &m_small;
+};
 
 bool startsWithPackets(Bytes head);
 
@@ -28,8 +39,10 @@ public:
     // The offset is that of the packet in the file, or of the compressed one that holds it.
     using Handler = std::function<void(const pb::TracePacket &, ByteOffset)>;
 
-    PacketStream(ProblemList &problems, ExpansionLimit &expansion, Handler handle);
-    ~PacketStream();
+    PacketStream(ProblemList &problems, ExpansionLimit &expansion, Handler handle)
+        : m_problems(problems), m_expansion(expansion), m_handle(std::move(handle))
+    {
+    }
 
     void feed(Bytes bytes);
     void finish();
@@ -45,7 +58,7 @@ private:
     ProblemList &m_problems;
     ExpansionLimit &m_expansion;
     Handler m_handle;
-    std::unique_ptr<PacketParser> m_parser;
+    PacketParser m_parser;
     std::vector<std::uint8_t> m_pending;
     ByteOffset m_offset = 0;
     std::optional<ByteOffset> m_containerOffset;

@@ -1,7 +1,5 @@
 #include "decoder/formats/perfetto/sequences.h"
 
-#include "decoder/formats/perfetto/schema.h"
-
 #include <fmt/format.h>
 
 #include <cmath>
@@ -19,27 +17,11 @@ std::optional<Event::Kind> kindOf(const pb::TrackEvent &source)
         const bool isKnown = SliceBegin <= source.type() && source.type() <= CounterEvent;
         return isKnown ? std::optional(kinds[source.type() - SliceBegin]) : std::nullopt;
     }
-    switch (source.legacy_event().phase()) {
-    case 'B':
-    case 'b':
-    case 'S':
-        return Begin;
-    case 'E':
-    case 'e':
-    case 'F':
-        return End;
-    case 'X':
-        return Whole;
-    case 'i':
-    case 'I':
-    case 'R':
-    case 'n':
-    case 'T':
-    case 'p':
-        return Instant;
-    default:
-        return std::nullopt;
+    for (const auto &[phases, kind] : {std::pair("BbS", Begin), {"EeF", End}, {"X", Whole}, {"iIRnTp", Instant}}) {
+        if (std::ranges::count(std::string_view(phases), source.legacy_event().phase()) > 0)
+            return kind;
     }
+    return std::nullopt;
 }
 
 } // namespace

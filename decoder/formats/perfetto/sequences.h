@@ -1,16 +1,11 @@
 #pragma once
 
 #include "decoder/formats/perfetto/event_log.h"
-#include "decoder/io/expansion.h"
+#include "decoder/formats/perfetto/schema.h"
+#include "decoder/io/inflater.h"
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
-
-namespace pb {
-class DebugAnnotation;
-class TracePacket;
-class TrackEvent;
-} // namespace pb
 
 // A sequence is one writer's packets, which lean on its earlier ones for texts, defaults and running values. This
 // follows each in file order, and logs its track events in a form that stands alone.

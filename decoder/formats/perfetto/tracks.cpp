@@ -1,6 +1,5 @@
 #include "decoder/formats/perfetto/tracks.h"
 
-#include "decoder/formats/perfetto/schema.h"
 #include "model/base/text.h"
 
 #include <fmt/core.h>
@@ -31,15 +30,12 @@ TrackRef Tracks::add(Entry entry)
 
 TrackRef Tracks::byUuid(std::uint64_t uuid)
 {
-    const auto known = m_byUuid.find(uuid);
-    return known != m_byUuid.end() ? known->second : m_byUuid.emplace(uuid, add({})).first->second;
+    return findOrAdd(m_byUuid, uuid, [&] { return add({}); });
 }
 
 TrackRef Tracks::ofThread(ThreadKey thread)
 {
-    const std::pair key(thread.pid, thread.tid);
-    const auto known = m_byThread.find(key);
-    return known != m_byThread.end() ? known->second : m_byThread.emplace(key, add({.thread = thread})).first->second;
+    return findOrAdd(m_byThread, {thread.pid, thread.tid}, [&] { return add({.thread = thread}); });
 }
 
 TrackRef Tracks::describe(const pb::ThreadDescriptor &thread)

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "decoder/io/local_map.h"
+#include "decoder/formats/perfetto/schema.h"
 #include "decoder/system/tasks.h"
 
-namespace layerline::perfetto {
+#include <absl/container/flat_hash_map.h>
 
-namespace pb {
-class ThreadDescriptor;
-class TrackDescriptor;
-} // namespace pb
+namespace layerline::perfetto {
 
 // A position in the table of tracks that the file mentions.
 enum class TrackRef : std::uint32_t {};
@@ -18,7 +15,7 @@ struct ThreadKey {
     Tid tid{};
 };
 
-// Perfetto's tree of tracks. The model has no such tree, so a track goes under the nearest thread or process above it
+// Perfetto's tree of tracks. A Trace has no such tree, so a track goes under the nearest thread or process above it
 // and is named by the path from there. Descriptors may come late, so that is worked out only at the end.
 class Tracks
 {
@@ -65,8 +62,8 @@ private:
     TraceBuilder &m_builder;
     systrace::Tasks &m_tasks;
     std::vector<Entry> m_entries;
-    LocalMap<std::uint64_t, TrackRef> m_byUuid;
-    LocalMap<std::pair<Pid, Tid>, TrackRef> m_byThread;
+    absl::flat_hash_map<std::uint64_t, TrackRef> m_byUuid;
+    absl::flat_hash_map<std::pair<Pid, Tid>, TrackRef> m_byThread;
 };
 
 } // namespace layerline::perfetto

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "decoder/armnn/cursor.h"
+#include "decoder/armnn/vocabulary.h"
+#include "decoder/armnn/wire.h"
+
+namespace layerline::armnn {
+
+// The eight messages that Arm NN writes for each workload execution, which are nearly all of any stream. Matching them
+// as one saves the general path's look-ups; anything else takes that path.
+struct ExecutionMessages {
+    static constexpr std::size_t entityBytes = 12;
+    static constexpr std::size_t linkBytes = 40;
+    static constexpr std::size_t eventBytesButThread = 20;
+    static constexpr std::size_t mostBytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + 8);
+
+    std::size_t bytes = 0;
+    std::array<Guid, 8> guids{}; // Of each message.
+    Guid inference{};
+    Guid workload{};
+    TimeRange time;
+    Tid thread{};
+
+    Guid execution() const { return guids[0]; }
+    Guid startEvent() const { return guids[4]; }
+    Guid endEvent() const { return guids[6]; }
+
+    // Returns whether the stream starts with such a run. If not, the members mean nothing.
+    bool read(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
+    {
+        return threadIdBytes == 4 ? readWith<std::uint32_t>(stream, known) : readWith<std::uint64_t>(stream, known);
+    }
+
+    // Whether these are sound messages that begin a run: its declaration, its type, and maybe more, but not all.
+    static bool isBeginning(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
+    {
+        Cursor cursor(stream, std::endian::native);
+        if (cursor.at(entityBytes + 24).read<Guid>() != known.workloadExecution ||
+            cursor.read<MessageKind>() != MessageKind::Entity)
+            return false;
+        cursor.take(entityBytes - 4);
+        for (const bool isEvent : {false, false, false, true, false, true}) {
+            if (cursor.read<MessageKind>() != (isEvent ? MessageKind::Event : MessageKind::Relationship) ||
+                (isEvent ? cursor.read<std::uint64_t>() > maxTime
+                         : cursor.read<RelationshipType>() > RelationshipType::Label))
+                return false;
+            cursor.take(isEvent ? threadIdBytes + 8 : linkBytes - 8);
+            if (cursor.rest().empty())
+                return !cursor.ranOut();
+        }
+        return false;
+    }
+
+private:
+    template <typename ThreadId>
+    bool readWith(Bytes stream, const Vocabulary::ExecutionGuids &known)
+    {
+        bytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + sizeof(ThreadId));
+        if (stream.size() < bytes)
+            return false;
+
+        const std::uint8_t *next = stream.data();
+        const auto take = [&]<typename T>(T value) {
+            std::memcpy(&value, next, sizeof(T));
+            next += sizeof(T);
+            return value;
+        };
+        // Gathering the bits that differ takes no branch.
+        std::uint64_t differences = 0;
+        const auto expect = [&](auto value) { differences |= raw(take(value)) ^ raw(value); };
+        const auto link = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
+            expect(MessageKind::Relationship);
+            expect(type);
+            guid = take(Guid{});
+            const Guid head = take(Guid{});
+            expect(tail);
+            expect(attribute);
+            return head;
+        };
+        const auto ownLink = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
+            differences |= raw(link(type, guid, tail, attribute)) ^ raw(execution());
+        };
+        const auto event = [&](Nanoseconds &moment, Guid &guid) {
+            expect(MessageKind::Event);
+            moment = take(Nanoseconds{});
+            differences |= static_cast<std::uint64_t>(moment & ~maxTime);
+            const Tid sender{take(ThreadId{})};
+            guid = take(Guid{});
+            return sender;
+        };
+
+        expect(MessageKind::Entity);
+        guids[0] = take(Guid{});
+        ownLink(RelationshipType::Label, guids[1], known.workloadExecution, known.type);
+        inference = link(RelationshipType::Retention, guids[2], execution(), known.child);
+        workload = link(RelationshipType::Retention, guids[3], execution(), known.executionOf);
+        thread = event(time.begin, guids[4]);
+        ownLink(RelationshipType::Execution, guids[5], startEvent(), known.startOfLife);
+        const Tid endThread = event(time.end, guids[6]);
+        ownLink(RelationshipType::Execution, guids[7], endEvent(), known.endOfLife);
+        return differences == 0 && endThread == thread;
+    }
+};
+
+} // namespace layerline::armnn

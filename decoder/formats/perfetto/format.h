@@ -1,9 +1,0 @@
-#pragma once
-
-#include "decoder/io/reader.h"
-
-namespace layerline::perfetto {
-
-Format traceFormat();
-
-} // namespace layerline::perfetto
