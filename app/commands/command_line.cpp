@@ -1,6 +1,7 @@
 #include "app/commands/command_line.h"
 
 #include "app/commands/compare.h"
+#include "app/commands/explain.h"
 #include "app/commands/export.h"
 #include "app/commands/inspect.h"
 #include "app/commands/nnapi.h"
@@ -70,6 +71,7 @@ public:
                      "2 wrong usage, or nothing usable could be read.");
         addWindow();
         addSummary();
+        addExplain();
         addInspection();
         addRecord();
         addCompare();
@@ -146,6 +148,16 @@ private:
         addCount(command, "--top", m_summary.top, "List the N costliest rows in the text: 20 unless told, 0 for all");
     }
 
+    void addExplain()
+    {
+        CLI::App &command =
+            addCommand("explain", "Why an inference was slow", [this] { return runExplain(m_explain); });
+        addDocument(command, m_explain.document);
+        addCount(command, "--inference", m_explain.inference, "Counting from 0; by default the worst outlier");
+        addCount(command, "--network", m_explain.network, "Counting from 0, if there are several");
+        command.add_flag("--json", m_explain.json, "Print JSON, with times in nanoseconds");
+    }
+
     void addInspection()
     {
         for (CLI::App *command :
@@ -207,6 +219,7 @@ private:
     std::function<ExitCode()> m_action;
     WindowOptions m_window;
     SummaryOptions m_summary;
+    ExplainOptions m_explain;
     std::filesystem::path m_inspected;
     RecordOptions m_record;
     CompareOptions m_compare;

@@ -55,7 +55,7 @@ void printJson(const nlohmann::ordered_json &document)
 void printTable(const Table &table)
 {
     // Text that is longer loses its middle. JSON and CSV have all of it.
-    constexpr std::size_t widestColumn = 100;
+    constexpr std::size_t widestColumn = 64;
     std::vector<std::string> lines(table.rowCount + 1);
     for (const TableColumn &column : table.columns) {
         std::vector<std::string> cells{column.title};

@@ -49,6 +49,9 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
     for (const LayerId id : graph.ids()) {
         Json &layer = layers[raw(id)];
         layer["inputs"] = graph[id].inputs;
+        layer["kernels"] = Json::array();
+        for (const auto &[name, total] : summary->statistics[id].kernels)
+            layer["kernels"].push_back({{"name", summary->trace->strings[name]}, {"total_ns", total}});
         layer["parent"] = orNull(graph[id].parent);
         if (const std::optional<Operation> &operation = graph[id].operation; hasModel) {
             layer["output_shape"] =
@@ -56,9 +59,15 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
             layer.update(ofModel[raw(id)]);
         }
     }
+    Json shapeGroups = Json::array();
+    for (const ShapeGroup &group : summary->shapeGroups)
+        shapeGroups.push_back({{"inferences", group.inferences}, {"median_ns", group.median}});
     Json network{{"pid", orNull((*summary->trace)[summary->network().info.process].pid)},
                  {"basis", graph.hasTimeline ? "spans" : "reported"},
+                 {"timing", summary->canBlameLayers() ? "execution" : "launch"},
                  {"inferences", latencyJson(*summary)},
+                 {"shape_groups", std::move(shapeGroups)},
+                 {"critical_path_gain", orNull(summary->criticalPathGain)},
                  {"layers", std::move(layers)}};
     if (grouping != Grouping::None) {
         network["groups"] = Json::array();
@@ -139,6 +148,15 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
             std::cout << (time ? fmt::format(", {} {}", name, formatDuration(*time)) : "");
         std::cout << '\n';
     }
+    const std::span groups(summary->shapeGroups);
+    constexpr std::size_t mostGroups = 5;
+    for (const ShapeGroup &group : groups.first(groups.size() > 1 ? std::min(groups.size(), mostGroups) : 0)) {
+        std::cout << fmt::format("  median {} for {} on {}\n", formatDuration(group.median),
+                                 formatCount(group.inferences, "inference"),
+                                 printable(shortened(summary->trace->strings[group.shapes], 80)));
+    }
+    if (groups.size() > mostGroups)
+        std::cout << fmt::format("  and {} more sets of shapes\n", formatCount(groups.size() - mostGroups));
     if (!graph.layers.empty())
         printCosts(summary, options, hasModel);
     if (!summary->findings.empty())

@@ -92,9 +92,15 @@ std::string describeUsual(const Explanation &found)
                        formatDuration(found.median + found.remainder));
 }
 
-} // namespace
+bool holdsHandOver(const Trace &trace, SpanId span)
+{
+    const ColumnView<Nanoseconds> &handOvers = trace[trace.spans.track(span)].handOvers;
+    const Nanoseconds begin = trace.spans.time(span).begin;
+    const std::size_t row = handOvers.partitionPoint([&](Nanoseconds time) { return time < begin; });
+    return handOvers.hasRow(row) && handOvers[row] == begin;
+}
 
-Explanation explainInference(const Trace &trace, const UsualTimes &usual, InferenceId id)
+Explanation explainAgainst(const Trace &trace, const UsualTimes &usual, InferenceId id)
 {
     const Network &network = trace[usual.network];
     InferenceSplitter splitter(trace, usual.network);
@@ -123,6 +129,12 @@ Explanation explainInference(const Trace &trace, const UsualTimes &usual, Infere
     std::ranges::stable_sort(found.layers, std::greater(), &LayerExcess::excess);
     found.sharedRatio = ratios.empty() ? 1 : sharedValue(ratios);
     found.cause = causeOf(found, usual);
+    if (found.cause != Cause::NotSlow && network.info.timing == Timing::Launch)
+        found.cause = Cause::NotKnown;
+    else if (found.cause == Cause::Gaps ? times.profiling - usual.profiling > found.gapExcess / 2
+                                        : found.cause == Cause::OneLayer && found.layers.front().longest &&
+                                              holdsHandOver(trace, *found.layers.front().longest))
+        found.cause = Cause::Profiler;
 
     const TrackId own = trace.spans.track(network[id].span);
     if (found.cause == Cause::OneLayer && trace.spans.state(*found.layers.front().longest) == SpanState::Complete)
@@ -138,6 +150,36 @@ Explanation explainInference(const Trace &trace, const UsualTimes &usual, Infere
     }
     std::ranges::stable_sort(found.meanwhile, std::greater(), &Bystander::busy);
     return found;
+}
+
+} // namespace
+
+Explanation explainInference(const Summary &summary, InferenceId id)
+{
+    Explanation amongAll = explainAgainst(*summary.trace, summary.usual, id);
+    if (summary.shapeGroups.size() < 2)
+        return amongAll;
+    const StringId shapes = summary.network()[id].shapes;
+    if (std::ranges::count(summary.shapeGroups, shapes, &ShapeGroup::shapes) > 0) {
+        // One that is no outlier among its own is slow only by its shapes.
+        Explanation amongAlike =
+            explainAgainst(*summary.trace, usualTimes(*summary.trace, summary.statistics, {}, shapes), id);
+        if (amongAll.cause == Cause::NotSlow || amongAlike.excess() > amongAll.excess() / 2 ||
+            std::ranges::binary_search(summary.outliers, id))
+            return amongAlike;
+    }
+    amongAll.cause = amongAll.cause == Cause::NotSlow ? Cause::NotSlow : Cause::Shapes;
+    return amongAll;
+}
+
+std::string describeExcess(const Explanation &found)
+{
+    const std::string against = found.excess() == 0
+                                    ? "which is the median"
+                                    : fmt::format("{} {} the median of {}", formatDuration(std::abs(found.excess())),
+                                                  found.excess() > 0 ? "over" : "under", formatDuration(found.median));
+    return fmt::format("Inference {} took {}, {}", raw(found.inference.inference), formatDuration(found.latency),
+                       against);
 }
 
 std::string describePause(const Graph &graph, const Pause &pause)
@@ -168,6 +210,14 @@ std::string describeCause(const Trace &trace, const Explanation &found)
     case Cause::Everything:
         return fmt::format("Everything slowed: most layers took about {} their usual time.",
                            formatRatio(found.sharedRatio));
+    case Cause::Shapes:
+        return fmt::format(
+            "It did more work, on inputs of {}.",
+            shortened(trace.strings[trace[found.inference.network][found.inference.inference].shapes], 120));
+    case Cause::Profiler:
+        return "The time went to the profiler, which stopped the inference to record it.";
+    case Cause::NotKnown:
+        return "The file has only launch times, so it cannot say where the time went.";
     case Cause::SeveralLayers:
         break;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/statistics/inference_times.h"
+#include "model/analysis/summary.h"
 
 namespace layerline {
 
@@ -11,6 +11,9 @@ enum class Cause : std::uint8_t {
     Gaps,
     LessOverlap,
     Everything,
+    Shapes,   // It was given other shapes than most, and took the usual time for those.
+    Profiler, // It passed on a full buffer.
+    NotKnown, // The file has only launch times.
 };
 
 struct LayerExcess {
@@ -34,7 +37,7 @@ struct Bystander {
 struct Explanation {
     InferenceRef inference;
     Nanoseconds latency = 0;
-    Nanoseconds median = 0;
+    Nanoseconds median = 0;          // Of the inferences with its shapes, unless those are the cause.
     std::vector<LayerExcess> layers; // Largest excess first.
     Nanoseconds gap = 0;
     Nanoseconds gapExcess = 0;
@@ -49,8 +52,10 @@ struct Explanation {
     Nanoseconds excess() const { return latency - median; }
 };
 
-Explanation explainInference(const Trace &trace, const UsualTimes &usual, InferenceId id);
+Explanation explainInference(const Summary &summary, InferenceId id);
 
+// "Inference 7 took 9.00 ms, 4.00 ms over the median of 5.00 ms"
+std::string describeExcess(const Explanation &explanation);
 // Whole sentences. The second is empty if the capture has no other thread.
 std::string describeCause(const Trace &trace, const Explanation &explanation);
 std::string describeMeanwhile(const Trace &trace, const Explanation &explanation);

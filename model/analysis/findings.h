@@ -11,6 +11,9 @@ constexpr std::string_view warmUp = "warm-up";
 constexpr std::string_view referenceBackend = "reference-backend";
 constexpr std::string_view fallback = "fallback";
 constexpr std::string_view backendCopies = "backend-copies";
+constexpr std::string_view conversions = "conversions";
+constexpr std::string_view launchTimes = "launch-times";
+constexpr std::string_view profilingCost = "profiling-cost";
 constexpr std::string_view gaps = "gaps";
 constexpr std::string_view speedChange = "speed-change";
 constexpr std::string_view outliers = "outliers";
@@ -33,7 +36,8 @@ struct Finding {
 
 struct Summary;
 
-// From the rest of the summary, with the most time at stake first.
-std::vector<Finding> computeFindings(const Summary &summary);
+// From the rest of the summary: where a typical inference's time goes, and how inferences differ.
+std::vector<Finding> findInLayers(const Summary &summary);
+std::vector<Finding> findInLatencies(const Summary &summary);
 
 } // namespace layerline

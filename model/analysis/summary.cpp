@@ -1,5 +1,6 @@
 #include "model/analysis/summary.h"
 
+#include "model/statistics/robust.h"
 #include "model/storage/halves.h"
 
 namespace layerline {
@@ -10,10 +11,19 @@ Summary Summary::of(Costs costs, const std::stop_token &stop)
     if (stop.stop_requested())
         return summary;
     summary.warmUp = findWarmUp(summary.network());
-    summary.speedChange = findSpeedChange(summary.network(), summary.statistics.range);
-    summary.outliers = findOutliers(summary.network(), summary.statistics.range, summary.speedChange);
-    summary.criticalPath = findCriticalPath(summary.graph(), summary.usual.costs);
-    summary.findings = computeFindings(summary);
+    static_cast<LatencyPattern &>(summary) = LatencyPattern::of(summary.network(), summary.statistics.range);
+    const UsualTimes &usual = summary.usual;
+    if (summary.canBlameLayers())
+        summary.criticalPath = findCriticalPath(summary.graph(), usual.costs);
+    if (summary.criticalPath && usual.inferenceCount > 0 && usual.layerCost > 0) {
+        const Nanoseconds gain = std::max<Nanoseconds>(0, usual.layerCost - usual.overlap - summary.criticalPath->time);
+        summary.criticalPathGain = ratioOf(gain, std::max(usual.latency, usual.layerCost));
+    }
+    summary.findings = findInLayers(summary);
+    std::ranges::move(findInLatencies(summary), std::back_inserter(summary.findings));
+    for (Finding &found : summary.findings)
+        found.network = summary.statistics.network;
+    std::ranges::stable_sort(summary.findings, std::greater(), &Finding::atStake);
     return summary;
 }
 

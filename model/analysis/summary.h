@@ -8,12 +8,13 @@
 namespace layerline {
 
 // All that is concluded of one network. The window, the commands and the reports show this, so they cannot disagree.
-struct Summary : Costs {
+struct Summary : Costs, LatencyPattern {
     std::optional<WarmUp> warmUp; // Also when it is left out.
-    std::optional<SpeedChange> speedChange;
-    std::vector<InferenceId> outliers;
+
+    // These two are empty unless the graph and the times of its layers are known.
     std::optional<CriticalPath> criticalPath;
-    std::vector<Finding> findings; // The most time at stake first.
+    std::optional<double> criticalPathGain; // The part of the latency that running branches in parallel could save.
+    std::vector<Finding> findings;          // The most time at stake first.
 
     static Summary of(Costs costs, const std::stop_token &stop = {});
 };

@@ -22,6 +22,11 @@ std::string formatCount(std::uint64_t count, std::string_view noun);     // "1 l
 std::string formatPercent(double fraction);                              // "12.5%"
 std::string formatQuantity(double quantity, std::string_view unit = {}); // "12.5 M", "1.20 GB"
 
+inline std::string_view verbFor(std::size_t count, std::string_view singular, std::string_view plural)
+{
+    return count == 1 ? singular : plural;
+}
+
 // Text from a trace as one line that cannot steer a terminal: control characters and bidirectional overrides are
 // spelled out.
 std::string printable(std::string_view text);

@@ -196,7 +196,8 @@ void judge(Comparison &result, std::span<const Candidate> candidates, bool byInf
         row.cost = scaledTime(result.base.usual.cost(*row.layer.base), *result.driftRatio * (*row.ownRatio - 1));
         // Bonferroni's correction, weighted: the allowances add up to the whole, and heavy layers get more of it.
         const double allowance = layerAlarmRate * (0.75 * candidate.weight / totalWeight + 0.25 / count);
-        if (hasOneInference || !candidate.hasRepeats || candidate.test.smallestPValue() > allowance)
+        if (hasOneInference || !result.base.canBlameLayers() || !result.changed.canBlameLayers() ||
+            !candidate.hasRepeats || candidate.test.smallestPValue() > allowance)
             continue;
         row.pValue = candidate.test.pValue(drift);
         if (*row.pValue <= allowance && std::abs(own) >= std::log(leastRatio) && std::abs(row.cost) >= leastCost)
@@ -430,6 +431,10 @@ std::vector<std::string> describe(const Comparison &result)
     if (!result.base.graph().hasTimeline || !result.changed.graph().hasTimeline) {
         sentences.emplace_back(
             "A side holds only averages, so a layer's noise cannot be judged: none is called slower or faster.");
+    } else if (!result.base.canBlameLayers() || !result.changed.canBlameLayers()) {
+        sentences.push_back(
+            fmt::format("A side has only launch times, so no layer is called slower or faster. {}",
+                        (result.base.canBlameLayers() ? result.changed : result.base).network().info.onLaunchTiming));
     } else if (fewest == 1) {
         sentences.emplace_back("With one inference on a side, noise cannot be judged: no layer is called slower or "
                                "faster. Record ten or more.");

@@ -38,6 +38,7 @@ struct Costs {
     const Graph &graph() const { return *network().graph; }
     std::string title() const { return trace->title(statistics.network); }
     std::string coverage() const { return describeRange(network(), statistics.range); }
+    bool canBlameLayers() const { return network().info.timing != Timing::Launch; }
     bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
 
     // Layers that were declared later add nothing.

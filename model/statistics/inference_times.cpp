@@ -2,6 +2,7 @@
 
 #include "model/statistics/robust.h"
 
+#include <numeric>
 #include <random>
 
 namespace layerline {
@@ -85,17 +86,36 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
         m_partOfLayer[raw(part.layer)].reset();
 
     m_times.latency = boundedSum(inference.latency);
-    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans.time(inference.span)));
+    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans[inference.span]));
+    m_times.profiling = std::min(m_times.profiling, m_times.gap);
     m_times.overlap = sum + m_times.gap - m_times.latency;
     return m_times;
 }
 
-Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
+Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
 {
+    const TimeRange whole = inference.time;
+    const ColumnView<Nanoseconds> &handOvers = m_trace[inference.track].handOvers;
+    std::size_t nextHandOver = handOvers.partitionPoint([&](Nanoseconds time) { return time < whole.begin; });
     Nanoseconds covered = 0;
     Nanoseconds reached = whole.begin;
     Pause longest;
     bool areAllPlaced = true;
+    m_times.handOvers = 0;
+    m_pauses.clear();
+    const auto pause = [&](Nanoseconds end, std::optional<LayerId> before) {
+        const std::size_t due = nextHandOver;
+        while (nextHandOver < handOvers.endRow() && handOvers[nextHandOver] <= reached)
+            ++nextHandOver;
+        if (nextHandOver > due) {
+            m_times.handOvers += end - reached;
+            return;
+        }
+        if (before && reached > whole.begin)
+            m_pauses.push_back(end - reached);
+        if (end - reached > longest.time.duration())
+            longest = {{reached, end}, before};
+    };
     for (const Execution &execution : m_executions) {
         if (!execution.stack) {
             covered = boundedSum(covered, execution.own);
@@ -103,29 +123,42 @@ Nanoseconds InferenceSplitter::coveredTime(TimeRange whole)
             continue;
         }
         const Nanoseconds begin = std::clamp(execution.time.begin, reached, whole.end);
-        if (begin - reached > longest.time.duration())
-            longest = {{reached, begin}, execution.layer};
+        pause(begin, execution.layer);
         reached = std::clamp(execution.time.end, begin, whole.end);
         covered = boundedSum(covered, reached - begin);
     }
-    if (whole.end - reached > longest.time.duration())
-        longest = {{reached, whole.end}};
+    pause(whole.end, std::nullopt);
     m_times.longestPause = areAllPlaced && longest.time.duration() > 0 ? std::optional(longest) : std::nullopt;
+
+    // Recording takes about the same short time between any two layers.
+    m_times.profiling = m_times.handOvers;
+    const Nanoseconds most = m_trace[m_network].info.mostRecordingTime;
+    if (const Nanoseconds usual = most == 0 || m_pauses.empty() || !areAllPlaced ? 0 : medianOf(m_pauses);
+        usual <= most) {
+        for (const Nanoseconds each : m_pauses)
+            m_times.profiling += std::min(each, 3 * usual);
+    }
     return covered;
 }
 
-std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget)
+std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget,
+                                          std::optional<StringId> shapes)
 {
     constexpr std::size_t fewest = 25;
     constexpr std::size_t most = 5000;
-    const auto rows = range.rowsIn(network);
+    const auto all = range.rowsIn(network);
+    const auto hasShapes = [&](std::size_t row) { return network.inferences[row].shapes == shapes; };
+    const std::vector<std::size_t> chosen =
+        shapes ? toVector(all | std::views::filter(hasShapes)) : std::vector<std::size_t>();
+    const auto rows = std::views::iota(std::size_t{0}, shapes ? chosen.size() : std::size_t(all.size())) |
+                      std::views::transform([&](std::size_t at) { return shapes ? chosen[at] : all.front() + at; });
     if (rows.empty())
         return {};
     // Not the rows that they stretch over, which other networks may fill.
     const std::size_t glanced = std::min<std::size_t>(rows.size(), fewest);
     std::size_t spans = 0;
     for (std::size_t at = 0; at < glanced; ++at)
-        spans += network.inferences[rows.front() + at * rows.size() / glanced].memberCount;
+        spans += network.inferences[rows[at * rows.size() / glanced]].memberCount;
     const std::size_t spansEach = spans / glanced + 1;
     const std::size_t count = std::min<std::size_t>(rows.size(), std::clamp(spanBudget / spansEach, fewest, most));
 
@@ -135,23 +168,22 @@ std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange
     for (std::size_t stretch = 0; stretch < count; ++stretch) {
         const std::size_t first = stretch * rows.size() / count;
         const std::size_t end = (stretch + 1) * rows.size() / count;
-        sample.push_back(toId<InferenceId>(rows.front() + first + random() % (end - first)));
+        sample.push_back(toId<InferenceId>(rows[first + random() % (end - first)]));
     }
     return sample;
 }
 
-UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop)
+UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop,
+                      std::optional<StringId> shapes)
 {
     constexpr std::size_t spanBudget = 1 << 18;
     const Network &network = trace[statistics.network];
     const std::size_t layerCount = network.graph->layers.size();
-    const std::vector<InferenceId> sample = sampleInferences(network, statistics.range, spanBudget);
+    const std::vector<InferenceId> sample = sampleInferences(network, statistics.range, spanBudget, shapes);
 
     std::vector<std::vector<Nanoseconds>> times(layerCount);
     std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
-    std::vector<Nanoseconds> overlaps;
-    Nanoseconds allGaps = 0;
-    Nanoseconds allLatency = 0;
+    std::vector<InferenceTimes> wholes; // Without their layers.
     bool hasNesting = false;
     InferenceSplitter splitter(trace, statistics.network);
     for (const InferenceId id : sample) {
@@ -160,10 +192,8 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         const InferenceTimes &split = splitter.split(id);
         for (const InferenceTimes::Part &part : split.layers)
             times[raw(part.layer)].push_back(part.time);
-        gaps.emplace_back(split.gap, id);
-        allGaps = boundedSum(allGaps, split.gap);
-        allLatency = boundedSum(allLatency, split.latency);
-        overlaps.push_back(split.overlap);
+        gaps.emplace_back(split.gap - split.profiling, id);
+        wholes.push_back({split.latency, {}, split.gap, split.profiling, split.handOvers, split.overlap});
         hasNesting = hasNesting || split.hasNesting;
     }
 
@@ -171,16 +201,29 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     usual.inferenceCount = statistics.latency ? statistics.latency->count : network.graph->hasTimeline ? 0 : 1;
     usual.latency = statistics.latency ? boundedSum(statistics.latency->typical()) : 0;
     if (!gaps.empty()) {
-        std::tie(usual.gap, usual.withUsualGap) = medianOf(gaps);
+        const auto each = [&](Nanoseconds InferenceTimes::*part) {
+            return toVector(wholes | std::views::transform(part));
+        };
+        const auto sum = [&](Nanoseconds InferenceTimes::*part) {
+            const std::vector<Nanoseconds> values = each(part);
+            return static_cast<double>(std::accumulate(values.begin(), values.end(), Nanoseconds{0}, saturatingAdd));
+        };
+        const double all = std::max(sum(&InferenceTimes::latency), 1.0);
+        usual.latency = shapes ? medianOf(each(&InferenceTimes::latency)) : usual.latency;
+        usual.gap = medianOf(each(&InferenceTimes::gap));
+        usual.profiling = medianOf(each(&InferenceTimes::profiling));
+        usual.overlap = medianOf(each(&InferenceTimes::overlap));
+        usual.withUsualGap = medianOf(gaps).second;
         usual.withLongGap = percentileOf(gaps, 75).second;
-        usual.gapShare = allGaps > 0 ? ratioOf(allGaps, allLatency) : 0;
-        usual.overlap = medianOf(overlaps);
+        usual.profilingShare = sum(&InferenceTimes::profiling) / all;
+        usual.handOverShare = sum(&InferenceTimes::handOvers) / all;
+        usual.gapShare = sum(&InferenceTimes::gap) / all - usual.profilingShare;
     }
     for (const LayerId id : network.graph->ids()) {
         const std::optional<Distribution> &durations = statistics[id].durations;
         std::vector<Nanoseconds> &own = times[raw(id)];
-        const bool runsOnceEach =
-            durations && durations->count == usual.inferenceCount && own.size() == sample.size() && !hasNesting;
+        const bool runsOnceEach = durations && durations->count == usual.inferenceCount &&
+                                  own.size() == sample.size() && !hasNesting && !shapes;
         Nanoseconds median = durations ? boundedSum(durations->typical()) : 0;
         if (!runsOnceEach && !own.empty())
             median = medianOf(own);

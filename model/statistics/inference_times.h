@@ -37,11 +37,13 @@ struct InferenceTimes {
     };
 
     Nanoseconds latency = 0;
-    std::vector<Part> layers; // Those that ran, each once, in the order they began.
-    Nanoseconds gap = 0;      // When no layer ran.
-    Nanoseconds overlap = 0;  // Counted more than once, since layers ran at the same time.
+    std::vector<Part> layers;  // Those that ran, each once, in the order they began.
+    Nanoseconds gap = 0;       // When no layer ran.
+    Nanoseconds profiling = 0; // The part of that which the profiler took.
+    Nanoseconds handOvers = 0; // The part of `profiling` in which it passed on full buffers.
+    Nanoseconds overlap = 0;   // Counted more than once, since layers ran at the same time.
     bool hasNesting = false;
-    std::optional<Pause> longestPause;
+    std::optional<Pause> longestPause; // Of those that are not the profiler's.
 };
 
 // Keeps its buffers, so an inference costs only its own spans, however many layers the network has.
@@ -53,17 +55,20 @@ public:
     const InferenceTimes &split(InferenceId id);
 
 private:
-    Nanoseconds coveredTime(TimeRange whole);
+    Nanoseconds coveredTime(const Span &inference);
 
     const Trace &m_trace;
     NetworkId m_network;
     std::vector<Execution> m_executions;
     std::vector<std::optional<std::uint32_t>> m_partOfLayer;
+    std::vector<Nanoseconds> m_pauses;
     InferenceTimes m_times;
 };
 
-// Inferences from all over a range, in order: every one, unless together they hold more than `spanBudget` spans.
-std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget);
+// Inferences from all over a range, or those of it with these shapes, in order: every one, unless together they hold
+// more than `spanBudget` spans.
+std::vector<InferenceId> sampleInferences(const Network &network, InferenceRange range, std::size_t spanBudget,
+                                          std::optional<StringId> shapes = {});
 
 // The medians that one inference is held against.
 struct UsualTimes {
@@ -71,11 +76,15 @@ struct UsualTimes {
     std::uint64_t inferenceCount = 0;
     Nanoseconds latency = 0;
     Nanoseconds gap = 0;
+    Nanoseconds profiling = 0;
     Nanoseconds overlap = 0;
+    // These three are of the gaps that are not the profiler's.
     std::optional<InferenceId> withUsualGap;
-    std::optional<InferenceId> withLongGap; // At the upper quartile of the gaps.
-    double gapShare = 0;                    // Of all latency.
-    std::vector<Nanoseconds> medians;       // By layer, over the inferences in which it ran.
+    std::optional<InferenceId> withLongGap; // At the upper quartile.
+    double gapShare = 0;                    // Of all latency, as are the next two.
+    double profilingShare = 0;
+    double handOverShare = 0;
+    std::vector<Nanoseconds> medians; // By layer, over the inferences in which it ran.
     // The median, scaled down for a layer that only some inferences run. With no inference of its own, the
     // layer's self time: in all, or in the mean inference if that is reported.
     std::vector<Nanoseconds> costs;
@@ -85,7 +94,9 @@ struct UsualTimes {
     Nanoseconds cost(LayerId id) const { return raw(id) < costs.size() ? costs[raw(id)] : 0; }
 };
 
-// Exact for the latency and for layers that run once in each inference. The rest comes from a sample of bounded size.
-UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop = {});
+// Exact for the latency and for layers that run once in each inference. The rest, and all for one set of shapes, comes
+// from a sample of bounded size.
+UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, const std::stop_token &stop = {},
+                      std::optional<StringId> shapes = {});
 
 } // namespace layerline

@@ -3,18 +3,16 @@
 #include "model/statistics/robust.h"
 
 #include <numeric>
+#include <unordered_map>
 
 namespace layerline {
 namespace {
 
-std::vector<Nanoseconds> latencies(const Network &network, std::size_t first, std::size_t end)
-{
-    std::vector<Nanoseconds> values;
-    values.reserve(end - first);
-    for (std::size_t row = first; row < end; ++row)
-        values.push_back(network.inferences[row].latency);
-    return values;
-}
+// Inferences of one set of shapes, in order.
+struct Series {
+    std::vector<InferenceId> ids;
+    std::vector<Nanoseconds> latencies;
+};
 
 // Spread is measured in ratios, since latencies are skewed to the slow side.
 class Level
@@ -78,66 +76,37 @@ double progress(Nanoseconds value, Nanoseconds from, Nanoseconds to)
     return static_cast<double>(value - from) / static_cast<double>(to - from);
 }
 
-// The row in [first, end] that leaves the fewest inferences on the wrong side of the step.
-std::size_t exactStep(const Network &network, std::size_t first, std::size_t end, const SpeedChange &change)
+// The position in [first, end] that leaves the fewest inferences on the wrong side of the step.
+std::size_t exactStep(std::span<const Nanoseconds> values, std::size_t first, std::size_t end,
+                      const SpeedChange &change)
 {
     std::size_t best = first;
     std::ptrdiff_t lead = 0;
-    for (std::size_t row = first; row < end; ++row) {
-        lead += progress(network.inferences[row].latency, change.before, change.after) < 0.5 ? 1 : -1;
+    for (std::size_t at = first; at < end; ++at) {
+        lead += progress(values[at], change.before, change.after) < 0.5 ? 1 : -1;
         if (lead > 0) {
-            best = row + 1;
+            best = at + 1;
             lead = 0;
         }
     }
     return best;
 }
 
-InferenceRange afterWarmUp(const Network &network, InferenceRange range)
-{
-    if (const auto warmUp = findWarmUp(network))
-        range.first = std::max(range.first, InferenceId{warmUp->count});
-    return range;
-}
-
-} // namespace
-
-std::optional<WarmUp> findWarmUp(const Network &network)
-{
-    constexpr std::size_t longest = 1000;
-    constexpr std::size_t referenceLength = 200;
-    const std::size_t count = network.inferences.size();
-    if (network.inferences.firstRow() > 0 || count < 3)
-        return std::nullopt;
-    const std::size_t limit = std::clamp<std::size_t>(count / 4, 1, longest);
-    std::vector<Nanoseconds> reference = latencies(network, limit, std::min(count, limit + referenceLength));
-    const Level level(reference);
-
-    // Where stalls are common, one that happens to hit the first inference is no warm-up.
-    if (network.inferences[0].latency <= std::max(level.fence(3.5, 1.25), percentileOf(reference, 98)))
-        return std::nullopt;
-    WarmUp warmUp{.steady = level.median()};
-    for (; warmUp.count <= limit && network.inferences[warmUp.count].latency > level.fence(2.5, 1.1); ++warmUp.count)
-        warmUp.excess = boundedSum(warmUp.excess, network.inferences[warmUp.count].latency - warmUp.steady);
-    // A slow start that goes on for longer is a change of speed.
-    const bool goesOn = warmUp.count > limit && network.inferences[warmUp.count].latency > level.fence(2.5, 1.1);
-    return goesOn ? std::nullopt : std::optional(warmUp);
-}
-
-std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRange range)
+// The clearest change that lasts to the end. Its `first` is a position among the values.
+std::optional<SpeedChange> findSpeedChange(std::span<const Nanoseconds> values)
 {
     constexpr std::size_t mostBlocks = 2048;
     constexpr std::size_t shortestSide = 8;
-    const auto rows = afterWarmUp(network, range).rowsIn(network);
-    if (rows.size() < 2 * shortestSide)
+
+    if (values.size() < 2 * shortestSide)
         return std::nullopt;
 
-    const std::size_t count = std::min<std::size_t>(rows.size(), mostBlocks);
-    const auto rowOf = [&](std::size_t block) { return rows.front() + block * rows.size() / count; };
+    const std::size_t count = std::min<std::size_t>(values.size(), mostBlocks);
+    const auto startOf = [&](std::size_t block) { return block * values.size() / count; };
     std::vector<Nanoseconds> blocks;
     blocks.reserve(count);
     for (std::size_t block = 0; block < count; ++block)
-        blocks.push_back(medianOf(latencies(network, rowOf(block), rowOf(block + 1))));
+        blocks.push_back(medianBetween(values, startOf(block), startOf(block + 1)));
 
     const Split split = clearestSplit(blocks, std::max(shortestSide, count / 50));
     if (split.score < 3.5 || split.separation < 0.85)
@@ -159,31 +128,123 @@ std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRang
     const Nanoseconds justAfter = medianBetween(blocks, split.at, std::min(count, split.at + window));
     if (split.at - foot >= 2 * window &&
         progress(justAfter, atStart, atEnd) - progress(justBefore, atStart, atEnd) < 0.4)
-        return SpeedChange{toId<InferenceId>(rowOf(foot)), atStart, atEnd, true};
-    change.first = toId<InferenceId>(exactStep(network, rowOf(split.at - 4), rowOf(split.at + 4), change));
-    const std::size_t countBefore = raw(change.first) - rows.front();
-    return std::min<std::size_t>(countBefore, rows.size() - countBefore) < shortestSide ? std::nullopt
-                                                                                        : std::optional(change);
+        return SpeedChange{toId<InferenceId>(startOf(foot)), atStart, atEnd, true};
+    change.first = toId<InferenceId>(exactStep(values, startOf(split.at - 4), startOf(split.at + 4), change));
+    const std::size_t countBefore = raw(change.first);
+    return std::min<std::size_t>(countBefore, values.size() - countBefore) < shortestSide ? std::nullopt
+                                                                                          : std::optional(change);
 }
 
-std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range,
-                                      const std::optional<SpeedChange> &change)
+// A short run cannot convince a rank test. It still shows a step if its first few lie clear of all the rest.
+std::optional<SpeedChange> findEarlyStep(std::span<const Nanoseconds> values)
+{
+    constexpr std::size_t fewestAfter = 6;
+    for (std::size_t at = 3; at < 8 && at + fewestAfter <= values.size(); ++at) {
+        const auto early = std::ranges::minmax(values.first(at));
+        const auto late = std::ranges::minmax(values.subspan(at));
+        const SpeedChange change{toId<InferenceId>(at), medianBetween(values, 0, at),
+                                 medianBetween(values, at, values.size())};
+        const bool isClear = ratioOf(late.min, early.max) >= 1.15 || ratioOf(early.min, late.max) >= 1.15;
+        if (isClear && std::abs(logOf(change.after) - logOf(change.before)) >= std::log(1.25))
+            return change;
+    }
+    return std::nullopt;
+}
+
+void addOutliers(LatencyPattern &pattern, std::span<const InferenceId> ids, std::span<const Nanoseconds> latencies)
 {
     constexpr std::size_t fewestJudged = 5;
-    range = afterWarmUp(network, range);
-    const InferenceId middle = change ? change->first : range.first;
-    std::vector<InferenceId> outliers;
-    for (const InferenceRange side : {InferenceRange{range.first, middle}, InferenceRange{middle, range.end}}) {
-        const auto rows = side.rowsIn(network);
-        if (rows.size() < fewestJudged)
+    if (ids.size() < fewestJudged)
+        return;
+    // However wide the spread, twice the median is slow.
+    const Level level(toVector(latencies));
+    const Nanoseconds fence = std::min(level.fence(3.5, 1.25), scaledTime(level.median(), 2));
+    for (std::size_t at = 0; at < ids.size(); ++at) {
+        if (latencies[at] <= fence)
             continue;
-        const Nanoseconds fence = Level(latencies(network, rows.front(), rows.back() + 1)).fence(3.5, 1.25);
-        for (const std::size_t row : rows) {
-            if (network.inferences[row].latency > fence)
-                outliers.push_back(toId<InferenceId>(row));
-        }
+        pattern.outliers.push_back(ids[at]);
+        pattern.outlierExcess = boundedSum(pattern.outlierExcess, latencies[at] - level.median());
+        if (const double ratio = ratioOf(latencies[at], level.median()); ratio > pattern.worstRatio)
+            std::tie(pattern.worstRatio, pattern.worstOutlier) = std::pair(ratio, ids[at]);
     }
-    return outliers;
+}
+
+} // namespace
+
+std::optional<WarmUp> findWarmUp(const Network &network)
+{
+    constexpr std::size_t longest = 1000;
+    constexpr std::size_t referenceLength = 200;
+    if (network.inferences.firstRow() > 0 || network.inferences.empty())
+        return std::nullopt;
+    std::vector<Nanoseconds> alike; // The latencies of those with the first one's shapes.
+    std::size_t unbroken = 0;       // How many of them came before any other.
+    for (const std::size_t row : network.inferences.rows() | std::views::take(8 * longest)) {
+        if (network.inferences[row].shapes != network.inferences[0].shapes)
+            continue;
+        unbroken += row == alike.size() ? 1 : 0;
+        alike.push_back(network.inferences[row].latency);
+    }
+    if (alike.size() < 3)
+        return std::nullopt;
+    const std::size_t limit = std::clamp<std::size_t>(alike.size() / 4, 1, longest);
+    std::vector<Nanoseconds> reference = toVector(alike | std::views::drop(limit) | std::views::take(referenceLength));
+    const Level level(reference);
+
+    // Where stalls are common, one that happens to hit the first inference is no warm-up.
+    if (alike[0] <= std::max(level.fence(3.5, 1.25), percentileOf(reference, 98)))
+        return std::nullopt;
+    WarmUp warmUp{.steady = level.median()};
+    for (; warmUp.count <= limit && warmUp.count < unbroken && alike[warmUp.count] > level.fence(2.5, 1.1);
+         ++warmUp.count)
+        warmUp.excess = boundedSum(warmUp.excess, alike[warmUp.count] - warmUp.steady);
+    // A slow start that goes on for longer is a change of speed.
+    const bool goesOn = warmUp.count > limit && alike[warmUp.count] > level.fence(2.5, 1.1);
+    return goesOn ? std::nullopt : std::optional(warmUp);
+}
+
+LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
+{
+    LatencyPattern pattern;
+    std::vector<Series> groups;
+    std::unordered_map<StringId, std::size_t> positions;
+    std::size_t position = 0;
+    for (const std::size_t row : range.rowsIn(network)) {
+        const Inference &inference = network.inferences[row];
+        if (groups.empty() || pattern.shapeGroups[position].shapes != inference.shapes)
+            position = positions.try_emplace(inference.shapes, groups.size()).first->second;
+        if (position == groups.size()) {
+            groups.emplace_back();
+            pattern.shapeGroups.push_back({inference.shapes});
+        }
+        groups[position].ids.push_back(toId<InferenceId>(row));
+        groups[position].latencies.push_back(inference.latency);
+    }
+    const InferenceId firstSteady{findWarmUp(network).value_or(WarmUp()).count};
+    for (std::size_t at = 0; at < groups.size(); ++at) {
+        const Series &group = groups[at];
+        pattern.shapeGroups[at].inferences = group.ids.size();
+        pattern.shapeGroups[at].median = medianOf(std::vector(group.latencies));
+        const auto warm =
+            static_cast<std::size_t>(std::ranges::lower_bound(group.ids, firstSteady) - group.ids.begin());
+        const auto ids = std::span(group.ids).subspan(warm);
+        const auto latencies = std::span(group.latencies).subspan(warm);
+        std::optional<SpeedChange> change = findSpeedChange(latencies);
+        change = change ? change : findEarlyStep(latencies);
+        const std::size_t before = change ? raw(change->first) : 0;
+        addOutliers(pattern, ids.first(before), latencies.first(before));
+        addOutliers(pattern, ids.subspan(before), latencies.subspan(before));
+        if (!change)
+            continue;
+        change->first = ids[before];
+        change->atStake =
+            scaledTime(std::abs(change->after - change->before),
+                       static_cast<double>(change->after > change->before ? ids.size() - before : before));
+        if (!pattern.speedChange || change->atStake > pattern.speedChange->atStake)
+            pattern.speedChange = change;
+    }
+    std::ranges::sort(pattern.outliers);
+    return pattern;
 }
 
 } // namespace layerline

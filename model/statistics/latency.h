@@ -1,9 +1,9 @@
 #pragma once
 
-// What the latencies of a network's inferences show by themselves, in the order they ran.
-
 #include "model/statistics/statistics.h"
 
+// What the latencies of a network's inferences show by themselves, in the order they ran. Each is judged only against
+// those with the same input shapes.
 namespace layerline {
 
 struct WarmUp {
@@ -20,13 +20,25 @@ struct SpeedChange {
     Nanoseconds before = 0;
     Nanoseconds after = 0;
     bool isGradual = false;
+    Nanoseconds atStake = 0; // What the slower side lost in all.
 };
 
-// The clearest change that lasts to the end of the range. Warm-up does not count as one.
-std::optional<SpeedChange> findSpeedChange(const Network &network, InferenceRange range);
+struct ShapeGroup {
+    StringId shapes{};
+    std::uint64_t inferences = 0;
+    Nanoseconds median = 0;
+};
 
-// Inferences far slower than the rest, ascending, but for warm-up. Each side of `change` is judged by itself.
-std::vector<InferenceId> findOutliers(const Network &network, InferenceRange range,
-                                      const std::optional<SpeedChange> &change);
+// Warm-up is neither a change of speed nor an outlier.
+struct LatencyPattern {
+    std::vector<ShapeGroup> shapeGroups;    // In order of first use.
+    std::optional<SpeedChange> speedChange; // The one with most at stake, of those that last to the end.
+    std::vector<InferenceId> outliers;      // Ascending. Each side of a change of speed is judged by itself.
+    Nanoseconds outlierExcess = 0;
+    InferenceId worstOutlier{}; // By its ratio to the usual latency, which is the next.
+    double worstRatio = 0;
+
+    static LatencyPattern of(const Network &network, InferenceRange range);
+};
 
 } // namespace layerline

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <fmt/core.h>
+#include <unordered_map>
 
 namespace layerline {
 namespace {
@@ -98,6 +99,26 @@ void takeReported(const Network &network, NetworkStatistics &result)
             self -= std::min(self, result[id].total());
         }
     }
+}
+
+void takeKernels(const Trace &trace, NetworkStatistics &result)
+{
+    std::vector<SiteId> sites;
+    std::unordered_map<SiteId, Nanoseconds> totals;
+    for (const auto &[first, end] : spanStretches(trace[result.network], result.range)) {
+        trace.spans.forEach(first, end, [&](SpanId, const Span &span) {
+            const Site &site = trace[span.site];
+            if (site.role != SiteRole::Kernel || site.network != result.network || !site.layer ||
+                !hasDuration(span.state))
+                return;
+            const auto [total, isNew] = totals.try_emplace(span.site);
+            total->second = saturatingAdd(total->second, span.time.duration());
+            if (isNew)
+                sites.push_back(span.site);
+        });
+    }
+    for (const SiteId site : sites)
+        result.layers[raw(*trace[site].layer)].kernels.emplace_back(trace[site].name, totals[site]);
 }
 
 void takeSelfTimes(const Trace &trace, NetworkStatistics &result, const std::stop_token &stop)
@@ -265,8 +286,13 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
     else if (!network.graph->hasLayers ||
              std::ranges::count(network.graph->layers, LayerRole::Container, &Layer::role) > 0)
         takeSelfTimes(trace, result, stop);
-    for (const LayerStatistics &layer : result.layers)
-        result.layerTotal = saturatingAdd(result.layerTotal, layer.self);
+    if (network.info.hasKernels)
+        takeKernels(trace, result);
+    for (const LayerId id : network.graph->ids()) {
+        Nanoseconds &self = result.layers[raw(id)].self;
+        self = (*network.graph)[id].role == LayerRole::Wait ? 0 : self;
+        result.layerTotal = saturatingAdd(result.layerTotal, self);
+    }
     return result;
 }
 

@@ -46,7 +46,8 @@ struct Distribution : Figures {
 struct LayerStatistics {
     std::optional<Distribution> durations;
     std::optional<SpanId> slowest;
-    Nanoseconds self = 0; // Its total without the layers nested in it.
+    Nanoseconds self = 0; // Its total without the layers nested in it. A wait for a device has none.
+    std::vector<std::pair<StringId, Nanoseconds>> kernels; // The total of each name, in order of first use.
 
     Nanoseconds total() const { return durations ? durations->total : 0; }
 };

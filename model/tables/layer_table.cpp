@@ -100,6 +100,13 @@ Table layerTableForPeople(const CostsPtr &costs, Grouping grouping, std::string_
         return !column.isSum && column.key != "name" &&
                std::ranges::none_of(std::views::iota(std::size_t{0}, table.rowCount), hasCell);
     });
+    // A system trace holds much besides its inferences, and launch times say nothing of a layer's work.
+    for (TableColumn &column : table.columns) {
+        if (!costs->graph().hasLayers && costs->typical && (column.key == "self_ns" || column.key == "total_ns"))
+            column.title = column.key == "self_ns" ? "Self in inferences" : "Total in capture";
+        if (!costs->canBlameLayers() && column.unit == Unit::Share)
+            column.title = "Share of launching";
+    }
     return table;
 }
 

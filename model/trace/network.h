@@ -38,6 +38,7 @@ struct Inference {
     Nanoseconds latency = 0;
     SpanId span{};
     std::uint32_t memberCount = 0;
+    StringId shapes{}; // Of its inputs, in words. Only inferences with the same can be held against each other.
 
     auto members() const
     {
@@ -62,6 +63,12 @@ struct Figures {
     bool operator==(const Figures &) const = default;
 };
 
+enum class Timing : std::uint8_t {
+    Execution,
+    Device, // Some layers' executions are the time of their kernels on a device, and their launches do not count.
+    Launch, // Some layers are timed only while their work is sent to a device, so no layer can be blamed.
+};
+
 struct NetworkInfo {
     ProcessId process{};
     std::optional<Guid> guid;
@@ -70,7 +77,12 @@ struct NetworkInfo {
     std::optional<Nanoseconds> unloadedAt;
     std::optional<Figures> reportedLatency;  // Of a network without a timeline.
     std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
-    std::string_view onReferenceBackend;     // A sentence that names this runtime's faster backends.
+    Timing timing = Timing::Execution;
+    bool hasKernels = false;           // The builder sets this.
+    Nanoseconds mostRecordingTime = 0; // What the profiler itself can take between two executions.
+    // Sentences for findings, since only the reader knows what to do in its runtime.
+    std::string_view onReferenceBackend; // Names the faster ones.
+    std::string_view onLaunchTiming;     // Says how to record device time.
 };
 
 // The rows [first, end) of the span table.

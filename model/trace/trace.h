@@ -26,11 +26,14 @@ struct Track {
     TrackInfo info;
     bool hasEvents = false;
     std::vector<Lane> lanes;
+    // The last event before each time that the profiler stopped this thread to pass on a full buffer, in order.
+    ColumnView<Nanoseconds> handOvers;
 };
 
 enum class SiteRole : std::uint8_t {
     Inference,
     Execution, // Its spans are the statistics of its layer.
+    Kernel,    // A part of an execution of its layer, listed by name.
     Detail,    // Shown, and tied to a layer if it has one, but never counted.
 };
 

@@ -89,6 +89,8 @@ LayerId TraceBuilder::addLayer(NetworkId network, Layer layer)
 SiteId TraceBuilder::addSite(const Site &site)
 {
     assert(site.network || !site.layer);
+    if (site.role == SiteRole::Kernel && site.layer)
+        edit(*site.network).hasKernels = true;
     m_sites.append(site);
     return toId<SiteId>(m_sites.endRow() - 1);
 }
@@ -115,10 +117,10 @@ SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::s
     return id;
 }
 
-void TraceBuilder::closeInference(NetworkId network, SpanId span, Nanoseconds latency)
+void TraceBuilder::closeInference(NetworkId network, SpanId span, Nanoseconds latency, StringId shapes)
 {
     const auto members = static_cast<std::uint32_t>(m_spans.endRow() - raw(span) - 1);
-    m_networks[raw(network)].inferences.append({latency, span, members});
+    m_networks[raw(network)].inferences.append({latency, span, members, shapes});
 }
 
 CounterId TraceBuilder::addCounter(CounterInfo info)
@@ -231,6 +233,9 @@ void TraceBuilder::evictOldest(std::size_t count)
         m_extent->begin = earliest;
         for (CounterWriter &counter : m_counters)
             counter.dropBefore(earliest);
+        for (TrackState &track : m_tracks)
+            track.handOvers.dropBefore(
+                track.handOvers.partitionPoint([&](Nanoseconds time) { return time < earliest; }));
     }
     m_spans.dropBefore(toId<SpanId>(cut));
 }
@@ -249,8 +254,8 @@ void TraceBuilder::publishTracks(const SpanTable &spans)
     inHalves(changed.size(), waiting >= fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
         for (TrackState *track : std::span(changed).subspan(first, end - first)) {
             leftOut += track->lanes.placeWaiting(spans);
-            track->published =
-                std::make_shared<const Track>(Track{track->info, track->hasEvents, track->lanes.lanes()});
+            track->published = std::make_shared<const Track>(
+                Track{track->info, track->hasEvents, track->lanes.lanes(), track->handOvers.view()});
         }
     });
     if (leftOut > 0) {

@@ -39,6 +39,7 @@ public:
     TrackInfo &edit(TrackId id);
     // For an event that is neither the start of a span nor a fact.
     void noteEvent(TrackId id);
+    void noteHandOver(TrackId id, Nanoseconds lastEvent) { m_tracks[raw(id)].handOvers.append(lastEvent); }
 
     NetworkId addNetwork(NetworkInfo info, Capabilities capabilities = {});
     NetworkInfo &edit(NetworkId id) { return m_networks[raw(id)].info; }
@@ -57,7 +58,7 @@ public:
     void addEnclosedSpan(NetworkId network, const Span &span, const SpanGuids &guids);
     // Declares `span` a completed inference whose members are all the spans added since. A network's inferences are
     // numbered in the order of these calls.
-    void closeInference(NetworkId network, SpanId span, Nanoseconds latency);
+    void closeInference(NetworkId network, SpanId span, Nanoseconds latency, StringId shapes = {});
 
     CounterId addCounter(CounterInfo info);
     CounterInfo &edit(CounterId id) { return m_counters[raw(id)].info; }
@@ -87,6 +88,7 @@ private:
         TrackInfo info;
         bool hasEvents = false;
         LaneWriter lanes;
+        Column<Nanoseconds> handOvers;
         std::shared_ptr<const Track> published; // Reset by any change.
     };
     struct NetworkState {

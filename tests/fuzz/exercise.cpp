@@ -45,10 +45,10 @@ void exercise(const TracePtr &trace)
     for (const NetworkId id : trace->networkIds() | std::views::take(3)) {
         const Graph &graph = *(*trace)[id].graph;
         layOutGraph(graph, Folding::of(graph));
-        const Costs side = Costs::of(trace, id);
+        const Summary &side = *report.networks[raw(id)];
         computeHeatMap(*trace, side.usual, {});
         if (side.typical) {
-            const Explanation explanation = explainInference(*trace, side.usual, *side.typical);
+            const Explanation explanation = explainInference(side, *side.typical);
             describeCause(*trace, explanation);
             describeMeanwhile(*trace, explanation);
         }

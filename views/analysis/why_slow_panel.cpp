@@ -2,6 +2,7 @@
 
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
+#include "model/tables/excess_table.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/tables/linked_table.h"
@@ -54,6 +55,8 @@ void WhySlowPanel::refresh()
 {
     const SummaryPtr result = m_summaries.current();
     const std::optional<InferenceId> inference = m_selection->inference;
+    if (result && inference && !result->network().contains(*inference))
+        return; // It is newer than the summary, and the next will hold it.
     if (!result || !inference || result->usual.inferenceCount < 2) {
         m_job.cancel();
         m_shown.reset();
@@ -71,8 +74,7 @@ void WhySlowPanel::refresh()
                     ? tr("Outlier %1 of %2").arg(countText(place - outliers.begin() + 1), countText(outliers.size()))
                     : tr("%1. O steps through them.").arg(countText(outliers.size(), "outlier")));
 
-    m_job.refresh([trace = m_document->trace(), result,
-                   id = *inference](const std::stop_token &) { return explainInference(*trace, result->usual, id); },
+    m_job.refresh([result, id = *inference](const std::stop_token &) { return explainInference(*result, id); },
                   [this](const Explanation &why) { display(why); });
 }
 
@@ -83,51 +85,23 @@ void WhySlowPanel::display(const Explanation &why)
     if (!m_selection.network()->contains(why.inference.inference) || std::ranges::any_of(why.meanwhile, isGone))
         return;
     setEmptyText({});
-    const QString against = why.excess() == 0
-                                ? tr("which is the median")
-                                : tr("%1 %2 the median of %3")
-                                      .arg(durationText(std::abs(why.excess())),
-                                           why.excess() > 0 ? tr("over") : tr("under"), durationText(why.median));
-    m_heading->setText(
-        tr("Inference %1 took %2, %3").arg(raw(why.inference.inference)).arg(durationText(why.latency), against));
+    m_heading->setText(plain(describeExcess(why)));
     m_cause->setText(plain(describeCause(trace, why)));
     m_meanwhile->setText(plain(describeMeanwhile(trace, why)));
 
-    struct Part {
-        std::string name;
-        Nanoseconds excess = 0;
-        std::optional<Nanoseconds> time;
-        std::vector<LayerId> layers;
-    };
-    const auto parts = std::make_shared<std::vector<Part>>();
-    for (const LayerExcess &part : why.layers)
-        parts->push_back({labelOf(*m_selection.network()->graph, part.layer), part.excess(), part.time, {part.layer}});
-    parts->push_back({"Gaps between layers", why.gapExcess, why.gap});
-    if (why.overlapExcess != 0)
-        parts->push_back({"Change in parallel work", why.overlapExcess});
-    std::ranges::stable_sort(*parts, std::greater(), &Part::excess);
-    if (why.remainder != 0)
-        parts->push_back({"Medians that do not add up", why.remainder});
+    Table table = excessTable(*m_selection.network()->graph, why);
+    table.columns.push_back({"bar", "", Unit::Id, table.columns.back().cell});
     // A small excess gets small bars.
     m_barRange = {0, std::max<Nanoseconds>(why.median / 10, 1)};
-    for (const Part &part : *parts)
-        m_barRange = m_barRange.united({part.excess, part.excess});
-    const auto of = [&](auto value) {
-        return [parts, value](std::size_t row) -> Cell { return std::invoke(value, (*parts)[row]); };
-    };
-    const bool hasCulprit = why.cause != Cause::NotSlow && why.cause != Cause::Everything;
-    m_table->setTable(
-        {parts->size(),
-         {{"part", "Part", Unit::Text, of(&Part::name)},
-          {"time", "This one", Unit::Time, of(&Part::time)},
-          {"median", "Median", Unit::Time,
-           of([](const Part &part) { return part.time ? Cell(*part.time - part.excess) : Cell(); })},
-          {"excess", "Excess", Unit::TimeChange, of(&Part::excess), "This column adds up to the inference's excess."},
-          {"bar", "", Unit::Id, of(&Part::excess)}},
-         [parts](std::size_t row) { return std::span<const LayerId>((*parts)[row].layers); }},
-        [hasCulprit](std::size_t row, std::string_view key) {
-            return hasCulprit && row == 0 && key == "excess" ? theme().warning : QColor();
-        });
+    for (std::size_t row = 0; row < table.rowCount; ++row) {
+        const auto excess = std::get<Nanoseconds>(*table.columns.back().cell(row));
+        m_barRange = m_barRange.united({excess, excess});
+    }
+    const bool hasCulprit = why.cause == Cause::OneLayer || why.cause == Cause::SeveralLayers ||
+                            why.cause == Cause::Gaps || why.cause == Cause::LessOverlap;
+    m_table->setTable(std::move(table), [hasCulprit](std::size_t row, std::string_view key) {
+        return hasCulprit && row == 0 && key == "excess" ? theme().warning : QColor();
+    });
     if (std::exchange(m_shown, why.inference) != why.inference) {
         m_table->fitColumns();
         m_table->scrollToTop();

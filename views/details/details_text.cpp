@@ -145,7 +145,8 @@ private:
             timeRows(tr("End"), span.time.end);
         rawRow(muted(tr("Thread")), link(plain(m_trace.title(span.track)),
                                          [span](SelectionState &selection) { selection.selectTrack(span.track); }));
-        if (hasDuration(span.state) && m_trace[span.site].role != SiteRole::Detail)
+        if (hasDuration(span.state) &&
+            (m_trace[span.site].role == SiteRole::Inference || m_trace[span.site].executedLayer()))
             m_details.marked = span.time.duration();
     }
 
@@ -226,6 +227,8 @@ private:
         row(tr("Share of time"), percentText(statistics()->share(id)));
         if (const std::optional<double> rate = macRate(graph()[id], *found))
             row(tr("MACs/s"), quantityText(*rate));
+        for (const auto &[name, time] : found->kernels | std::views::take(mostListed))
+            row(tr("Kernel"), plain(m_trace.strings[name]) + ": " + durationText(time));
         if (found->slowest && found->durations->count > 1)
             rawRow({}, spanLink(tr("Go to the slowest"), *found->slowest));
     }
@@ -292,7 +295,7 @@ private:
         if ((graph().hasLayers && graph().hasTimeline) || !network.inferences.empty())
             sizes += " · " + countText(network.inferences.size(), "inference");
         title(plain(m_trace.title(id)), sizes);
-        if (m_costs && m_costs->statistics.layerTotal > 0) {
+        if (m_costs && m_costs->canBlameLayers() && m_costs->statistics.layerTotal > 0) {
             constexpr std::size_t heaviestCount = 5;
             const std::vector<CostGroup> layers = m_costs->groups(Grouping::None);
             section(tr("Where the time goes"));

@@ -64,11 +64,11 @@ public:
 protected:
     QString text(std::size_t row, int column, bool isForCopy) const override
     {
-        constexpr std::size_t longestShown = 1000;
+
         const TableColumn &of = table.columns[column];
-        return plain(isForCopy                 ? of.exactText(order[row])
-                     : column == paintedColumn ? ""
-                                               : shortened(of.text(order[row]), longestShown));
+        if (isForCopy)
+            return QString::fromStdString(printable(of.exactText(order[row])));
+        return column == paintedColumn ? QString() : plain(of.text(order[row]));
     }
 
     QVariant extra(std::size_t row, int column, int role) const override

@@ -10,7 +10,8 @@ namespace layerline {
 
 inline QString plain(std::string_view text)
 {
-    return QString::fromStdString(printable(text));
+    constexpr std::size_t longest = 2000; // Qt takes seconds to wrap an unbroken word of 100,000 characters.
+    return QString::fromStdString(printable(text.size() > longest ? shortened(text, longest) : text));
 }
 
 inline QString html(std::string_view text)

@@ -1,6 +1,5 @@
 #include "model/analysis/findings.h"
 
-#include "model/analysis/explanation.h"
 #include "model/analysis/summary.h"
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
@@ -12,16 +11,18 @@
 namespace layerline {
 namespace {
 
-std::string_view verbFor(std::size_t count, std::string_view singular, std::string_view plural)
+constexpr double largeShare = 0.15; // Of the latency, outside the layers.
+
+bool isMovingData(const Layer &layer)
 {
-    return count == 1 ? singular : plural;
+    return layer.role == LayerRole::Copy || layer.role == LayerRole::Wait || layer.role == LayerRole::Boundary;
 }
 
-// Has a rule for each kind of finding, and keeps what they find.
-class FindingRules
+// Has a rule for each kind of finding about layers, and keeps what they find.
+class LayerRules
 {
 public:
-    explicit FindingRules(const Summary &summary)
+    explicit LayerRules(const Summary &summary)
         : m_summary(summary),
           m_trace(*summary.trace),
           m_network(summary.network()),
@@ -38,30 +39,24 @@ public:
 
     std::vector<Finding> apply()
     {
-        if (m_usual.layerCost > 0) {
+        if (!m_summary.canBlameLayers()) {
+            reportLaunchTimes();
+            checkBackends();
+        } else if (m_usual.layerCost > 0) {
             checkHotLayers();
             checkBackends();
             checkCopies();
+            checkConversions();
             checkGaps();
+            checkProfilingCost();
             checkRates();
             checkCriticalPath();
         }
-        if (m_summary.warmUp && raw(m_statistics.range.first) < m_summary.warmUp->count)
-            reportWarmUp(*m_summary.warmUp);
-        if (m_summary.speedChange)
-            reportSpeedChange(*m_summary.speedChange);
-        if (!m_summary.outliers.empty())
-            checkOutliers(m_summary.outliers, m_summary.speedChange);
-        std::ranges::stable_sort(m_findings, std::greater(), &Finding::atStake);
         return std::move(m_findings);
     }
 
 private:
-    void add(Finding found)
-    {
-        found.network = m_statistics.network;
-        m_findings.push_back(std::move(found));
-    }
+    void add(Finding found) { m_findings.push_back(std::move(found)); }
 
     Nanoseconds overAll(Nanoseconds each) const
     {
@@ -84,6 +79,16 @@ private:
                            m_graph.hasLayers ? "layers" : "spans",
                            m_usual.inferenceCount > 0 ? " in a typical inference"
                                                       : ", not counting nested spans twice");
+    }
+
+    void reportLaunchTimes()
+    {
+        add({.kind = finding::launchTimes,
+             .headline = "This file cannot say which layer is slow",
+             .evidence =
+                 fmt::format("It times only the sending of work to the device, not the work. The latency is real. {}",
+                             m_network.info.onLaunchTiming),
+             .atStake = m_statistics.latency ? m_statistics.latency->total : m_statistics.layerTotal});
     }
 
     void checkHotLayers()
@@ -118,7 +123,7 @@ private:
     {
         std::map<std::string_view, std::vector<LayerId>> byBackend;
         for (const LayerId id : m_byCost) {
-            if (m_graph[id].backend && m_graph[id].role != LayerRole::Copy)
+            if (m_graph[id].backend && !isMovingData(m_graph[id]))
                 byBackend[*m_graph[id].backend].push_back(id);
         }
         if (byBackend.empty() || !m_graph.hasLayers)
@@ -151,7 +156,9 @@ private:
     void reportFallback(const std::vector<LayerId> &layers, std::string_view backend, std::string_view main)
     {
         const Nanoseconds cost = costOf(layers);
-        std::string evidence = fmt::format("{}: {} ({}).", mention(m_graph, layers), describeCost(cost), shareOf(cost));
+        std::string evidence =
+            mention(m_graph, layers) +
+            (m_summary.canBlameLayers() ? fmt::format(": {} ({}).", describeCost(cost), shareOf(cost)) : ".");
         const auto explained =
             std::ranges::find_if(layers, [&](LayerId id) { return !m_graph[id].fallbackReason.value_or("").empty(); });
         if (explained != layers.end()) {
@@ -190,33 +197,69 @@ private:
              .layers = copies});
     }
 
+    void checkConversions()
+    {
+        const auto converts = [&](LayerId id) { return m_graph[id].role == LayerRole::Conversion; };
+        const std::vector<LayerId> layers = toVector(m_byCost | std::views::filter(converts));
+        const Nanoseconds cost = costOf(layers);
+        if (cost <= m_usual.layerCost / 10)
+            return;
+        add({.kind = finding::conversions,
+             .headline = fmt::format("Quantising, casting and reordering take {} of the time", shareOf(cost)),
+             .evidence = fmt::format("{}: {}. Keeping neighbouring layers in one precision and layout saves these.",
+                                     mention(m_graph, layers), describeCost(cost)),
+             .atStake = overAll(cost),
+             .layers = layers});
+    }
+
+    void checkProfilingCost()
+    {
+        if (m_usual.profilingShare < largeShare)
+            return;
+        const bool isHandOver = m_usual.handOverShare >= m_usual.profilingShare / 2;
+        add({.kind = finding::profilingCost,
+             .headline =
+                 fmt::format("{} of all latency is the cost of profiling", formatPercent(m_usual.profilingShare)),
+             .evidence = (isHandOver ? "Whenever its buffer is full, the profiler stops the inference to pass it on."
+                                     : fmt::format("Recording and starting each layer takes a moment, which adds up to "
+                                                   "{} in a typical inference.",
+                                                   formatDuration(m_usual.profiling))) +
+                         " Take the latency from a run without profiling.",
+             .atStake = scaledTime(m_statistics.latency->total, m_usual.profilingShare)});
+    }
+
     void checkGaps()
     {
-        if (!m_usual.withUsualGap)
+        // A device's kernels leave the host waiting, and the names of spans need not cover anything.
+        if (!m_usual.withUsualGap || m_network.info.timing != Timing::Execution || !m_graph.hasLayers)
             return;
-        constexpr double largeShare = 0.15;
         const auto isLarge = [&](Nanoseconds gap) { return gap > 0 && ratioOf(gap, m_usual.latency) >= largeShare; };
-        const bool isUsual = isLarge(m_usual.gap);
-        const InferenceId example = isUsual ? *m_usual.withUsualGap : *m_usual.withLongGap;
         InferenceSplitter splitter(m_trace, m_statistics.network);
-        const InferenceTimes &times = splitter.split(example);
+        const auto gapIn = [&](InferenceId id) {
+            const InferenceTimes &times = splitter.split(id);
+            return times.gap - times.profiling;
+        };
+        const Nanoseconds usualGap = gapIn(*m_usual.withUsualGap);
+        const Nanoseconds longGap = gapIn(*m_usual.withLongGap);
+        const bool isUsual = isLarge(usualGap);
+        const InferenceId example = isUsual ? *m_usual.withUsualGap : *m_usual.withLongGap;
         Finding found{.kind = finding::gaps, .inferences = InferenceRange::only(example)};
         if (isUsual) {
             found.headline = fmt::format("{} of an inference belongs to no layer",
-                                         formatPercent(ratioOf(m_usual.gap, m_usual.latency)));
-            found.evidence = fmt::format("No layer runs for {} of the median {}.", formatDuration(m_usual.gap),
+                                         formatPercent(ratioOf(usualGap, m_usual.latency)));
+            found.evidence = fmt::format("No layer runs for {} of the median {}.", formatDuration(usualGap),
                                          formatDuration(m_usual.latency));
-            found.atStake = overAll(m_usual.gap);
-        } else if (isLarge(times.gap - m_usual.gap) && m_usual.gapShare >= largeShare) {
+            found.atStake = overAll(usualGap);
+        } else if (isLarge(longGap - usualGap) && m_usual.gapShare >= largeShare) {
             found.headline = fmt::format("{} of all latency belongs to no layer", formatPercent(m_usual.gapShare));
             found.evidence = fmt::format("In a quarter of the inferences no layer runs for {} or more, against the "
                                          "usual {}.",
-                                         formatDuration(times.gap), formatDuration(m_usual.gap));
+                                         formatDuration(longGap), formatDuration(usualGap));
             found.atStake = scaledTime(m_statistics.latency->total, m_usual.gapShare);
         } else {
             return;
         }
-        if (const auto &pause = times.longestPause) {
+        if (const auto &pause = splitter.split(example).longestPause) {
             found.evidence +=
                 fmt::format(" In {} the longest gap is {}.", mention(example), describePause(m_graph, *pause));
             if (pause->before)
@@ -272,75 +315,17 @@ private:
     void checkCriticalPath()
     {
         const std::optional<CriticalPath> &path = m_summary.criticalPath;
-        if (!path || m_usual.inferenceCount == 0)
+        if (m_summary.criticalPathGain.value_or(0) <= 0.05)
             return;
         const Nanoseconds gain = m_usual.layerCost - m_usual.overlap - path->time;
-        if (gain <= m_usual.latency / 20)
-            return;
         add({.kind = finding::criticalPath,
              .headline = fmt::format("Running branches in parallel could gain at most {}",
-                                     formatPercent(ratioOf(gain, std::max(m_usual.latency, m_usual.layerCost)))),
+                                     formatPercent(*m_summary.criticalPathGain)),
              .evidence =
                  fmt::format("The critical path of {} takes {}, so at most {} an inference could be saved.",
                              formatCount(path->layers.size(), "layer"), describeCost(path->time), formatDuration(gain)),
              .atStake = overAll(gain),
              .layers = path->layers});
-    }
-
-    void reportWarmUp(const WarmUp &warmUp)
-    {
-        const Nanoseconds first = m_network.inferences[0].latency;
-        add({.kind = finding::warmUp,
-             .headline = warmUp.count == 1 ? "The first inference is warm-up"
-                                           : fmt::format("The first {} inferences are warm-up", warmUp.count),
-             .evidence = fmt::format("The first takes {}, {} the {} of later ones. Warm-up costs {} in all.",
-                                     formatDuration(first), formatRatio(ratioOf(first, warmUp.steady)),
-                                     formatDuration(warmUp.steady), formatDuration(warmUp.excess)),
-             .atStake = warmUp.excess,
-             .inferences = InferenceRange{.end = InferenceId{warmUp.count}}});
-    }
-
-    void reportSpeedChange(const SpeedChange &change)
-    {
-        const auto rows = m_statistics.range.rowsIn(m_network);
-        const std::size_t countAfter = rows.back() + 1 - raw(change.first);
-        const bool slowed = change.after > change.before;
-        const Nanoseconds began = m_trace.spans.time(m_network[change.first].span).begin - m_trace.extent.begin;
-        add({.kind = finding::speedChange,
-             .headline = fmt::format("The network {} {} {}", slowed ? "slowed down" : "sped up",
-                                     change.isGradual ? "gradually from about" : "at", mention(change.first)),
-             .evidence = fmt::format("From {} into the capture, the median latency went from {} to {} ({}) and stayed "
-                                     "there.{}",
-                                     formatDuration(began), formatDuration(change.before), formatDuration(change.after),
-                                     formatRatio(ratioOf(change.after, change.before)),
-                                     slowed ? " Throttling or another load can do this." : ""),
-             .atStake = scaledTime(std::abs(change.after - change.before),
-                                   static_cast<double>(slowed ? countAfter : rows.size() - countAfter)),
-             .inferences = InferenceRange{change.first, toId<InferenceId>(rows.back() + 1)}});
-    }
-
-    void checkOutliers(std::span<const InferenceId> outliers, const std::optional<SpeedChange> &change)
-    {
-        Nanoseconds excess = 0;
-        for (const InferenceId id : outliers) {
-            const Nanoseconds level = !change ? m_usual.latency : id < change->first ? change->before : change->after;
-            excess = boundedSum(excess, std::max<Nanoseconds>(0, m_network[id].latency - level));
-        }
-        if (excess <= m_statistics.latency->total / 20)
-            return;
-        const InferenceId worst = std::ranges::max(outliers, {}, [&](InferenceId id) { return m_network[id].latency; });
-        const Explanation why = explainInference(m_trace, m_usual, worst);
-        add({.kind = finding::outliers,
-             .headline = fmt::format("{} of {} {} far slower than the rest", formatCount(outliers.size()),
-                                     formatCount(m_statistics.latency->count, "inference"),
-                                     verbFor(outliers.size(), "is", "are")),
-             .evidence =
-                 fmt::format("The excess is {}, {} of all latency. The slowest is {}, at {}. {}",
-                             formatDuration(excess), formatPercent(ratioOf(excess, m_statistics.latency->total)),
-                             mention(worst), formatDuration(why.latency), describeCause(m_trace, why)),
-             .atStake = excess,
-             .layers = why.cause == Cause::OneLayer ? std::vector{why.layers.front().layer} : std::vector<LayerId>(),
-             .inferences = InferenceRange::only(worst)});
     }
 
     const Summary &m_summary;
@@ -356,9 +341,9 @@ private:
 
 } // namespace
 
-std::vector<Finding> computeFindings(const Summary &summary)
+std::vector<Finding> findInLayers(const Summary &summary)
 {
-    return FindingRules(summary).apply();
+    return LayerRules(summary).apply();
 }
 
 } // namespace layerline

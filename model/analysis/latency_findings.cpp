@@ -1,0 +1,83 @@
+#include "model/analysis/explanation.h"
+#include "model/base/text.h"
+#include "model/graph/wording.h"
+#include "model/statistics/robust.h"
+
+#include <fmt/core.h>
+
+namespace layerline {
+namespace {
+
+Finding describeWarmUp(const Network &network, const WarmUp &warmUp)
+{
+    const Nanoseconds first = network.inferences[0].latency;
+    return {.kind = finding::warmUp,
+            .headline = warmUp.count == 1 ? "The first inference is warm-up"
+                                          : fmt::format("The first {} inferences are warm-up", warmUp.count),
+            .evidence = fmt::format("The first takes {}, {} the {} of later ones. Warm-up costs {} in all.",
+                                    formatDuration(first), formatRatio(ratioOf(first, warmUp.steady)),
+                                    formatDuration(warmUp.steady), formatDuration(warmUp.excess)),
+            .atStake = warmUp.excess,
+            .inferences = InferenceRange{.end = InferenceId{warmUp.count}}};
+}
+
+Finding describeSpeedChange(const Summary &summary, const SpeedChange &change)
+{
+    const bool slowed = change.after > change.before;
+    const Nanoseconds began =
+        summary.trace->spans.time(summary.network()[change.first].span).begin - summary.trace->extent.begin;
+    return {.kind = finding::speedChange,
+            .headline = fmt::format("The network {} {} {}", slowed ? "slowed down" : "sped up",
+                                    change.isGradual ? "gradually from about" : "at", mention(change.first)),
+            .evidence =
+                fmt::format("From {} into the capture, the median latency went from {} to {} ({}) and stayed there.{}",
+                            formatDuration(began), formatDuration(change.before), formatDuration(change.after),
+                            formatRatio(ratioOf(change.after, change.before)),
+                            slowed ? " Throttling or another load can do this." : ""),
+            .atStake = change.atStake,
+            .inferences = InferenceRange{
+                change.first, toId<InferenceId>(summary.statistics.range.rowsIn(summary.network()).back() + 1)}};
+}
+
+// Outliers matter when they cost much in all, and to a deadline also when the tail is heavy.
+std::optional<Finding> describeOutliers(const Summary &summary)
+{
+    const Distribution &latency = *summary.statistics.latency;
+    const std::size_t count = summary.outliers.size();
+    const bool isTailHeavy = summary.shapeGroups.size() == 1 && count >= 3 && count * 100 > latency.count &&
+                             *latency.p99 / 2 >= *latency.median;
+    if (summary.outlierExcess <= latency.total / 20 && !isTailHeavy && summary.worstRatio < 5)
+        return std::nullopt;
+    const Explanation why = explainInference(summary, summary.worstOutlier);
+    const std::string tail =
+        isTailHeavy ? fmt::format(" The tail is heavy: p99 is {}, {} the median.", formatDuration(*latency.p99),
+                                  formatRatio(ratioOf(*latency.p99, *latency.median)))
+                    : "";
+    return Finding{
+        .kind = finding::outliers,
+        .headline = fmt::format("{} of {} {} far slower than the rest", formatCount(count),
+                                formatCount(latency.count, "inference"), verbFor(count, "is", "are")),
+        .evidence = fmt::format(
+            "The excess is {}, {} of all latency.{} The worst is {}, at {}. {}", formatDuration(summary.outlierExcess),
+            formatPercent(ratioOf(summary.outlierExcess, latency.total)), tail, mention(summary.worstOutlier),
+            formatDuration(why.latency), describeCause(*summary.trace, why)),
+        .atStake = summary.outlierExcess,
+        .layers = why.cause == Cause::OneLayer ? std::vector{why.layers.front().layer} : std::vector<LayerId>(),
+        .inferences = InferenceRange::only(summary.worstOutlier)};
+}
+
+} // namespace
+
+std::vector<Finding> findInLatencies(const Summary &summary)
+{
+    std::vector<Finding> findings;
+    if (summary.warmUp && raw(summary.statistics.range.first) < summary.warmUp->count)
+        findings.push_back(describeWarmUp(summary.network(), *summary.warmUp));
+    if (summary.speedChange)
+        findings.push_back(describeSpeedChange(summary, *summary.speedChange));
+    if (const std::optional<Finding> outliers = summary.outliers.empty() ? std::nullopt : describeOutliers(summary))
+        findings.push_back(*outliers);
+    return findings;
+}
+
+} // namespace layerline
