@@ -20,7 +20,7 @@ UsualTimes usualOf(const TracePtr &trace)
 
 Explanation explain(const TracePtr &trace, std::uint32_t inference)
 {
-    return explainInference(*trace, usualOf(trace), InferenceId{inference});
+    return explainInference(Summary::of(Costs::of(trace, first)), InferenceId{inference});
 }
 
 Nanoseconds sumOfParts(const Explanation &why)

@@ -66,7 +66,7 @@ NetworkId Simulation::addTo(TraceBuilder &builder) const
         const SpanId span = builder.addSpan({{begin, now}, inferenceSite, track});
         for (std::size_t layer = 0; layer < layers.size(); ++layer)
             builder.addSpan({executions[layer], sites[layer], track});
-        builder.closeInference(network, span, now - begin);
+        builder.closeInference(network, span, now - begin, builder.intern(shapes ? shapes(inference) : ""));
     }
     return network;
 }
