@@ -15,7 +15,7 @@ constexpr double largeShare = 0.15; // Of the latency, outside the layers.
 
 bool isMovingData(const Layer &layer)
 {
-    return layer.role == LayerRole::Copy || layer.role == LayerRole::Wait ;
+    return layer.role == LayerRole::Copy || layer.role == LayerRole::Wait;
 }
 
 // Has a rule for each kind of finding about layers, and keeps what they find.
@@ -146,7 +146,8 @@ private:
         // Where delegates share out the graph, the reader has marked all that none of them took.
         const auto fellBack = [&](LayerId id) {
             const Layer &layer = m_graph[id];
-return layer.fallbackReason || (layer.backendClass < best && layer.role != LayerRole::Boundary && !m_network.info.partitions);
+            return layer.fallbackReason ||
+                   (layer.backendClass < best && layer.role != LayerRole::Boundary && !m_network.info.partitions);
         };
         for (const auto &[backend, all] : byBackend) {
             if (const std::vector<LayerId> layers = toVector(all | std::views::filter(fellBack)); !layers.empty())

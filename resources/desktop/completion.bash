@@ -5,20 +5,22 @@ _layerline() {
     COMPREPLY=()
     case ${1##*/}:${COMP_WORDS[1]} in
     layerline-relay:*) words='--listen --stdio --buffer' ;;
-    *:summary) words='--json --model --skip' ;;
+    *:summary) words='--json --model --skip --by --top' ;;
+    *:explain) words='--json --model --skip --inference --network' ;;
     *:compare) words='--json --fail-over --skip' ;;
     *:record) words='--output --connect --duration --counters --counter-period' ;;
-    *:export) words='--output --model' ;;
+    *:export) words='--output --model --skip' ;;
     *:nnapi) words='--json --aosp' ;;
     *:describe | *:dump) words='' ;;
     *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
     esac
 
     case $previous in
+    --by) words='op backend module' ;;
     --theme) words='light dark' ;;
     --connect) words='local tcp: ssh: adb' ;;
     --counters) words='all none' ;;
-    --size | --panel | --select-layer | --select-inference | --skip | --fail-over | --duration | --counter-period | --listen | --buffer)
+    --size | --panel | --select-layer | --select-inference | --skip | --top | --inference | --network | --fail-over | --duration | --counter-period | --listen | --buffer)
         return
         ;;
     *)
@@ -26,7 +28,7 @@ _layerline() {
             words+=' --help'
         else
             words=''
-            ((COMP_CWORD == 1)) && words='summary compare record export nnapi describe dump'
+            ((COMP_CWORD == 1)) && words='summary explain compare record export nnapi describe dump'
             mapfile -t COMPREPLY < <(compgen -f -- "$current")
         fi
         ;;

@@ -9,7 +9,7 @@ local connect='--connect[the device]:target:(local tcp\: ssh\: adb)'
 local -a output=('(-o --output)'{-o,--output}'[the file to write]:output:_files')
 local capture=':capture:_files'
 local command=$service
-if [[ $service == layerline ]] && ((CURRENT > 2)) && [[ $words[2] == (summary|compare|record|export|nnapi|describe|dump) ]]; then
+if [[ $service == layerline ]] && ((CURRENT > 2)) && [[ $words[2] == (summary|explain|compare|record|export|nnapi|describe|dump) ]]; then
     command=$words[2]
     shift words
     ((CURRENT--))
@@ -20,14 +20,18 @@ layerline-relay)
     _arguments $always '(--stdio)--listen[also serve TCP]:[address\:]port:' \
         '(--listen)--stdio[serve one viewer on standard input and output]' '--buffer[how much to keep]:size:'
     ;;
-summary) _arguments $always $json $model $skip $capture ;;
+summary)
+    _arguments $always $json $model $skip '--by[add up costs by this]:grouping:(op backend module)' \
+        '--top[how many rows to list]:count:' $capture
+    ;;
+explain) _arguments $always $json $model $skip '--inference[which one]:number:' '--network[which one]:number:' $capture ;;
 compare) _arguments $always $json $skip '--fail-over[exit with 1 if slower by more than this]:percent:' $capture $capture ;;
 record)
     _arguments -S $always $output $connect '--duration[stop after this long]:seconds:' \
         '--counters[which counters to sample]:counters:(all none)' '--counter-period[time between samples]:milliseconds:' \
         '*:command:_files'
     ;;
-export) _arguments $always $output $model $capture ;;
+export) _arguments $always $output $model $skip $capture ;;
 nnapi) _arguments $always $json "--aosp[count as AOSP's parser does]" $capture ;;
 describe | dump) _arguments $always $capture ;;
 *)
@@ -36,6 +40,6 @@ describe | dump) _arguments $always $capture ;;
         '--screenshot[save the window and exit]:picture:_files' "--size[the window's size]:WxH:" \
         '--select-layer[select a layer]:name:' '--select-inference[select an inference]:number:' \
         '--panel[bring a panel forward]:name:' '--theme[use this theme]:theme:(light dark)' \
-        ': : _alternative "commands:command:(summary compare record export nnapi describe dump)" files:capture:_files'
+        ': : _alternative "commands:command:(summary explain compare record export nnapi describe dump)" files:capture:_files'
     ;;
 esac

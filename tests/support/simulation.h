@@ -22,7 +22,7 @@ struct Simulation {
     double stallChance = 0;
     std::uint32_t seed = 1;
     std::function<double(std::size_t inference, std::size_t layer)> factor;
-std::function<std::string(std::size_t inference)> shapes;
+    std::function<std::string(std::size_t inference)> shapes;
 
     // Layers named "layer0" and so on, on CpuAcc, each reading the one before.
     static Simulation chain(std::vector<Nanoseconds> times);
