@@ -51,6 +51,20 @@ struct ExecutionMessages {
         return false;
     }
 
+    // The thread and time of the last event among the messages that begin a run, if they have one.
+    static std::optional<std::pair<Tid, Nanoseconds>> lastEventOf(Bytes beginning, std::size_t threadIdBytes)
+    {
+        const std::size_t eventBytes = eventBytesButThread + threadIdBytes;
+        const std::size_t start = entityBytes + 3 * linkBytes;
+        const std::size_t end = start + eventBytes + linkBytes;
+        if (beginning.size() < start + eventBytes)
+            return std::nullopt;
+        Cursor cursor = Cursor(beginning, std::endian::native)
+                            .at((beginning.size() < end + eventBytes ? start : end) + sizeof(MessageKind));
+        const auto time = static_cast<Nanoseconds>(cursor.read<std::uint64_t>());
+        return std::pair(Tid{threadIdBytes == 4 ? cursor.read<std::uint32_t>() : cursor.read<std::uint64_t>()}, time);
+    }
+
 private:
     template <typename ThreadId>
     bool readWith(Bytes stream, const Vocabulary::ExecutionGuids &known)

@@ -1,6 +1,22 @@
 #include "decoder/armnn/inference_assembler.h"
 
 namespace layerline::armnn {
+namespace {
+
+// The asynchronous Execute ends an inference's life before it starts the work. This is where that work ends.
+std::optional<Nanoseconds> asynchronousEnd(const Execution &life, std::span<const Execution> members)
+{
+    Nanoseconds end = life.time.end;
+    for (const Execution &member : members) {
+        if (member.time.begin <= life.time.end || member.startTrack != life.startTrack)
+            return std::nullopt;
+        end = std::max({end, member.time.begin, member.time.end});
+    }
+    return life.hasEnd && !life.isBackwards() && end - life.time.end > life.time.duration() ? std::optional(end)
+                                                                                            : std::nullopt;
+}
+
+} // namespace
 
 void InferenceAssembler::commit()
 {
@@ -113,7 +129,16 @@ bool InferenceAssembler::isResolved(PendingEntity &inference)
         return true;
     };
     return inference.lastAwaitedMember != m_store.round.number && inference.findEvent(m_words.startOfLife) && network &&
-           std::ranges::all_of(inference.members, hasWorkload);
+           !awaitsWork(inference, *network) && std::ranges::all_of(inference.members, hasWorkload);
+}
+
+bool InferenceAssembler::awaitsWork(const PendingEntity &inference, NetworkId network)
+{
+    const Execution life = *lifeOf(inference);
+    const auto known = m_asynchronousSizes.find(network);
+    const bool hasAll = known != m_asynchronousSizes.end() && inference.members.size() >= known->second;
+    return (inference.members.empty() || asynchronousEnd(life, inference.members)) && !hasAll &&
+           m_latestStart[life.startTrack] <= life.time.begin;
 }
 
 std::optional<NetworkId> InferenceAssembler::networkOf(const PendingEntity &inference)
@@ -132,8 +157,21 @@ void InferenceAssembler::commitInference(PendingEntity &entity)
     std::ranges::inplace_merge(entity.members, others, {}, byStart);
     m_store.usualMemberCount = std::min<std::size_t>(entity.members.size(), 256);
 
-    const std::optional<Execution> life = lifeOf(entity);
+    std::optional<Execution> life = lifeOf(entity);
     const std::optional<NetworkId> network = networkOf(entity);
+    if (life && life->hasEnd && network) {
+        const std::optional<Nanoseconds> end = asynchronousEnd(*life, entity.members);
+        if (end || (entity.members.empty() && m_asynchronousSizes.contains(*network))) {
+            // The span lasts as long as the work, so the event that ended its life stays a fact.
+            m_store.builder.addFact(EventFact{
+                {m_store.process, entity.guid}, life->endEvent, life->time.end, m_words.endOfLife, life->endTrack});
+            std::size_t &size = m_asynchronousSizes[*network];
+            life->time.end = end.value_or(life->time.end);
+            life->hasEnd = entity.members.size() >= size && std::ranges::all_of(entity.members, &Execution::hasEnd);
+            life->hasOwnEnd = false;
+            size = std::max(size, entity.members.size());
+        }
+    }
     const bool isBackwards = life && life->isBackwards();
     const bool isComplete = life && life->hasEnd && !isBackwards;
 
@@ -235,7 +273,7 @@ SpanId InferenceAssembler::addSpan(const Execution &run, SiteId site, Nanosecond
                     run.startTrack,
                     run.hasEnd ? SpanState::Complete : SpanState::Unfinished};
     SpanGuids guids{.entity = run.guid, .startEvent = run.startEvent};
-    if (run.hasEnd)
+    if (run.hasEnd && run.hasOwnEnd)
         guids.endEvent = run.endEvent;
     if (hasOwnWorkload)
         guids.workload = run.workload;

@@ -29,6 +29,7 @@ private:
     void commitExecution(PendingEntity &entity);
     void commitInferences();
     bool isResolved(PendingEntity &inference);
+    bool awaitsWork(const PendingEntity &inference, NetworkId network);
     void commitInference(PendingEntity &entity);
 
     // Adds them up to the first that needs more care, and returns how many that is.
@@ -51,6 +52,7 @@ private:
     GuidCache<LastingWorkload> m_lastingWorkloads;
     std::optional<SiteId> m_unknownWorkloadSite;
     absl::flat_hash_map<TrackId, Nanoseconds> m_latestStart;
+    absl::flat_hash_map<NetworkId, std::size_t> m_asynchronousSizes; // The executions in the last such inference.
     bool m_endsMidway = false;
     bool m_hasEventlessRun = false;
 };

@@ -2,20 +2,29 @@
 
 #include "model/base/parsing.h"
 #include "model/operators/family.h"
-#include "model/trace/layer.h"
+#include "model/trace/network.h"
 
 // What Arm NN's names tell, in its stream and in its profiler's output alike.
 namespace layerline::armnn {
 
-constexpr std::string_view onReferenceBackend = "CpuAcc and GpuAcc are the optimised ones.";
+inline NetworkInfo describeNetwork(ProcessId process, std::optional<Guid> guid = {})
+{
+    return {.process = process,
+            .guid = guid,
+            .mostRecordingTime = 20'000,
+            .onReferenceBackend = "CpuAcc and GpuAcc are the optimised ones.",
+            .onLaunchTiming =
+                "For the GPU's own times, open the JSON of the built-in profiler with GPU profiling on: ExecuteNetwork "
+                "-e, or the delegate's enable-internal-profiling with gpu-enable-profiling."};
+}
 
 inline void setBackend(Layer &layer, std::string_view backend)
 {
     layer.backend = backend;
-    layer.backendClass = backend == "CpuRef" || backend == "TosaRef" ? BackendClass::Reference
-                         : backend == "CpuAcc"                       ? BackendClass::Cpu
-                         : backend == "GpuAcc"                       ? BackendClass::Gpu
-                                                                     : BackendClass::Accelerator;
+    layer.backendClass = backend == "CpuRef" || backend == "TosaRef"  ? BackendClass::Reference
+                         : backend == "CpuAcc"                        ? BackendClass::Cpu
+                         : backend == "GpuAcc" || backend == "GpuFsa" ? BackendClass::Gpu
+                                                                      : BackendClass::Accelerator;
 }
 
 // From "Conv2D:0:4" or "Conv2D:0:4:RELU" of the TFLite parser, or from the delegate's "Convolution2d:4".

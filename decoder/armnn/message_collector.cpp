@@ -49,6 +49,8 @@ void MessageCollector::take(const RelationshipMessage &message, Extent)
 
 void MessageCollector::take(const EventMessage &message, Extent)
 {
+    if (!m_isReleasing)
+        m_lastEvent = {message.thread, message.time};
     m_store.coverage.markWatched(message.guid, m_offset);
     addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
 }
@@ -73,6 +75,7 @@ inline bool MessageCollector::addMember(const ExecutionMessages &run)
     member.time = {run.time.begin, run.time.end};
     member.startTrack = member.endTrack = m_store.threadTrack(run.thread);
     member.hasWorkload = member.hasEnd = true;
+    m_lastEvent = {run.thread, run.time.end};
     m_store.coverage.markExecution(run.guids, m_offset);
     return true;
 }
@@ -110,11 +113,23 @@ std::size_t MessageCollector::takeExecutions(Bytes rest, const Dialect &dialect)
     }
     if (!ExecutionMessages::isBeginning(rest.subspan(taken), m_threadIdBytes, known))
         return taken;
+    if (const auto event = ExecutionMessages::lastEventOf(rest.subspan(taken), m_threadIdBytes))
+        m_lastEvent = event;
     Beginning &beginning = m_beginnings.emplace_back();
     beginning.offset = m_offset;
     beginning.size = rest.size() - taken;
     std::copy_n(rest.data() + taken, beginning.size, beginning.bytes.data());
     return rest.size();
+}
+
+// A thread passes its 4 KB buffer to the sending thread when the next message does not fit. That wakes the other, and
+// takes from tens of microseconds to milliseconds.
+void MessageCollector::endPacket(std::size_t bodyBytes)
+{
+    constexpr std::size_t room = 4096 - 8;
+    if (const auto event = std::exchange(m_lastEvent, std::nullopt);
+        event && bodyBytes <= room && bodyBytes + ExecutionMessages::linkBytes >= room)
+        m_store.builder.noteHandOver(m_store.threadTrack(event->first), event->second);
 }
 
 void MessageCollector::releaseBeginnings()

@@ -17,6 +17,7 @@ public:
     explicit MessageCollector(EntityStore &store) : m_store(store), m_words(store.vocabulary.words) {}
 
     void beginPacket(ByteOffset offset) { m_offset = offset; }
+    void endPacket(std::size_t bodyBytes);
     std::size_t waitingCount() const
     {
         return m_waitingCount + m_events.size() + m_halves.size() + m_unmarkedLinks.size();
@@ -77,7 +78,8 @@ private:
     EntityStore &m_store;
     const Words &m_words;
     ByteOffset m_offset = 0;
-    PendingEntity *m_lastInference = nullptr; // Until the next round.
+    std::optional<std::pair<Tid, Nanoseconds>> m_lastEvent; // Of this packet.
+    PendingEntity *m_lastInference = nullptr;               // Until the next round.
     ExecutionMessages m_run; // Working room: clearing a new one for each call costs more than reading it.
     std::vector<Beginning> m_beginnings;
     std::size_t m_threadIdBytes = 0; // Of those.

@@ -64,8 +64,7 @@ void NetworkAssembler::commitNetwork(PendingEntity &entity)
 {
     KnownEntity &known = m_store.remember(entity);
     if (!known.network) {
-        known.network = m_store.builder.addNetwork(
-            {.process = m_store.process, .guid = entity.guid, .onReferenceBackend = onReferenceBackend});
+        known.network = m_store.builder.addNetwork(describeNetwork(m_store.process, entity.guid));
         m_networks[*known.network] = {.firstGuid = entity.guid, .lastGuid = entity.guid};
     }
     NetworkInfo &info = m_store.builder.edit(*known.network);
@@ -248,14 +247,31 @@ void NetworkAssembler::commitWorkload(PendingEntity &entity, std::optional<Layer
     if (known.lastsOneInference) {
         // Its execution's span will stand in for it.
         site.workload.reset();
+        if (layer.role == LayerRole::Compute)
+            builder.edit(owner->network, owner->layer).role = LayerRole::Boundary;
         known.site = state.passingSite = state.passingSite ? *state.passingSite : builder.addSite(site);
         entity.isCommitted = true;
         return;
     }
     if (backend && !layer.backend)
-        setBackend(builder.edit(owner->network, owner->layer), builder.text(*backend));
+        takeBackend(*owner, builder.text(*backend));
     known.site = builder.addSite(site);
     m_custom.commit(entity);
+}
+
+// On the GPU a workload is only enqueued, and the next copy out of it waits for all the work.
+void NetworkAssembler::takeBackend(LayerRef owner, std::string_view backend)
+{
+    Layer &layer = m_store.builder.edit(owner.network, owner.layer);
+    setBackend(layer, backend);
+    const auto isOnGpu = [&](LayerId id) {
+        return m_store.builder.graph(owner.network)[id].backendClass == BackendClass::Gpu;
+    };
+    const bool isCopy = layer.role == LayerRole::Copy || !stateOf(owner).hasConsumers;
+    if (isCopy && std::ranges::any_of(layer.inputs, isOnGpu))
+        layer.role = LayerRole::Wait;
+    if (isOnGpu(owner.layer) && !layer.inputs.empty())
+        m_store.builder.edit(owner.network).timing = Timing::Launch;
 }
 
 void NetworkAssembler::retire(Guid workload)

@@ -45,6 +45,7 @@ private:
     void commitLateReport(std::span<PendingEntity *const> workloads, NetworkId network);
     void commitWorkload(PendingEntity &entity, std::optional<LayerRef> owner);
 
+    void takeBackend(LayerRef owner, std::string_view backend);
     std::optional<LayerRef> findLayer(Guid guid);
     std::vector<Link> ownersOf(const PendingEntity &workload);
     LayerState &stateOf(LayerRef layer) { return m_networks[layer.network].layers[raw(layer.layer)]; }

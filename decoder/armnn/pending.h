@@ -39,6 +39,8 @@ struct Execution {
     bool hasEnd = false;
     bool hasSite = false; // Its workload is a lasting one of its inference's network.
 
+    bool hasOwnEnd = true; // Otherwise `time.end` is not the time of `endEvent`.
+
     bool isBackwards() const { return hasEnd && time.end < time.begin; }
 };
 

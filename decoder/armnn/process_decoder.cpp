@@ -76,6 +76,7 @@ ParseEnd ProcessDecoder::takeMessages(const Packet &packet)
     m_hasTimeline = true;
     m_messages.beginPacket(packet.offset);
     const ParseEnd end = parseMessages(packet.body, packet.dialect, m_messages);
+    m_messages.endPacket(packet.body.size());
     m_bytesSinceRound += packet.body.size();
     // A round visits all that is pending, so rounds grow rarer when much is: the cost stays linear.
     if (m_bytesSinceRound >= std::max(bytesPerRound, 64 * m_leftPending))

@@ -47,8 +47,7 @@ public:
           m_process(process),
           m_profile(profile),
           m_suffix(std::move(suffix)),
-          m_network(builder.addNetwork({.process = process, .onReferenceBackend = armnn::onReferenceBackend},
-                                       {.hasEdges = false, .runsByDepth = true}))
+          m_network(builder.addNetwork(armnn::describeNetwork(process), {.hasEdges = false, .runsByDepth = true}))
     {
         for (const WorkloadDetail &detail : profile.details) {
             if (detail.guid)
@@ -73,6 +72,8 @@ public:
                 "later times under the wrong names. The times were put right; those kernels are unnamed.");
         }
         markInnerCopies(m_layers);
+        if (Timing &timing = m_builder.edit(m_network).timing; timing != Timing::Device && markWaits(m_layers))
+            timing = Timing::Launch;
         markFallbacks(m_layers, m_profile.fallbacks);
         for (std::size_t at = 0; at < m_layers.size(); ++at)
             m_builder.edit(m_network, toId<LayerId>(at)) = std::move(m_layers[at]);
@@ -158,9 +159,7 @@ private:
         const SiteId counted = site({}, layer.backend.value_or(""), SiteRole::Execution, id);
         const Nanoseconds gpuTime = totalOf(kernels, StepKind::GpuKernel);
         if (gpuTime > 0) {
-            m_builder.addNote("GpuAcc layers are ranked by the time of their kernels: their wall time is only the time "
-                              "to enqueue them. A copy's wait for the GPU is shown but not counted. Kernel timers "
-                              "have no start, so they are drawn end to end.");
+            m_builder.edit(m_network).timing = Timing::Device;
             addSpan(time, step, site("Enqueue " + layer.name, "Enqueue", SiteRole::Detail, id));
             const TimeRange onGpu = rangeFrom(std::max(m_gpuFreeAt, time.begin), gpuTime);
             const TrackId track = trackFor(m_gpuTrack, "GPU kernels");
@@ -170,12 +169,7 @@ private:
             m_isGpuBusy = true;
             return;
         }
-        if (layer.backend == "GpuAcc" && !layer.operation->type.starts_with("Constant") &&
-            (!kernels.empty() || m_profile.isTable)) {
-            m_builder.addNote("This profile has no kernel times for GpuAcc, so those layers show only the time to "
-                              "enqueue them, and the GPU's work lands on the next copy. Print the JSON, with GPU "
-                              "profiling on, to rank them.");
-        }
+
         if (m_isGpuBusy && layer.operation->type.starts_with("Mem")) {
             m_isGpuBusy = false;
             const TimeRange own{endOfWait(run, at, time), time.end};
@@ -209,7 +203,7 @@ private:
                 continue;
             const TimeRange time = rangeFrom(begin, *kernel.duration);
             m_builder.addSpan(
-                {time, site(m_labels[kernel.label], "Kernel", SiteRole::Detail, layer), track, SpanState::Unplaced});
+                {time, site(m_labels[kernel.label], "Kernel", SiteRole::Kernel, layer), track, SpanState::Unplaced});
             begin = time.end;
         }
     }

@@ -1,6 +1,7 @@
 #include "decoder/formats/armnn_profiler/workloads.h"
 
 #include "decoder/armnn/layer_facts.h"
+#include "model/base/parsing.h"
 #include "model/base/text.h"
 #include "model/operators/tensor_facts.h"
 
@@ -20,6 +21,28 @@ void dropSuffix(std::string_view &text, std::string_view suffix)
         text.remove_suffix(suffix.size());
 }
 
+// Where the first of Arm NN's layer types starts, or a word that one starts with.
+std::size_t findLayerType(std::string_view workload)
+{
+    std::size_t first = std::string_view::npos;
+    for (const std::string_view type :
+         {"Abs",           "Activation",   "Addition",       "ArgMinMax",  "Batch",
+          "Broadcast",     "Cast",         "ChannelShuffle", "Comparison", "Concat",
+          "Constant",      "Conver",       "Convolution",    "CopyMem",    "Debug",
+          "Depth",         "Dequantize",   "Detection",      "Division",   "Elementwise",
+          "Fill",          "Floor",        "FullyConnected", "Fused",      "Gather",
+          "ImportMem",     "InstanceNorm", "L2Norm",         "Log",        "Lstm",
+          "Maximum",       "Mean",         "Merge",          "Minimum",    "Multiplication",
+          "Normalization", "Pad",          "Permute",        "Pooling",    "PreCompiled",
+          "Prelu",         "QLstm",        "Quantize",       "Rank",       "Reduce",
+          "Reshape",       "Resize",       "Reverse",        "Scatter",    "Shape",
+          "Slice",         "Softmax",      "SpaceTo",        "Splitter",   "Stack",
+          "StridedSlice",  "Subtraction",  "SyncMem",        "Tile",       "Transpose",
+          "Unidirectional"})
+        first = std::min(first, workload.find(type));
+    return first;
+}
+
 } // namespace
 
 WorkloadLabel WorkloadLabel::parse(std::string_view label)
@@ -32,12 +55,24 @@ WorkloadLabel WorkloadLabel::parse(std::string_view label)
         parsed.layerName = label.substr(0, divider);
     parsed.type = parsed.workload = label.substr(divider + 1);
 
-    for (const auto &[prefix, backend] : {Renaming{"Neon", "CpuAcc"}, {"Cl", "GpuAcc"}, {"Ref", "CpuRef"}}) {
+    for (const auto &[prefix, backend] : {Renaming{"Neon", "CpuAcc"},
+                                          {"Cl", "GpuAcc"},
+                                          {"Ref", "CpuRef"},
+                                          {"GpuFsa", "GpuFsa"},
+                                          {"TosaRef", "TosaRef"},
+                                          {"EthosN", "EthosNAcc"}}) {
         if (parsed.workload.starts_with(prefix) && parsed.workload.size() > prefix.size() &&
             absl::ascii_isupper(parsed.workload[prefix.size()])) {
             parsed.backend = backend;
             parsed.type.remove_prefix(prefix.size());
         }
+    }
+    // Any other backend puts a name of its own before the layer's type.
+    if (!parsed.backend && parsed.workload.ends_with("Workload")) {
+        const std::size_t type = findLayerType(parsed.workload);
+        if (type > 0)
+            parsed.backend = type == std::string_view::npos ? "Unknown backend" : parsed.workload.substr(0, type);
+        parsed.type.remove_prefix(type == std::string_view::npos ? 0 : type);
     }
     // Old releases have a workload for each data type.
     for (const std::string_view suffix : {"Workload", "Float32", "Float16", "Float", "Uint8"})
@@ -58,6 +93,8 @@ Layer describeLayer(const WorkloadLabel &label, std::size_t ordinal, const Workl
                 .attributes = {{"workload", std::string(label.workload)}}};
     if (label.type.starts_with("Mem") || label.type.starts_with("ConvertFp") || label.type.starts_with("ConvertBf"))
         layer.role = label.type.starts_with("Mem") ? LayerRole::Boundary : LayerRole::Copy;
+    if (isOneOf(label.type, {"Quantize", "Dequantize", "Cast", "Permute", "Transpose"}))
+        layer.role = LayerRole::Conversion;
     armnn::setName(layer, label.layerName.empty() ? fmt::format("{} #{}", label.type, ordinal) : label.layerName);
     if (label.backend)
         armnn::setBackend(layer, *label.backend);
@@ -82,6 +119,19 @@ void markInnerCopies(std::span<Layer> layers)
     const auto end = std::find_if(layers.rbegin(), layers.rend(), computes).base();
     for (auto layer = std::ranges::find_if(layers, computes); layer < end; ++layer)
         layer->role = layer->role == LayerRole::Boundary ? LayerRole::Copy : layer->role;
+}
+
+bool markWaits(std::span<Layer> layers)
+{
+    bool isGpuBusy = false;
+    bool usesGpu = false;
+    for (Layer &layer : layers) {
+        if (layer.type().starts_with("Mem") && std::exchange(isGpuBusy, false))
+            layer.role = LayerRole::Wait;
+        else if (layer.backendClass == BackendClass::Gpu && !layer.type().starts_with("Constant"))
+            isGpuBusy = usesGpu = true;
+    }
+    return usesGpu;
 }
 
 void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks)

@@ -22,6 +22,8 @@ std::string describe(const Fallback &fallback);
 
 // Only their place tells the copies between backends from those of the inputs and outputs.
 void markInnerCopies(std::span<Layer> layers);
+// For a profile without kernel times. Returns whether any layer is only enqueued on the GPU.
+bool markWaits(std::span<Layer> layers);
 // Gives the reason to each layer that must be one of those refused. A warning names only a type and a backend.
 void markFallbacks(std::span<Layer> layers, std::span<const Fallback> fallbacks);
 
