@@ -1,0 +1,78 @@
+#include "app/commands/export.h"
+#include "captures.h"
+#include "support/litert_writer.h"
+#include "support/simulation.h"
+#include "window_fixture.h"
+
+#include <QTest>
+
+#include <set>
+
+using namespace layerline;
+using namespace layerline::test;
+
+namespace {
+
+std::string exported(WindowFixture &ui, std::string_view extension)
+{
+    const auto format = std::ranges::find(exportFormats(), extension, &ExportFormat::extension);
+    const std::filesystem::path path = ui.folder / ("out" + std::string(extension));
+    exportTo(path, *format, ui.window->exportSource(), {}).value();
+    return std::string(asText(readFile(path)));
+}
+
+} // namespace
+
+class DocumentTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void aProfileWithoutATimelineGivesItsRoomToTheGraphAndTheTable()
+    {
+        WindowFixture ui;
+        ui.open(diamondCapture());
+        const int graphHeight = ui.panel("Graph").height();
+        const int tableHeight = ui.panel("Layers").height();
+        const LiteRtRows rows{{"QUANTIZE", "[in]:0", 400},
+                              {"TfLiteNnapiDelegate", "[body]:9", 6000},
+                              {"RESIZE_BILINEAR", "[up]:5", 2600}};
+        ui.open(ui.folder.write("litert.log", asBytes(liteRtLog(liteRtBlock(rows)))));
+        for (const char *title : {"Timeline", "Inferences", "Executions"})
+            QVERIFY2(!ui.panel(title).isVisible(), title);
+        QVERIFY(ui.panel("Graph").height() > graphHeight && ui.panel("Layers").height() > tableHeight);
+        ui.clickCell("Layers", "Operator", "RESIZE_BILINEAR");
+        QCOMPARE(ui.selection().layer, LayerId{2});
+        QVERIFY(exported(ui, ".html").find("RESIZE_BILINEAR") != std::string::npos);
+
+        ui.open(diamondCapture());
+        QVERIFY(ui.panel("Timeline").isVisible() && ui.panel("Executions").isVisible());
+    }
+
+    void everyExportCoversWhatIsOnShowAndSaysSo()
+    {
+        Simulation simulation = Simulation::convolutional();
+        simulation.factor = [](std::size_t at, std::size_t) { return at < 2 ? 4 : 1; };
+        WindowFixture ui;
+        ui.window->showPage(nullptr);
+        ui.session().setSnapshot(simulation.run());
+        ui.settle();
+        std::set<std::string> coverages;
+        const auto check = [&](std::uint32_t inferences) {
+            ui.settle();
+            const auto shown = ui.session().summaries.scoped();
+            QCOMPARE(shown->statistics.latency->count, inferences);
+            QVERIFY(coverages.insert(shown->coverage()).second);
+            for (const std::string_view extension : {".html", ".csv", ".svg"})
+                QVERIFY2(exported(ui, extension).find(shown->coverage()) != std::string::npos, extension.data());
+        };
+        check(50);
+        ui.session().document.setLeavesOutWarmUp(true);
+        check(48);
+        ui.session().selection.selectRange({InferenceId{10}, InferenceId{30}});
+        check(20);
+    }
+};
+
+QTEST_MAIN(DocumentTest)
+#include "tst_document.moc"
