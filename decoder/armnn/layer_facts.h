@@ -43,6 +43,9 @@ inline std::optional<ModelPlace> placeOfName(std::string_view name)
             return std::nullopt;
     }
     place.type = type;
+    // The classic delegate calls a depthwise convolution so too.
+    if (type == "Convolution3d")
+        place.otherType = "DepthwiseConvolution2d";
     return place.index ? std::optional(place) : std::nullopt;
 }
 

@@ -28,7 +28,7 @@ std::vector<LayerId> topologicalOrder(const Graph &graph)
 std::optional<CriticalPath> findCriticalPath(const Graph &graph, std::span<const Nanoseconds> costs)
 {
     const bool hasEdges = std::ranges::any_of(graph.layers, [](const Layer &each) { return !each.inputs.empty(); });
-    if (!graph.hasEdges || !hasEdges || costs.size() != graph.layers.size() ||
+    if (!graph.hasEdges || !graph.hasCertainEdges || !hasEdges || costs.size() != graph.layers.size() ||
         std::ranges::count(graph.layers, LayerRole::Container, &Layer::role) > 0)
         return std::nullopt;
     const std::vector<LayerId> order = topologicalOrder(graph);

@@ -20,11 +20,12 @@ struct Entry {
 
 constexpr std::array entries{
     Entry{"convolution", Trait::Weighted,
-          " conv2d convolution2d conv fusedconv nhwcfusedconv convinteger qlinearconv "},
+          " conv2d convolution2d conv fusedconv nhwcconv nhwcfusedconv convinteger qlinearconv "},
     Entry{"depthwise convolution", Trait::Weighted, " depthwiseconv2d depthwiseconvolution2d depthwiseconvolution "},
+    Entry{"3D convolution", Trait::Weighted, " conv3d convolution3d "},
     Entry{"transposed convolution", Trait::Weighted, " transposeconv transposeconvolution2d convtranspose "},
     Entry{"fully connected", Trait::Weighted,
-          " fullyconnected gemm fusedgemm qgemm matmul fusedmatmul matmulinteger matmulintegertofloat "
+          " fullyconnected gemm fusedgemm qgemm matmul fusedmatmul transposematmul matmulinteger matmulintegertofloat "
           "dynamicquantizematmul qlinearmatmul matmulnbits "},
     Entry{"pooling", Trait::Known,
           " pooling2d averagepool2d maxpool2d l2pool2d averagepool maxpool globalaveragepool globalmaxpool "
@@ -35,7 +36,8 @@ constexpr std::array entries{
           " add addition sub subtraction mul multiplication div division maximum minimum pow power squareddifference "
           "elementwisebinary "},
     Entry{"activation", Trait::Known,
-          " activation relu relu6 relun1to1 relu0to1 logistic sigmoid tanh hardswish leakyrelu elu gelu clip "},
+          " activation relu boundedrelu softrelu relu6 relun1to1 relu0to1 logistic sigmoid tanh hardswish leakyrelu "
+          "elu gelu clip "},
     Entry{"resize", Trait::None, " resize resizebilinear resizenearestneighbor "},
     Entry{"reduction", Trait::None, " mean reduce sum reducemean reducesum reducemax reducemin reduceprod "},
     Entry{"split", Trait::None, " split splitv splitter unpack "},

@@ -12,6 +12,9 @@ std::optional<std::uint64_t> checkedProduct(std::optional<std::uint64_t> left, s
 // Runtime name. Empty for any other operator, and where a shape that it takes is not known.
 std::optional<std::uint64_t> countMacs(const Operation &operation);
 
+// Those for each element of the output, which a convolution's weights tell even where the output's shape is open.
+std::optional<std::uint64_t> macsPerOutput(const Operation &operation);
+
 // "1x32x32x16", with "?" for an extent that is not known.
 std::string formatShape(std::span<const std::int64_t> shape);
 

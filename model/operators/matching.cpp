@@ -62,12 +62,10 @@ std::size_t countOperators(const ModelFile &model, const Nodes &nodes)
                                  [&](auto node) { return node && model.nodes[*node].kind == NodeKind::Operator; });
 }
 
-} // namespace
-
-tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile &model)
+tl::expected<Matching, Refusal> matchIn(const Graph &graph, const ModelFile &model, std::uint32_t subgraph)
 {
     MatchMethod method = MatchMethod::Names;
-    Outcome nodes = matchByNames(graph, model);
+    Outcome nodes = matchByNames(graph, model, subgraph);
 
     if (nodes && graph.runsByDepth && countOperators(model, *nodes) == 0) {
         method = MatchMethod::Order;
@@ -78,8 +76,8 @@ tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile 
 
     const std::size_t matched = countOperators(model, *nodes);
     const std::size_t operators = std::ranges::count(model.nodes, NodeKind::Operator, &ModelNode::kind);
-    const std::size_t layers =
-        std::ranges::count_if(graph.layers, [](const Layer &layer) { return !familyOf(layer).isIncidental(); });
+    const std::size_t layers = std::ranges::count_if(
+        graph.layers, [](const Layer &layer) { return !layer.parent && !familyOf(layer).isIncidental(); });
     if (matched == 0)
         return contradiction("none of the capture's layers is named after one of its {}",
                              formatCount(operators, "operator"));
@@ -92,6 +90,23 @@ tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile 
     if (graph.runsByDepth)
         matchSoleEnds(graph, model, *nodes);
     return Matching{method, std::move(*nodes)};
+}
+
+} // namespace
+
+tl::expected<Matching, Refusal> matchLayers(const Graph &graph, const ModelFile &model)
+{
+    constexpr std::uint32_t mostTried = 256;
+    auto inFirst = matchIn(graph, model, 0);
+    // A delegate's layers tell their operators but not their subgraph, which may be the body of a loop.
+    const auto lacksSubgraph = [](const Layer &layer) { return layer.place && !layer.place->subgraph; };
+    if (inFirst || model.nodes.empty() || std::ranges::none_of(graph.layers, lacksSubgraph))
+        return inFirst;
+    for (std::uint32_t subgraph = 1; subgraph <= std::min(model.nodes.back().subgraph, mostTried); ++subgraph) {
+        if (auto matching = matchIn(graph, model, subgraph))
+            return matching;
+    }
+    return inFirst;
 }
 
 } // namespace layerline

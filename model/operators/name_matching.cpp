@@ -9,9 +9,10 @@ namespace {
 
 bool areSurelyDifferentFamilies(const Family &left, const Family &right)
 {
-    // ONNX has one Conv for both of Arm NN's convolutions.
+    // ONNX has one Conv for all of Arm NN's convolutions.
     const auto isPair = [](const Family &one, const Family &other) {
-        return one.name() == "convolution" && other.name() == "depthwise convolution";
+        return one.name() == "convolution" &&
+               (other.name() == "depthwise convolution" || other.name() == "3D convolution");
     };
     return left != right && left.isKnown() && right.isKnown() && !isPair(left, right) && !isPair(right, left);
 }
@@ -19,7 +20,8 @@ bool areSurelyDifferentFamilies(const Family &left, const Family &right)
 class NameMatcher
 {
 public:
-    NameMatcher(const Graph &graph, const ModelFile &model) : m_graph(graph), m_model(model)
+    NameMatcher(const Graph &graph, const ModelFile &model, std::uint32_t subgraph)
+        : m_graph(graph), m_model(model), m_subgraph(subgraph)
     {
         // Growing would hash every name again, in no order.
         m_byName.reserve(std::transform_reduce(model.nodes.begin(), model.nodes.end(), std::size_t{0}, std::plus(),
@@ -73,6 +75,9 @@ private:
 
     Found find(const Layer &layer)
     {
+        // The bodies of a model are not read, and their nodes can share names with its own.
+        if (layer.parent)
+            return std::nullopt;
         for (const std::string *name : {&layer.name, &layer.sourceName}) {
             if (const auto known = name->empty() ? m_byName.end() : m_byName.find(*name); known != m_byName.end())
                 return checkNamed(layer, known->second);
@@ -104,7 +109,7 @@ private:
     {
         const Family family(place.type);
         const auto known = std::ranges::equal_range(
-            m_operators, std::pair(place.subgraph.value_or(0), *place.index), {},
+            m_operators, std::pair(place.subgraph.value_or(m_subgraph), *place.index), {},
             [&](std::size_t at) { return std::pair(m_model.nodes[at].subgraph, m_model.nodes[at].index); });
         if (known.empty()) {
             if (family.isKnown())
@@ -118,7 +123,7 @@ private:
             at + 1 < m_model.nodes.size() && m_model.nodes[at + 1].kind == NodeKind::FusedActivation;
         if (family.isActivation() && hasActivation)
             return at + 1;
-        if (family != Family(type)) {
+        if (family != Family(type) && (place.otherType.empty() || Family(place.otherType) != Family(type))) {
             // The runtime names its own helpers, a reshape say, after the operator that they serve.
             if (!family.isKnown() || (!family.isWeighted() && !Family(type).isKnown()))
                 return std::nullopt;
@@ -151,6 +156,7 @@ private:
 
     const Graph &m_graph;
     const ModelFile &m_model;
+    std::uint32_t m_subgraph;
     absl::flat_hash_map<std::string_view, std::size_t> m_byName;
     absl::flat_hash_map<std::string_view, std::size_t> m_endsByName;
     std::vector<std::size_t> m_operators; // Sorted by subgraph and index, as the model's nodes are.
@@ -159,9 +165,9 @@ private:
 
 } // namespace
 
-Outcome matchByNames(const Graph &graph, const ModelFile &model)
+Outcome matchByNames(const Graph &graph, const ModelFile &model, std::uint32_t subgraph)
 {
-    return NameMatcher(graph, model).match();
+    return NameMatcher(graph, model, subgraph).match();
 }
 
 } // namespace layerline::matching

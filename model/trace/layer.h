@@ -19,10 +19,11 @@ struct Operation {
     std::vector<TensorInfo> inputs;
     std::vector<TensorInfo> outputs;
     std::optional<std::uint64_t> weightBytes;
-    std::optional<std::uint64_t> macs;
-    std::string precision;          // The type that it computes in, as "int8". Empty if it is not known.
-    bool isDepthwise = false;       // Where the type does not tell. Its rate is a fraction of other convolutions'.
-    bool hasPaddedChannels = false; // The runtime has rounded them up to whole blocks.
+    std::optional<std::uint64_t> macs; // Where shapes change, of the median execution.
+    std::string precision;             // The type that it computes in, as "int8". Empty if it is not known.
+    bool isDepthwise = false;          // Where the type does not tell. Its rate is a fraction of other convolutions'.
+    bool hasPaddedChannels = false;    // The runtime has rounded them up to whole blocks.
+    std::vector<std::int64_t> typicalOutput; // Where shapes change: the first output's in the median execution.
 
     bool operator==(const Operation &) const = default;
 };
@@ -69,6 +70,7 @@ struct ModelPlace {
     std::optional<std::uint32_t> index;
     std::string type; // Of the operator, in any framework's spelling. Empty for a kernel that stands for none.
     std::vector<std::string> outputs; // The names of the tensors that it writes.
+    std::string otherType;            // If the runtime uses one name for two.
 
     bool operator==(const ModelPlace &) const = default;
 };

@@ -6,10 +6,11 @@ namespace layerline {
 
 // What a network's file can show. Views and findings ask these.
 struct Capabilities {
-    bool hasLayers = true;    // Otherwise its rows are only the names of spans, kept for their statistics.
-    bool hasEdges = true;     // Otherwise `inputs` are empty, and layers stand in the order they ran.
-    bool hasTimeline = true;  // Otherwise it has no spans, and its costs are reported figures.
-    bool runsByDepth = false; // Layers run by their longest distance from an input, which tells unnamed ones apart.
+    bool hasLayers = true;       // Otherwise its rows are only the names of spans, kept for their statistics.
+    bool hasEdges = true;        // Otherwise `inputs` are empty, and layers stand in the order they ran.
+    bool hasTimeline = true;     // Otherwise it has no spans, and its costs are reported figures.
+    bool runsByDepth = false;    // Layers run by their longest distance from an input, which tells unnamed ones apart.
+    bool hasCertainEdges = true; // Otherwise some only follow the order of execution, and its branches are not known.
 
     bool operator==(const Capabilities &) const = default;
 };

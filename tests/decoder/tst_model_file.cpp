@@ -1,6 +1,7 @@
 #include "decoder/armnn/layer_facts.h"
 #include "decoder/model_loader.h"
 #include "model/operators/attach.h"
+#include "model/operators/macs.h"
 #include "support/files.h"
 #include "support/model_writer.h"
 
@@ -23,6 +24,10 @@ private slots:
     void branchesInAnUnknownOrderAreLeftUnmatched();
     void contradictionsAreRefused();
     void blockedLayoutMayOnlyPadItsChannels();
+    void macsAreTheModelsWorkOnTheShapesThatRan();
+    void productsMayBeTransposedOrBroadcast();
+    void functionsAreInlinedAndBodiesHaveInputs();
+    void delegateNamesFitAnySubgraphAndDepthwiseConvolutions();
     void damagedFilesAreRefusedOrRead();
     void offersTheNearestNameFirst();
     void sampleMacTotalsComeOut();
@@ -108,11 +113,14 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
                  {.name = "ReorderOutput"},
                  {.name = "pool"},
                  batched});
-    QCOMPARE(outline(trace, onnxModel()), "Conv 13824 <; Conv 4096 <0; Add 0 <1,0; - 0 <; MaxPool 0 <2; Gemm 1600 <4");
+    QCOMPARE(outline(trace, onnxModel()), "Conv 13824 <; Conv 4096 <0; Add 0 <1,0; - 0 <2; MaxPool 0 <3; Gemm 1600 <4");
     const Attachment attachment = attach(trace, onnxModel()).value();
     QCOMPARE(attachment.report(),
              " matches 5 of 6 layers. It has 2 operators without a layer: fused, folded away or not recorded.");
-    QVERIFY(attachment.applyTo(*trace)->networks[0].graph->hasEdges);
+    const Graph graph = *attachment.applyTo(*trace)->networks[0].graph;
+    QVERIFY(graph.hasEdges && !graph.hasCertainEdges);
+    QCOMPARE(graph.layers[0].name, "conv");
+    QCOMPARE(graph.layers[0].attributes.at(0).value, "relu_out_nchwc");
     const TracePtr changed = traceOf({batched});
     QCOMPARE(attachment.applyTo(*changed)->networks[0].graph, changed->networks[0].graph);
 }
@@ -138,10 +146,10 @@ void ModelFileTest::branchesInAnUnknownOrderAreLeftUnmatched()
 {
     std::vector layers{typed("a", "Convolution2d", "CpuAcc"), typed("b", "Convolution2d", "CpuAcc"),
                        typed("c", "Addition", "CpuAcc")};
-    QCOMPARE(outline(traceOf(layers), tfliteModel()), "Convolution2d 0 <; Convolution2d 0 <; ADD 0 <");
+    QCOMPARE(outline(traceOf(layers), tfliteModel()), "Convolution2d 0 <; Convolution2d 0 <0; ADD 0 <1");
     layers[0].operation->outputs = {{{1, 8, 8, 4}, ""}};
     layers[0].operation->inputs = {{{1, 8, 8, 2}, ""}, {{4, 1, 1, 2}, ""}};
-    QCOMPARE(outline(traceOf(layers), tfliteModel()), "CONV_2D 512 <; Convolution2d 0 <; ADD 0 <0");
+    QCOMPARE(outline(traceOf(layers), tfliteModel()), "CONV_2D 512 <; Convolution2d 0 <0; ADD 0 <1");
 }
 
 void ModelFileTest::contradictionsAreRefused()
@@ -176,6 +184,73 @@ void ModelFileTest::blockedLayoutMayOnlyPadItsChannels()
     };
     QVERIFY(fits({1, 8, 8, 8}) && fits({1, 16, 8, 8}));
     QVERIFY(!fits({1, 32, 8, 8}) && !fits({1, 8, 4, 4}));
+}
+
+void ModelFileTest::macsAreTheModelsWorkOnTheShapesThatRan()
+{
+    ModelFile model = readModel(asBytes(onnxModel())).value();
+    const auto convolution = [&](const Operation &seen) {
+        return *described(traceOf({{.name = "made", .operation = seen, .sourceName = "conv"}}), model)
+                    .layers[0]
+                    .operation;
+    };
+    Operation padded{.type = "Conv",
+                     .inputs = {{{2, 3, 16, 16}}, {{16, 3, 3, 3}}},
+                     .outputs = {{{2, 16, 8, 8}}},
+                     .hasPaddedChannels = true};
+    padded.macs = countMacs(padded);
+    QCOMPARE(convolution(padded).macs, 2U * 8 * 8 * 8 * 27);
+    QCOMPARE(formatShape(convolution(padded).outputs[0].shape), "2x8x8x8");
+
+    // The model leaves its image open. The runtime has packed the weights, moved the channels last, and run several
+    // sizes.
+    model.nodes[1].operation.outputs[0].shape = {-1};
+    QCOMPARE(convolution(padded).macs, 2U * 8 * 8 * 8 * 27);
+    QCOMPARE(convolution({.type = "QLinearConv",
+                          .inputs = {{{1, -1, -1, 3}}},
+                          .outputs = {{{1, -1, -1, 8}}},
+                          .typicalOutput = {1, 5, 5, 8}})
+                 .macs,
+             5U * 5 * 8 * 27);
+}
+
+void ModelFileTest::productsMayBeTransposedOrBroadcast()
+{
+    const auto summed = [](const std::vector<std::int64_t> &first, const std::vector<std::int64_t> &output) {
+        return macsPerOutput({.type = "FusedMatMul", .inputs = {{first}}, .outputs = {{output}}});
+    };
+    QCOMPARE(summed({4, 32, 7}, {4, 32, 24}), 7U);
+    QCOMPARE(summed({4, 7, 32}, {4, 32, 24}), 7U);
+    QCOMPARE(summed({32, 4, 7}, {4, 32, 24}), 7U);
+    QCOMPARE(summed({32, 4, 32}, {4, 32, 24}), 32U);
+    QCOMPARE(summed({7, 4, 32}, {4, 32, 24}), 7U);
+    QCOMPARE(summed({1, 32, 4}, {4, 32, 24}), 4U);
+    QCOMPARE(summed({32, 7}, {4, 32, 24}), 7U);
+}
+
+void ModelFileTest::functionsAreInlinedAndBodiesHaveInputs()
+{
+    const auto inlined = [](const char *source) {
+        return Layer{.name = "made", .operation = Operation{.type = "MatMul"}, .sourceName = source};
+    };
+    const TracePtr trace = traceOf(
+        {inlined("_inlfunc_F_up"), inlined("_inlfunc_F#1_up"), {"choose"}, {.name = "choose", .parent = LayerId{2}}});
+    QCOMPARE(outline(trace, onnxWithFunctions()), "MatMul 3072 <; MatMul 384 <0; If 0 <1; - 0 <");
+    QCOMPARE(described(trace, readModel(asBytes(onnxWithFunctions())).value()).layers[1].name, "second/up");
+    QVERIFY(readModel(asBytes(onnxWithEndlessFunction())).error().message.find("limit") != std::string::npos);
+}
+
+void ModelFileTest::delegateNamesFitAnySubgraphAndDepthwiseConvolutions()
+{
+    const auto node = [](const char *type, std::uint32_t subgraph, std::uint32_t index) {
+        return ModelNode{.operation = {.type = type}, .subgraph = subgraph, .index = index};
+    };
+    const ModelFile model{
+        .nodes = {node("WHILE", 0, 0), node("LESS", 1, 0), node("CONV_3D", 2, 0), node("DEPTHWISE_CONV_2D", 2, 1)}};
+    const Graph graph = described(traceOf({{"Convolution3d:0"}, {"fused-BoundedReLu:1-into-Convolution3d:1"}}), model);
+    QCOMPARE(graph.layers[0].type(), "CONV_3D");
+    QCOMPARE(graph.layers[1].type(), "DEPTHWISE_CONV_2D");
+    QCOMPARE(outline(traceOf({{"Convolution2d:0"}, {"BoundedReLu:0"}}), tfliteModel()), "CONV_2D 4608 <; RELU 0 <0");
 }
 
 void ModelFileTest::damagedFilesAreRefusedOrRead()

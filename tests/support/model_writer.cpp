@@ -108,6 +108,26 @@ std::string onnxModel()
                    "fc_out");
 }
 
+std::string onnxWithFunctions()
+{
+    const std::string function =
+        field(1, "F") + fields<std::string>(4, {"in", "w"}) + field(5, "up_out") +
+        field(7, fields<std::string>(1, {"in", "w"}) + field(2, "up_out") + field(3, "up") + field(4, "MatMul"));
+    const std::string body = field(5, field(1, "then_branch") + field(6, node("inner", "Relu", {"second_out"})));
+    return modelOf(node("first", "F", {"x", "u"}) + node("second", "F", {"first_out", "v"}) +
+                       node("choose", "If", {"flag"}, body) + weights("u", {16, 4}) + weights("v", {4, 2}),
+                   "choose_out") +
+           field(25, function);
+}
+
+std::string onnxWithEndlessFunction()
+{
+    const std::string call =
+        field(7, field(1, "in") + field(2, "out") + field(3, std::string(100'000, 'n')) + field(4, "F"));
+    return modelOf(node("first", "F", {"x"}), "first_out") +
+           field(25, field(1, "F") + field(4, "in") + field(5, "out") + call + call);
+}
+
 std::string onnxChain(int length)
 {
     std::string nodes;
