@@ -2,6 +2,7 @@
 
 #include "model/statistics/robust.h"
 
+#include <array>
 #include <numeric>
 #include <random>
 
@@ -103,6 +104,7 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
     bool areAllPlaced = true;
     m_times.handOvers = 0;
     m_pauses.clear();
+    std::array<Nanoseconds, 2> atEnds{};
     const auto pause = [&](Nanoseconds end, std::optional<LayerId> before) {
         const std::size_t due = nextHandOver;
         while (nextHandOver < handOvers.endRow() && handOvers[nextHandOver] <= reached)
@@ -113,6 +115,8 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
         }
         if (before && reached > whole.begin)
             m_pauses.push_back(end - reached);
+        else
+            atEnds[before ? 0 : 1] += end - reached;
         if (end - reached > longest.time.duration())
             longest = {{reached, end}, before};
     };
@@ -130,12 +134,14 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
     pause(whole.end, std::nullopt);
     m_times.longestPause = areAllPlaced && longest.time.duration() > 0 ? std::optional(longest) : std::nullopt;
 
-    // Recording takes about the same short time between any two layers.
+    // Recording takes about the same short time between any two layers, and before the first and after the last.
     m_times.profiling = m_times.handOvers;
     const Nanoseconds most = m_trace[m_network].info.mostRecordingTime;
     if (const Nanoseconds usual = most == 0 || m_pauses.empty() || !areAllPlaced ? 0 : medianOf(m_pauses);
         usual <= most) {
         for (const Nanoseconds each : m_pauses)
+            m_times.profiling += std::min(each, 3 * usual);
+        for (const Nanoseconds each : atEnds)
             m_times.profiling += std::min(each, 3 * usual);
     }
     return covered;

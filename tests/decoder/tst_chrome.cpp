@@ -286,7 +286,7 @@ void ChromeTest::ortQuirksAreRead()
     QCOMPARE(stopped->networks.at(0).inferences.size(), 1U);
     const Operation &varying = *stopped->networks.at(0).graph->layers.at(0).operation;
     QCOMPARE(varying.outputs.at(0).shape, (std::vector<std::int64_t>{-1, 4}));
-    QVERIFY(!varying.macs);
+    QCOMPARE(varying.macs, 64U);
 }
 
 void ChromeTest::samplesAgreeWithTheirFiles()

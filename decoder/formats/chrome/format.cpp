@@ -43,7 +43,7 @@ public:
     {
         m_splitter.finish();
         if (m_profile)
-            m_profile->finish();
+            m_profile->finish(m_splitter.endedInOpenArray() || m_builder.problems().has(problem::truncated));
         m_timeline.finish();
         if (m_timeline.isEmpty())
             return refuseEmpty();

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "decoder/formats/chrome/held_attributes.h"
+#include "decoder/formats/chrome/onnx_spans.h"
 #include "decoder/formats/chrome/threads.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 
 namespace layerline::chrome {
@@ -17,53 +16,45 @@ public:
     static bool startsWith(const Event &event);
 
     OnnxRuntimeProfile(TraceBuilder &builder, Threads &threads, const Event &first);
+    OnnxRuntimeProfile(const OnnxRuntimeProfile &) = delete;
 
     // The event has a time and a duration.
     void add(const Event &event);
-    void finish();
+    void finish(bool isCutShort);
 
 private:
-    struct Node {
-        Layer layer;
-        std::string inputShapes; // As its first execution gave them.
-        std::string outputShapes;
-        bool isAnonymous = false;  // It stands for all nodes of its type, which only their order tells apart.
-        std::vector<SiteId> sites; // One; of an anonymous node, one for each time that it occurs in a run.
-        std::vector<LayerId> layers;
-        std::uint64_t lastRun = 0;
-        std::size_t occurrences = 0; // In that run.
-    };
-    struct Slice {
-        TimeRange time;
-        TrackId track{};
-        std::optional<std::uint32_t> node;
-        SiteId site{}; // Of a slice that is no node's.
-        bool isFence = false;
-        HeldAttributes attributes;
-    };
-
-    void readNode(const Event &event, Slice &slice);
-    void noteOtherShapes(Node &node, std::string_view inputs, std::string_view outputs);
-    SiteId detailSite(const Event &event);
-    SiteId executionSite(Node &node);
+    void readNode(const Event &event, OnnxSlice &slice);
     // Adds the runs that ended before `horizon`, with their slices.
     void settle(Nanoseconds horizon);
-    SpanId addSpan(const Slice &slice);
+    void addRun(const OnnxSlice &run, std::vector<const OnnxSlice *> &members);
+    bool lacksNodes(const OnnxSlice &run, std::span<const OnnxSlice *const> members) const;
+    StringId nameShapes(std::span<const OnnxSlice *const> members);
+    void describeTiming();
 
     TraceBuilder &m_builder;
     Threads &m_threads;
     NetworkId m_network;
     SiteId m_runSite;
-    std::vector<Node> m_nodes;
-    absl::flat_hash_map<std::string, std::uint32_t> m_nodesByKey;
-    absl::flat_hash_map<std::pair<StringId, StringId>, SiteId> m_detailSites;
+    OnnxNodes m_nodes;
+    OnnxKernels m_kernels;
+    OnnxSpans m_spans;
     absl::flat_hash_set<TrackId> m_runTracks;
-    std::vector<Slice> m_runs;
-    std::vector<Slice> m_slices;
+    std::vector<OnnxSlice> m_runs;
+    std::vector<OnnxSlice> m_slices;
     std::size_t m_settleAt;
-    std::uint64_t m_runNumber = 1;
-    std::string m_key;
-    std::vector<SpanAttribute> m_attributes;
+    absl::flat_hash_map<std::uint64_t, StringId> m_shapeNames;
+    absl::flat_hash_set<StringId> m_usedShapeNames;
+
+    // A run that holds one of these times may have had nodes beyond that end of the file.
+    std::optional<Nanoseconds> m_cutBefore;
+    std::optional<Nanoseconds> m_cutAfter;
+    std::optional<Nanoseconds> m_latestBegin; // Empty if the latest slice was a run.
+    bool m_hasRuns = false;
+
+    bool m_hasAsynchronousNodes = false;
+    bool m_hasEngines = false;
+    Nanoseconds m_nodeTime = 0;
+    Nanoseconds m_runTime = 0;
 };
 
 } // namespace layerline::chrome
