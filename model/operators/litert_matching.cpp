@@ -94,16 +94,23 @@ private:
         return toId<LayerId>(m_nodes.size() - 1);
     }
 
+    // The first releases give no index.
+    std::optional<std::size_t> indexOf(const ModelPlace &place) const
+    {
+        if (place.index)
+            return *place.index;
+        const auto writer = place.outputs.empty() ? m_writers.end() : m_writers.find(place.outputs[0]);
+        if (writer == m_writers.end())
+            return std::nullopt;
+        return writer->second;
+    }
+
     Step matchOperators()
     {
         for (const LayerId id : m_rows[PlaceKind::Operator]) {
             const Layer &layer = m_graph[id];
             const ModelPlace &place = *layer.place;
-            std::optional<std::size_t> index = place.index;
-            // The first releases give no index.
-            if (const auto writer = m_writers.find(place.outputs.empty() ? "" : place.outputs[0]);
-                !index && writer != m_writers.end())
-                index = writer->second;
+            const std::optional<std::size_t> index = indexOf(place);
             if (!index)
                 continue;
             if (*index >= m_operators.size())
