@@ -113,12 +113,13 @@ private slots:
         const auto record = [&](int inferences, int status) {
             const std::filesystem::path done = *m_scratch / "done";
             std::filesystem::remove(done);
+            cleanup();
             RunningProgram recorder(builtProgram("layerline"),
                                     {"record", "-o", output, "--", "sh", "-c",
                                      R"(echo started; until [ -e "$0" ]; do sleep 0.01; done; exit $1)", done,
                                      std::to_string(status)});
             recorder.waitForOutput("started");
-            const Descriptor sender = connectTo(relay::applicationSocketName, syntheticStream(inferences));
+            connectTo(relay::applicationSocketName, syntheticStream(inferences));
             m_scratch->write("done", {});
             return recorder.wait();
         };

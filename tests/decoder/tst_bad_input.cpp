@@ -377,7 +377,8 @@ private slots:
 
     void aLongTextGoesToTheFormatThatItHolds()
     {
-        std::string log = "Warning: Layer of type Pad is not supported on requested backend GpuAcc, falling back\n";
+        std::string log =
+            "Warning: Layer of type Pad is not supported on requested backend GpuAcc (why), falling back\n";
         while (log.size() < 3 * recognitionBytes - 100)
             log += "Info: another line\n";
         QVERIFY(mentions(refusalOf(loadBytes(asBytes(log))), "The format is unknown"));
