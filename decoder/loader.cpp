@@ -30,8 +30,12 @@ public:
         if (m_ending && (!status || !hasContent()))
             status = refuse(fmt::format("{} {}", m_ending->cause, m_ending->advice));
         const std::optional<Problem> &failure = m_source.failure();
+        if (failure && failure->kind == severalFiles)
+            return refuse(failure->message);
         if (failure && !status)
             return refuse(failure->message + (failure->kind == problem::limit ? "" : " Copy the file again."));
+        if (!status && !m_source.memberName().empty())
+            return refuse(m_source.memberName(), status.error().message);
         if (failure)
             m_builder.problems().report(failure->kind, failure->offset, failure->message);
         return status.map([&] { return m_ending ? endedEarly(*m_builder.finish()) : m_builder.finish(); });

@@ -21,10 +21,10 @@ std::optional<std::string> adviceFor(std::string_view head)
         std::string_view bytes;
         std::string_view what;
     };
-    constexpr std::array<Sign, 9> archives{{{0, "PK\x03\x04", "a zip archive"},
+    constexpr std::array<Sign, 9> archives{{{0, "PK\x03\x04", "an archive inside another"},
                                             {0, "7z\xbc\xaf", "a 7z archive"},
-                                            {257, "ustar\0"sv, "a tar archive"},
-                                            {257, "ustar  \0"sv, "a tar archive"},
+                                            {257, "ustar\0"sv, "an archive inside another"},
+                                            {257, "ustar  \0"sv, "an archive inside another"},
                                             {0, "\xfd\x37zXZ", "compressed with xz"},
                                             {4, "1AY&SY", "compressed with bzip2"},
                                             {0, "\x04\x22\x4d\x18", "compressed with lz4"},
@@ -66,10 +66,10 @@ std::optional<std::string_view> adviceForText(std::string_view text)
 
 tl::unexpected<Refusal> refuseUnknown(std::optional<std::string_view> advice)
 {
-    return refuse(
-        advice ? std::string(*advice)
-               : fmt::format("The format is unknown. Open one of these, plain or compressed with gzip or zstd: {}.",
-                             fmt::join(formats | std::views::transform(&Format::description), "; ")));
+    return refuse(advice ? std::string(*advice)
+                         : fmt::format("The format is unknown. Open one of these, plain, compressed with gzip or zstd, "
+                                       "or alone in a zip or tar archive: {}.",
+                                       fmt::join(formats | std::views::transform(&Format::description), "; ")));
 }
 
 // A profile is often printed last. This holds a long text until some stretch of it is recognised, and then gives that
@@ -132,9 +132,10 @@ private:
 
 Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
 {
-    if (head.empty()) {
-        return refuse("The file is empty. If Arm NN should have written it, check that m_EnableProfiling and "
-                      "m_FileOnly are set and that the application got as far as creating its runtime.");
+    if (trimmed(asText(head)).empty() && head.size() < recognitionBytes) {
+        return refuse("The file is empty. ONNX Runtime writes its profile only when the session ends, or at "
+                      "end_profiling(). For Arm NN, check that m_EnableProfiling and m_FileOnly are set and that the "
+                      "application got as far as creating its runtime.");
     }
     // An archive comes first: a capture inside one would be recognised, and reported as damaged.
     if (const std::optional<std::string> advice = adviceFor(asText(head)))

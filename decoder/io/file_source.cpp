@@ -1,5 +1,7 @@
 #include "decoder/io/file_source.h"
 
+#include "decoder/io/archive_member.h"
+
 #include <fmt/core.h>
 
 #include <cstring>
@@ -34,10 +36,11 @@ FileSource::FileSource(std::FILE *file) : m_file(file, std::fclose)
                  fmt::format("The rest of the file could not be read: {}.", std::strerror(errno)));
         return count;
     }});
-    if (startsWith({"\x1f\x8b"}))
-        undo(Codec::Gzip);
-    else if (startsWith({"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"})) // The second is pzstd's start.
-        undo(Codec::Zstd);
+    decompress();
+    if (ArchiveMember::isArchive(asText(m_stages.back().peek()))) {
+        unpack();
+        decompress();
+    }
     if (startsWith({"\xFF\xFE", "\xFE\xFF"}))
         undo(Codec::Utf16);
     else if (startsWith({"\xEF\xBB\xBF"}))
@@ -79,6 +82,14 @@ bool FileSource::startsWith(std::initializer_list<std::string_view> signs)
     return std::ranges::any_of(signs, [&](std::string_view sign) { return head.starts_with(sign); });
 }
 
+void FileSource::decompress()
+{
+    if (startsWith({"\x1f\x8b"}))
+        undo(Codec::Gzip);
+    else if (startsWith({"\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18"})) // The second is pzstd's start.
+        undo(Codec::Zstd);
+}
+
 void FileSource::undo(Codec codec)
 {
     Stage &from = m_stages.back();
@@ -88,15 +99,44 @@ void FileSource::undo(Codec codec)
     };
 }
 
+void FileSource::unpack()
+{
+    Stage &from = m_stages.back();
+    const auto member = std::make_shared<ArchiveMember>([&from] { return std::exchange(from.peek(), {}); });
+    m_memberName = member->name();
+    Stage &stage = m_stages.emplace_back();
+    stage.produce = [this, member, &stage](Space space) {
+        // A call that fails does not say how much it wrote, so each is asked for little.
+        const std::size_t count = expandsTooFar(stage.produced)
+                                      ? 0
+                                      : member->read(space.first(std::min<std::size_t>(space.size(), 32 << 10)));
+        if (member->complaint()) {
+            fail(problem::damaged, stage.produced,
+                 fmt::format("The archive cannot be read to its end ({}).", *member->complaint()));
+        } else if (member->secondName()) {
+            fail(severalFiles, stage.produced,
+                 fmt::format("The archive holds several files, such as {} and {}. Unpack it, and open the capture.",
+                             member->name(), *member->secondName()));
+        }
+        return count;
+    };
+}
+
+bool FileSource::expandsTooFar(ByteOffset offset)
+{
+    if (offset <= freelyExpandedBytes + maxExpansion * m_stages.front().used())
+        return false;
+    fail(problem::limit, offset,
+         fmt::format("The compressed data expands more than {} times, which no capture does, so the rest was not "
+                     "read. If you trust the file, decompress it first.",
+                     maxExpansion));
+    return true;
+}
+
 std::size_t FileSource::transcode(Stage &from, Transcoder &transcoder, ByteOffset offset, Space whole)
 {
-    if (offset > freelyExpandedBytes + maxExpansion * m_stages.front().used()) {
-        fail(problem::limit, offset,
-             fmt::format("The compressed data expands more than {} times, which no capture does, so the rest was not "
-                         "read. If you trust the file, decompress it first.",
-                         maxExpansion));
+    if (expandsTooFar(offset))
         return 0;
-    }
     Space space = whole;
     while (space.size() == whole.size() && !transcoder.hasFailed &&
            !(from.peek().empty() && transcoder.isBetweenFrames)) {

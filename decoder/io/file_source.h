@@ -13,8 +13,12 @@ namespace layerline {
 // Compressed content may be this large, plus maxExpansion times its compressed size.
 constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
 
-// A file's content in blocks: with gzip or zstd undone, and text in UTF-8 without a byte-order mark. It never seeks, so
-// a pipe will do. An ordinary file's next blocks are read on a second thread while the caller decodes this one.
+// The kind of a failure after which what was read must not be used, since it may be the wrong file.
+constexpr std::string_view severalFiles = "several-files";
+
+// A file's content in blocks: with gzip, zstd, zip or tar undone, and text in UTF-8 without a byte-order mark. It never
+// seeks, so a pipe will do. An ordinary file's next blocks are read on a second thread while the caller decodes this
+// one.
 class FileSource
 {
 public:
@@ -29,6 +33,9 @@ public:
     // Set when the content ended early because it could not be read or decompressed.
     const std::optional<Problem> &failure() const { return m_batch[m_position].failure; }
     std::optional<double> fractionRead() const { return m_batch[m_position].fractionRead; }
+
+    // Of the file inside, if this is an archive.
+    const std::string &memberName() const { return m_memberName; }
 
 private:
     using Space = std::span<std::uint8_t>;
@@ -59,7 +66,10 @@ private:
     using Batch = std::array<Block, 3>;
 
     bool startsWith(std::initializer_list<std::string_view> signs);
+    void decompress();
     void undo(Codec codec);
+    void unpack();
+    bool expandsTooFar(ByteOffset offset);
     std::size_t transcode(Stage &from, Transcoder &transcoder, ByteOffset offset, Space whole);
     void fail(std::string_view kind, ByteOffset offset, std::string message);
     Batch read(Batch batch);
@@ -67,6 +77,7 @@ private:
     std::unique_ptr<std::FILE, int (*)(std::FILE *)> m_file;
     std::optional<std::uint64_t> m_size;
     std::list<Stage> m_stages;
+    std::string m_memberName;
     std::optional<Problem> m_failure;
     Batch m_batch;
     std::size_t m_position = m_batch.size() - 1;

@@ -47,6 +47,9 @@ public:
     {
         if (!m_context)
             throw std::bad_alloc();
+        // For `zstd --long`. Only the part of the window that is filled takes memory.
+        ZSTD_DCtx_setParameter(m_context.get(), ZSTD_d_windowLogMax,
+                               ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
     }
 
     std::optional<std::string> run(Bytes &input, std::span<std::uint8_t> &output) override

@@ -272,7 +272,8 @@ private slots:
                  {text("Dear diary"), "The format is unknown"},
                  {incoming.take(), "m_OutgoingCaptureFile"},
                  {Buffer(stream.begin(), stream.begin() + 30), "cut short"},
-                 {joined({text("PK\x03\x04"), stream}), "zip archive"},
+                 {joined({text("PK\x03\x04"), stream}), "archive cannot be read"},
+                 {text(" \r\n"), "The file is empty"},
                  {compressed("zstd", compressed("gzip", stream)), "compressed twice"},
                  {text("....TFL3"), "--model"},
                  {text("\x1f\x8b and then not gzip"), "compressed data is damaged"}}) {
@@ -309,6 +310,30 @@ private slots:
             QVERIFY(mentions(problemOf(*doubtful, problem::damaged).message, "compressed data is damaged"));
             QCOMPARE(inferencesOf(*doubtful), 200U);
         }
+    }
+
+    void anArchiveOfOneFileIsThatFile()
+    {
+        const ScratchFolder folder;
+        const Buffer stream = generateStream({.inferences = 100, .networks = 1});
+        const std::string expected = fingerprint(*load(stream));
+        std::filesystem::create_directories(folder / "run");
+        folder.write("run/capture", stream);
+        folder.write("run/._capture", asBytes("from macOS"));
+        folder.write("packed", compressed("gzip", stream));
+        folder.write("notes", asBytes("Dear diary"));
+        const auto made = [&](const std::string &script) {
+            runProgram("sh", {"-c", "cd \"$0\" && " + script, folder / ""});
+            return loadFile(folder / "out");
+        };
+        for (const char *script : {"tar cf out run", "tar czf out run", "tar cf out packed",
+                                   "cmake -E tar cf out --format=zip run", "zstd -q --long=31 <run/capture >out"})
+            QVERIFY2(fingerprint(*made(script).value()) == expected, script);
+        for (const char *script : {"tar cf out run notes", "cmake -E tar cf out --format=zip notes run"})
+            QVERIFY2(mentions(refusalOf(made(script)), "several files"), script);
+        QVERIFY(mentions(refusalOf(made("tar cf out notes")), "out: notes: The format is unknown"));
+        const TracePtr cut = made("tar c run/capture | head -c 1000000 >out").value();
+        QVERIFY(mentions(problemKinds(*cut), "damaged") && inferencesOf(*cut) > 20);
     }
 
     void aPipeIsReadLikeAFile()
