@@ -44,17 +44,14 @@ std::optional<std::string> adviceFor(std::string_view head)
 
 // The first to recognise a file gets it, so those with the surest signs come first.
 const std::array formats{
-    llcapFormat(),  armNnStreamFormat(), liteRtProtobufFormat(), perfettoFormat(),
-    chromeFormat(), atraceFormat(),      liteRtTextFormat(),     armNnProfilerFormat(),
+    llcapFormat(),  armNnStreamFormat(), liteRtProtobufFormat(), perfettoFormat(),       chromeFormat(),
+    atraceFormat(), liteRtTextFormat(),  armNnProfilerFormat(),  chromeFragmentFormat(),
 };
 
 // For a text that holds no profile, but shows what its user had in mind.
 std::optional<std::string_view> adviceForText(std::string_view text)
 {
 
-    if (contains(text, "\"ph\"") && contains(text, "\"ts\""))
-        return "The file has Chrome trace events, but does not start as a trace does. Remove what comes before its "
-               "opening [ or {\"traceEvents\".";
     if (contains(text, "Event Stats - Name"))
         return "This is Arm NN's Event Stats table, which holds only averages. Include the Event Sequence table that "
                "comes before it.";

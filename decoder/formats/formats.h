@@ -11,6 +11,8 @@ Format armNnStreamFormat();
 Format armNnProfilerFormat();
 Format atraceFormat();
 Format chromeFormat();
+// Other formats may quote such events, so this one is tried last.
+Format chromeFragmentFormat();
 Format liteRtProtobufFormat();
 Format liteRtTextFormat();
 Format llcapFormat();

@@ -1,5 +1,7 @@
 #include "decoder/text/json_text.h"
 
+#include "model/base/parsing.h"
+
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 #include <fmt/core.h>
@@ -19,10 +21,11 @@ bool startsWithEscape(std::string_view text)
 
 void appendEscaped(std::string &json, std::string_view content)
 {
+    const bool hasEscapes = !hasLiteralBackslashes(content);
     while (!content.empty()) {
         const auto byte = static_cast<unsigned char>(content[0]);
         std::size_t length = 1;
-        if (byte == '\\' && startsWithEscape(content)) {
+        if (byte == '\\' && hasEscapes) {
             length = 2;
             json += content.substr(0, length);
         } else if (byte == '\\' || byte == '"' || byte < ' ') {
@@ -39,6 +42,19 @@ void appendEscaped(std::string &json, std::string_view content)
 }
 
 } // namespace
+
+bool hasLiteralBackslashes(std::string_view content)
+{
+    bool hasControl = false;
+    for (std::size_t at = content.find('\\'); at != content.npos; at = content.find('\\', at + 2)) {
+        if (!startsWithEscape(content.substr(at)))
+            return true;
+        hasControl = hasControl || contains("bfnrt", content.substr(at + 1, 1));
+    }
+    // Every backslash of a path can pass for an escape. Then only a drive, or a Python frame's line number, tells.
+    return hasControl && !contains(content, "\\\\") && !contains(content, "\\\"") &&
+           (contains(content, ".py(") || (absl::ascii_isupper(content[0]) && content.substr(1).starts_with(":\\")));
+}
 
 std::string repairJson(std::string_view text)
 {

@@ -22,11 +22,14 @@ constexpr std::size_t skipSpace(std::string_view text, std::size_t at)
     return at;
 }
 
+constexpr std::string_view escapeLetters = "\"\\/bfnrtu";
+
 // Where the string that opens at `quote` ends: at its closing quote, at a line end that cuts it off, or at the end of
 // the text if that cannot be told yet. Writers leave quotes in names unescaped, so a quote closes a string only when
 // what may follow a string comes next. Sound JSON always passes that test.
 inline std::size_t stringEnd(std::string_view text, std::size_t quote)
 {
+    bool hasEscapes = true;
     for (std::size_t at = quote + 1; at < text.size(); ++at) {
         const char byte = text[at];
         if (byte == '"') {
@@ -36,13 +39,18 @@ inline std::size_t stringEnd(std::string_view text, std::size_t quote)
             if (text[next] == ':' || text[next] == ',' || text[next] == '}' || text[next] == ']')
                 return at;
         } else if (byte == '\\') {
-            ++at;
+            // One that starts no escape shows that the writer escapes none, and a path may end in one.
+            hasEscapes = hasEscapes && (at + 1 == text.size() || escapeLetters.find(text[at + 1]) != text.npos);
+            at += hasEscapes ? 1 : 0;
         } else if (byte == '\n') {
             return at;
         }
     }
     return text.size();
 }
+
+// Whether the backslashes in a string's text are those of a Windows path that was not escaped, as in torch\nn\init.py.
+bool hasLiteralBackslashes(std::string_view content);
 
 // Escapes what strings should have had escaped, replaces what is not UTF-8 in them, and drops trailing commas.
 std::string repairJson(std::string_view text);

@@ -25,6 +25,9 @@ private slots:
     void spansAppearWhileLoading();
     void damageCostsOnlyItsEvent();
     void everyTruncationIsNamed();
+    void eventsNeedNoList();
+    void pathsKeepTheirBackslashes();
+    void theProfilersOwnSpanIsNoCost();
     void survivesRandomDamage();
     void refusesWithTheCause();
     void limitsAreNamed();
@@ -177,6 +180,63 @@ void ChromeTest::damageCostsOnlyItsEvent()
     }
 }
 
+void ChromeTest::eventsNeedNoList()
+{
+    const std::string a = chromeSlice("c", "a", 1, 1, 1, "'shape':[{'float':[1]},{'int':[2]}],'o':{'k':'v'}");
+    const std::string z = chromeSlice("c", "z", 1, 3, 1);
+    const std::string expected = fingerprint(*read(chromeList({a, z})));
+    for (const std::string &saved : {a + '\n' + z + '\n', "```\n" + a + ",\n" + z + ",\n```\n",
+                                     "Saved [ok] {really}:\n" + chromeList({a, z}) + "\nDone.\n",
+                                     "[INFO] {'level':1}\n{'traceEvents':" + chromeList({a, z}) + "}\n$ ",
+                                     "I/app( 7): " + a + "\nI/other( 8): {\nI/app( 7): " + z,
+                                     a + ',' + z + "],'otherData':{'k':1}}", chromeList({a}) + chromeList({z})}) {
+        for (const std::size_t piece : {1, 7, 1000})
+            QCOMPARE(outcomeOf(withQuotes(saved), piece), expected);
+    }
+    QCOMPARE(fingerprint(*read(repeated("a log line\n", 200'000) + chromeList({a, z}))), expected);
+    for (std::size_t cut = 1; cut < a.size(); ++cut) {
+        const TracePtr trace = read(a.substr(cut) + ",\n" + z + "]");
+        QCOMPARE(spansOf(*trace) + ' ' + problemKinds(*trace), "z 3000+1000 truncated");
+    }
+    QCOMPARE(problemKinds(*read(a + '\n' + a.substr(1) + '\n' + z)), "damaged");
+    QCOMPARE(problemKinds(*read(a + '\n' + z.substr(0, 9))), "truncated");
+
+    const TracePtr idle = read(chromeList({chromeSlice("Session", "session_initialization", 1, 1, 1)}));
+    QVERIFY(std::ranges::any_of(idle->notes,
+                                [](const std::string &note) { return note.starts_with("The profile holds no run"); }));
+}
+
+void ChromeTest::pathsKeepTheirBackslashes()
+{
+    const auto nameOf = [](const std::string &written) {
+        return read(chromeList({chromeSlice("c", written, 1, 1, 1)}))->networks.at(0).graph->layers.at(0).name;
+    };
+    for (const std::string path : {R"(torch\nn\modules\module.py(1): f)", R"(torch\nn\functional.py(1): relu)",
+                                   R"(C:\temp\new)", R"(C:\Users\me\)", R"(\\server\share\a)", R"(torch\utils\a)"})
+        QCOMPARE(nameOf(path), path);
+    QCOMPARE(nameOf(R"(torch\\nn\\init.py(1): f)"), R"(torch\nn\init.py(1): f)");
+    QCOMPARE(nameOf(R"(two\nlines)"), "two\nlines");
+}
+
+void ChromeTest::theProfilersOwnSpanIsNoCost()
+{
+    const std::string work = chromeSlice("c", "a", 1, 2, 3);
+    const std::string session = "{'ph':'X','name':'session','tid':'profiler','ts':1,'dur':9}";
+    const auto rowsOf = [](const std::vector<std::string> &events) {
+        const TracePtr trace = read(chromeList(events));
+        return std::pair(trace->networks.at(0).graph->layers.size(), trace->spans.size());
+    };
+    using Counts = std::pair<std::size_t, std::size_t>;
+    QCOMPARE(rowsOf({work, chromeSlice("Trace", "PyTorch Profiler (0)", 1, 3, 9)}), Counts(1, 2));
+    QCOMPARE(rowsOf({work, session}), Counts(1, 2));
+    QCOMPARE(rowsOf({session, work}), Counts(1, 2));
+    // Alone, repeated, shorter than the trace, or on a real thread, it is work.
+    QCOMPARE(rowsOf({session}), Counts(1, 1));
+    QCOMPARE(rowsOf({session, work, session}), Counts(2, 3));
+    QCOMPARE(rowsOf({session, work, chromeSlice("c", "a", 1, 20, 3)}), Counts(2, 3));
+    QCOMPARE(rowsOf({work, chromeSlice("c", "main", 2, 1, 9)}), Counts(2, 2));
+}
+
 void ChromeTest::everyTruncationIsNamed()
 {
     const std::string text = everyChromeEvent();
@@ -208,8 +268,7 @@ void ChromeTest::refusesWithTheCause()
 {
     for (const auto &[text, cause] : {std::pair{"[]", "no slices"},
                                       {"{'traceEvents':[{'ph':'X','na", "cut short"},
-                                      {"{'traceEvents':[],'systemTraceEvents':'text'}", "system trace"},
-                                      {"Saved:\n[{'ph':'X','ts':1,'dur':1}]", "Remove what comes before"}}) {
+                                      {"{'traceEvents':[],'systemTraceEvents':'text'}", "system trace"}}) {
         const Result<TracePtr> trace = loadBytes(asBytes(withQuotes(text)));
         QVERIFY2(!trace && trace.error().message.find(cause) != std::string::npos, text);
     }

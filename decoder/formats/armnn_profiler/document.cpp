@@ -19,7 +19,7 @@ constexpr std::size_t longestLabel = 4096;
 // A tool that reformatted the document has escaped its labels. Arm NN has not, and then a backslash is itself.
 std::string unescaped(std::string_view content)
 {
-    if (content.find('\\') != std::string_view::npos) {
+    if (contains(content, "\\") && !hasLiteralBackslashes(content)) {
         const auto parsed = nlohmann::json::parse('"' + std::string(content) + '"', nullptr, false);
         if (parsed.is_string())
             return parsed;

@@ -94,8 +94,11 @@ private:
     bool readText(json::value &value, std::string_view &text)
     {
         text = value.raw_json_token();
-        if (text.starts_with('"'))
-            return !value.get_string().get(text);
+        if (text.starts_with('"')) {
+            const std::string_view written = text.substr(1, text.rfind('"') - 1);
+            // One that needs repair is refused, so that the whole event is repaired.
+            return !value.get_string().get(text) && (text.size() == written.size() || !hasLiteralBackslashes(written));
+        }
         if (text.starts_with('{') || text.starts_with('['))
             return !simdjson::to_json_string(value).get(text) && minify(text);
         while (!text.empty() && isSpace(text.back()))

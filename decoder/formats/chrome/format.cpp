@@ -55,6 +55,10 @@ public:
             m_builder.addNote("The list of events is not closed. The format allows that, but the trace may have been "
                               "cut short.");
         }
+        if (m_profile && !m_hasRun) {
+            m_builder.addNote("The profile holds no run: the session was made, and profiling ended before it ran. Call "
+                              "run() on that session before end_profiling().");
+        }
         if (m_parser.hasRepaired())
             m_builder.addNote("Some events are not strict JSON (an unescaped name, a trailing comma, or text that is "
                               "not UTF-8), and were repaired.");
@@ -90,6 +94,7 @@ private:
 
     void add(const Event &event)
     {
+        m_hasRun = m_hasRun || event.category == "Node" || event.name == "model_run";
         const bool isWholeSlice = event.phase == 'X' && event.duration;
         if (isWholeSlice && !std::exchange(m_hasSlices, true) && OnnxRuntimeProfile::startsWith(event)) {
             m_builder.setFormat("onnxruntime-profile");
@@ -108,8 +113,8 @@ private:
         if (m_splitter.hasSystemTrace())
             return refuse("The JSON holds only a system trace. Save the text of systemTraceEvents as a file, and open "
                           "that.");
-        return refuse("The JSON holds no slices, instants or counters. Check that the profiler was on, and was "
-                      "stopped before the file was copied.");
+        return refuse("The JSON holds no slices, instants or counters. In ONNX Runtime, set enable_profiling before "
+                      "the session is made; in PyTorch, run the model inside torch.profiler.profile().");
     }
 
     TraceBuilder &m_builder;
@@ -119,6 +124,7 @@ private:
     EventParser m_parser;
     EventSplitter m_splitter;
     bool m_hasSlices = false;
+    bool m_hasRun = false;
     std::uint64_t m_soundEvents = 0;
     std::uint64_t m_emptyEvents = 0;
 };
@@ -129,12 +135,22 @@ bool isChromeTrace(Bytes head)
     text.remove_prefix(skipSpace(text, 0));
 
     const std::string_view second = text.empty() ? text : text.substr(skipSpace(text, 1), 1);
-    const bool mayFollow = head.size() >= recognitionBytes;
+
     if (text.starts_with('['))
         return second.empty() || second == "]" ||
-               (second == "{" && (contains(text, "\"ph\"") || contains(text, "\"cat\"") || mayFollow));
-    return text.starts_with('{') && second == "\"" &&
-           (contains(text, "\"traceEvents\"") || (mayFollow && !contains(text, "\"ArmNN\"")));
+               (second == "{" && (contains(text, "\"ph\"") || contains(text, "\"cat\"")));
+    return text.starts_with('{') && second == "\"" && contains(text, "\"traceEvents\"");
+}
+
+bool holdsChromeEvents(Bytes head)
+{
+    constexpr std::string_view key = "\"ph\"";
+    const std::string_view text = asText(head);
+    for (std::size_t at = text.find(key); at != text.npos; at = text.find(key, at + 1)) {
+        if (text.substr(skipSpace(text, at + key.size())).starts_with(':'))
+            return contains(text, "\"ts\"");
+    }
+    return false;
 }
 
 } // namespace
@@ -142,6 +158,11 @@ bool isChromeTrace(Bytes head)
 Format chromeFormat()
 {
     return {"Chrome trace JSON, ONNX Runtime's profiles included", isChromeTrace, makeReaderOf<ChromeReader>, true};
+}
+
+Format chromeFragmentFormat()
+{
+    return {"Chrome trace events without their list", holdsChromeEvents, makeReaderOf<ChromeReader>};
 }
 
 } // namespace layerline

@@ -1,6 +1,7 @@
 #include "decoder/formats/chrome/splitter.h"
 
 #include "decoder/text/json_text.h"
+#include "model/base/parsing.h"
 
 #include <fmt/core.h>
 
@@ -97,11 +98,11 @@ void EventSplitter::split(bool isLast)
     const std::string_view text(m_buffer.data(), size);
     std::size_t at = 0;
     while (at < size) {
-        if (!m_isInEvents)
+        if (!m_isInEvents && m_depth > 0)
             at = readEnvelope(text, at);
-        else if (text[at] != '{')
+        else if (m_isInEvents && text[at] != '{')
             at = readBetweenEvents(text, at);
-        else if (const auto end = readEvent(text, at, isLast))
+        else if (const auto end = m_isInEvents ? readEvent(text, at, isLast) : readOutside(text, at, isLast))
             at = *end;
         else
             break;
@@ -110,6 +111,63 @@ void EventSplitter::split(bool isLast)
     m_buffer.erase(0, at);
     m_bufferOffset += at;
     m_retryAtSize = std::min(2 * m_buffer.size(), maxEventBytes);
+}
+
+void EventSplitter::skipOutside(char byte, std::size_t at)
+{
+    if (isSpace(byte))
+        return;
+    m_lastBytes = {byte, m_lastBytes[0]};
+    if (byte == '{') {
+        ++m_openBraces;
+    } else if (byte == '}' && m_openBraces > 0) {
+        --m_openBraces;
+    } else if (byte == '}' && !m_hasEvents && !std::exchange(m_isInStrayText, true)) {
+        m_problems.report(problem::truncated, m_bufferOffset + at,
+                          "The text starts in the middle of an event: its top was cut off.");
+    } else if (byte == '}' && !m_hasListEnded) {
+        reportStrayText(at);
+    } else if (byte == ']' && m_lastBytes[1] == '}' && m_hasEvents) {
+        m_hasListEnded = true;
+    }
+}
+
+std::optional<std::size_t> EventSplitter::readOutside(std::string_view text, std::size_t at, bool isLast)
+{
+    constexpr std::size_t searchedBytes = std::size_t{1} << 20;
+    const std::string_view ahead = text.substr(at, searchedBytes);
+    const bool mayGrow = !isLast && ahead.size() < searchedBytes;
+    const std::string_view second = ahead[0] == '{' ? ahead.substr(skipSpace(ahead, 1), 1) : "-";
+    if (second.empty() && mayGrow)
+        return std::nullopt;
+    if (second != "\"") {
+        skipOutside(ahead[0], at);
+        return at + 1;
+    }
+    const Scan scan = scanObject(ahead);
+    if (scan.outcome == Outcome::Incomplete && mayGrow)
+        return std::nullopt;
+    const std::string_view object = ahead.substr(0, scan.length);
+    const bool isEvent = contains(object, "\"ph\"");
+    // The count bounds what is scanned twice.
+    if (m_envelopesLeft > 0 &&
+        (contains(object, "\"traceEvents\"") || (scan.length == searchedBytes && !isEvent && m_lastBytes[0] != '['))) {
+        --m_envelopesLeft;
+        m_depth = 1;
+        m_hasEvents = true;
+        return at + 1;
+    }
+    if (m_lastBytes[0] == '[' && (isEvent || m_lastBytes[1] == 0)) {
+        m_isInEvents = m_hasEvents = true;
+        m_isInStrayText = false;
+        m_lastBytes = {']', '}'};
+        return at;
+    }
+    m_lastBytes = {'}', '}'};
+    if (!isEvent && (scan.outcome == Outcome::Whole || !m_hasEvents || m_hasListEnded))
+        return at + scan.length;
+    m_hasEvents = true;
+    return readEvent(text, at, isLast);
 }
 
 void EventSplitter::readEnvelopeString(char byte)
@@ -127,18 +185,16 @@ void EventSplitter::readEnvelopeString(char byte)
 
 std::size_t EventSplitter::readEnvelope(std::string_view text, std::size_t at)
 {
-    for (; at < text.size() && !m_isInEvents; ++at) {
+    for (; at < text.size() && !m_isInEvents && m_depth > 0; ++at) {
         const char byte = text[at];
         if (m_isInString) {
             readEnvelopeString(byte);
-        } else if (byte == '[' && (m_depth == 0 || (m_depth == 1 && m_lastString == "traceEvents"))) {
+        } else if (byte == '[' && m_depth == 1 && m_lastString == "traceEvents") {
             m_isInEvents = true;
             m_lastString.clear();
         } else if (byte == '{' || byte == '[') {
             ++m_depth;
-        } else if (m_depth == 0) {
-            if (!isSpace(byte))
-                reportStrayText(at);
+
         } else if (byte == '}' || byte == ']') {
             --m_depth;
         } else if (byte == '"') {

@@ -2,6 +2,7 @@
 
 #include "decoder/io/reader.h"
 
+#include <array>
 #include <functional>
 
 namespace layerline::chrome {
@@ -12,7 +13,8 @@ constexpr std::size_t maxNesting = 1000;
 constexpr std::size_t eventPadding = 64;
 
 // Cuts a trace of any size into the texts of its events, holding no more than the one that is arriving. Each is then
-// parsed by itself, so damage costs only the event that it is in.
+// parsed by itself, so damage costs only the event that it is in. Events need no list around them: they may be one a
+// line, a pasted fragment, or among the lines of a log.
 class EventSplitter
 {
 public:
@@ -29,10 +31,12 @@ public:
 
 private:
     void split(bool isLast);
+    // Empty if more text is needed, as is readEvent().
+    std::optional<std::size_t> readOutside(std::string_view text, std::size_t at, bool isLast);
+    void skipOutside(char byte, std::size_t at);
     std::size_t readEnvelope(std::string_view text, std::size_t at);
     void readEnvelopeString(char byte);
     std::size_t readBetweenEvents(std::string_view text, std::size_t at);
-    // Empty if more text is needed.
     std::optional<std::size_t> readEvent(std::string_view text, std::size_t at, bool isLast);
     void reportStrayText(std::size_t at);
 
@@ -48,6 +52,13 @@ private:
     bool m_endedInOpenArray = false;
     bool m_endedInEvent = false;
     bool m_hasSystemTrace = false;
+
+    // Outside every list and object.
+    std::array<char, 2> m_lastBytes{}; // Other than spaces; the latest is first.
+    std::size_t m_openBraces = 0;      // Of text that is not JSON.
+    int m_envelopesLeft = 1000;
+    bool m_hasEvents = false;
+    bool m_hasListEnded = false;
 
     // The object around the events, whose other members are skipped however large they are.
     std::size_t m_depth = 0;

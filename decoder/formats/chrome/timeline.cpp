@@ -50,6 +50,8 @@ void Timeline::add(const Event &event)
 void Timeline::finish()
 {
     m_pairing.finish();
+    if (m_held)
+        releaseHeld(m_network && m_held->time.contains(m_builder.extent()) ? SiteRole::Detail : SiteRole::Execution);
     if (m_flowCount > 0)
         m_builder.addNote(fmt::format("Flow arrows are not drawn ({}).", formatCount(m_flowCount, "event")));
     if (m_otherCount > 0) {
@@ -64,11 +66,44 @@ void Timeline::addSlice(const Event &event)
         m_builder.problems().report("unmatched", event.offset,
                                     "A slice has no duration. It is drawn as unfinished, and not counted.");
     }
-    m_builder.addSpan({.time = {*event.time, *event.time + event.duration.value_or(0)},
-                       .site = siteOf(event, SiteRole::Execution),
-                       .track = m_threads.track(event),
-                       .state = event.duration ? SpanState::Complete : SpanState::Unfinished},
+    const TimeRange time{*event.time, *event.time + event.duration.value_or(0)};
+    const TrackId track = m_threads.track(event);
+    // PyTorch's profiler says so itself.
+    const bool isWrapper = event.category == "Trace" && event.name.starts_with("PyTorch Profiler");
+    if (!isWrapper && event.duration && holdsAsWrapper(event, track, time))
+        return;
+    m_builder.addSpan({time, siteOf(event, isWrapper ? SiteRole::Detail : SiteRole::Execution), track,
+                       event.duration ? SpanState::Complete : SpanState::Unfinished},
                       attributesOf(event));
+}
+
+// A profiler's own span is alone on a track that is no thread, and encloses everything else. It is drawn, but is no
+// cost.
+bool Timeline::holdsAsWrapper(const Event &event, TrackId track, TimeRange time)
+{
+    if (m_held && (m_held->track == track || !m_held->time.contains(time)))
+        releaseHeld(SiteRole::Execution);
+    m_hasSlices.resize(std::max<std::size_t>(m_hasSlices.size(), raw(track) + 1));
+    const bool isFirst = !m_hasSlices[raw(track)];
+    m_hasSlices[raw(track)] = true;
+    if (!isFirst || m_held || event.tid.empty() || m_builder.edit(track).thread ||
+        (m_builder.spanCount() > 0 && !time.contains(m_builder.extent())))
+        return false;
+    m_held = {time, track, m_builder.intern(event.name), m_builder.intern(event.category), m_builder.intern(event.pid)};
+    for (const SpanAttribute &attribute : attributesOf(event))
+        m_held->attributes.add(attribute);
+    return true;
+}
+
+void Timeline::releaseHeld(SiteRole role)
+{
+    const Event event{.name = m_builder.text(m_held->name),
+                      .category = m_builder.text(m_held->category),
+                      .pid = m_builder.text(m_held->pid)};
+    m_attributes.clear();
+    m_held->attributes.appendTo(m_attributes);
+    m_builder.addSpan({m_held->time, siteOf(event, role), m_held->track}, m_attributes);
+    m_held.reset();
 }
 
 void Timeline::addInstant(const Event &event, TrackId track)

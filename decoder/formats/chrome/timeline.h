@@ -23,7 +23,19 @@ public:
 private:
     using Texts = std::pair<std::string_view, std::string_view>;
 
+    // A slice that may turn out to mark only the time for which the profiler was on.
+    struct HeldSlice {
+        TimeRange time;
+        TrackId track{};
+        StringId name{};
+        StringId category{};
+        StringId pid{};
+        HeldAttributes attributes;
+    };
+
     void addSlice(const Event &event);
+    bool holdsAsWrapper(const Event &event, TrackId track, TimeRange time);
+    void releaseHeld(SiteRole role);
     void addInstant(const Event &event, TrackId track);
     void addMark(const Event &event, StackId stack, std::optional<TrackId> beginsOn);
     void addSamples(const Event &event);
@@ -42,6 +54,8 @@ private:
     absl::flat_hash_map<std::string, StackId> m_asyncStacks;
     absl::flat_hash_map<std::pair<ProcessId, std::string>, CounterId> m_counters;
     std::vector<SpanAttribute> m_attributes;
+    std::optional<HeldSlice> m_held;
+    std::vector<bool> m_hasSlices; // By track.
     std::uint64_t m_flowCount = 0;
     std::uint64_t m_otherCount = 0;
 };
