@@ -55,7 +55,7 @@ std::optional<std::string_view> adviceForText(std::string_view text)
     if (contains(text, "Event Stats - Name"))
         return "This is Arm NN's Event Stats table, which holds only averages. Include the Event Sequence table that "
                "comes before it.";
-    if (contains(text, "ArmNN v") || contains(text, "\"Wall clock time"))
+    if (contains(text, "ArmNN v"))
         return "The text holds no profile. For one from Arm NN, run ExecuteNetwork with -e, or the delegate with "
                "enable-internal-profiling, and keep all of its output, from the line \"ArmNN\": { on.";
     return std::nullopt;

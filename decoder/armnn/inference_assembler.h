@@ -15,6 +15,7 @@ public:
     }
 
     void commit();
+    bool hasInferences() const { return !m_inferenceSites.empty(); }
     // Whether the last thing that some thread did was left unfinished, as when the capture is cut short.
     bool endsMidway() const { return m_endsMidway; }
     // Whether an inference or execution was declared and never began, which a cut explains as well as a loss does.

@@ -147,6 +147,9 @@ void ProcessDecoder::finish(ByteOffset end, bool isCut)
                         "Profiling was on but the timeline was off, so there are no layers or inferences. Set "
                         "m_ProfilingOptions.m_TimelineEnabled (in ExecuteNetwork, --timeline-profiling) and record "
                         "again.");
+    } else if (!m_inferences.hasInferences() && problems.all().empty()) {
+        m_store.builder.addNote("A process ran no inference while it was profiled. Keep m_EnableProfiling set, and the "
+                                "runtime alive, until after its EnqueueWorkload calls.");
     }
 }
 

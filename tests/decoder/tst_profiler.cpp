@@ -28,6 +28,7 @@ private slots:
     void ranksGpuLayersByKernelTime();
     void keepsFallbackReasons();
     void everyTruncationIsNamed();
+    void aPrintWithoutItsTopKeepsWhatIsLeft();
     void damagedValueCostsOnlyItsInference();
     void survivesRandomDamage();
     void refusesWithTheCause();
@@ -252,6 +253,28 @@ void ProfilerTest::keepsFallbackReasons()
     const std::vector<Layer> &layers = trace->networks[0].graph->layers;
     QVERIFY(!layers[0].fallbackReason);
     QVERIFY(layers[1].fallbackReason);
+}
+
+void ProfilerTest::aPrintWithoutItsTopKeepsWhatIsLeft()
+{
+    const std::string text = twoLayerProfile({1000, 2000});
+    const std::string layers = layersOf(*read(text));
+    const TracePtr inferences = read(text.substr(text.find("\"inference_measurements")) + "Done.\n");
+    QCOMPARE(layersOf(*inferences) + problemKinds(*inferences), layers + "truncated");
+    QCOMPARE(inferences->networks.at(0).inferences[1].latency, 100'000);
+
+    // The latencies went with the top, and none is made up.
+    const TracePtr workloads = read(text.substr(text.find("\"conv_") - 30));
+    QCOMPARE(layersOf(*workloads) + problemKinds(*workloads), layers + "truncated");
+    QVERIFY(workloads->networks.at(0).inferences.empty());
+    QCOMPARE(read(text.substr(text.find("\"conv_")) + text)->networks.size(), 1U);
+
+    const TracePtr table = read("0 CpuRef\nEnqueueWorkload 9.0 1.0 10.0 Unknown\na_RefPadWorkload_Execute 2.0 2.0 4.0 "
+                                "CpuRef\nEvent Stats - Name |\n");
+    QCOMPARE(layersOf(*table) + problemKinds(*table), "a CpuRef 1 2000truncated");
+
+    const TracePtr idle = read("Event Sequence - Name |\nOptimizer 9.0 1.0 10.0 Unknown\nEvent Stats - Name |\n");
+    QVERIFY(idle->notes.at(0).starts_with("This profile holds no inference"));
 }
 
 void ProfilerTest::everyTruncationIsNamed()

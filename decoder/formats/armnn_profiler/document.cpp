@@ -27,18 +27,6 @@ std::string unescaped(std::string_view content)
     return std::string(content);
 }
 
-// The key of a line that is just `"<label>_#<N>": {`, whatever the label holds.
-std::optional<std::string_view> soleEventKey(std::string_view line)
-{
-    constexpr std::string_view ending = "\": {";
-    if (!line.starts_with('"') || !line.ends_with(ending) || line.size() <= ending.size())
-        return std::nullopt;
-    const std::string_view key = line.substr(1, line.size() - 1 - ending.size());
-    if (!splitKey(key).second || contains(key, "\"type\":") || contains(key, "\"ArmNN\":"))
-        return std::nullopt;
-    return key;
-}
-
 Object withFirstValues(const Object &object, std::size_t values)
 {
     const auto first = object.raw | std::views::take(values);
@@ -62,6 +50,25 @@ std::string_view Object::text(std::string_view name) const
 {
     const auto found = std::ranges::find(texts, name, &Attribute::key);
     return found == texts.end() ? std::string_view() : found->value;
+}
+
+std::optional<std::string_view> soleEventKey(std::string_view line)
+{
+    constexpr std::string_view ending = "\": {";
+    if (!line.starts_with('"') || !line.ends_with(ending) || line.size() <= ending.size())
+        return std::nullopt;
+    const std::string_view key = line.substr(1, line.size() - 1 - ending.size());
+    if (!splitKey(key).second || contains(key, "\"type\":") || contains(key, "\"ArmNN\":"))
+        return std::nullopt;
+    return key;
+}
+
+DocumentParser DocumentParser::forFragment()
+{
+    DocumentParser parser;
+    parser.m_isFragment = true;
+    parser.open();
+    return parser;
 }
 
 bool DocumentParser::accepts(std::string_view line) const
@@ -130,7 +137,8 @@ std::size_t DocumentParser::addLine(std::string_view line)
         } else if (byte == '{') {
             open();
         } else if (byte == '}') {
-            close();
+            if (!m_isFragment || m_open.size() > 1)
+                close();
         } else if (byte == '[' || byte == ']') {
             m_isInRaw = std::exchange(m_key, std::nullopt) == "raw" && byte == '[';
         } else if (byte != ',' && byte != ':') {

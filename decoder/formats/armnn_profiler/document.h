@@ -17,12 +17,18 @@ struct Object {
 // The document has one tree for all inferences, with a list of values in each measurement. This takes them apart.
 // What is doubtful goes to `problems`.
 Profile readProfile(const Object &document, bool isWhole, StringPool &labels, ProblemList &problems);
+// The same for a fragment. If it starts among the workloads, its runs lack their own times.
+Profile readFragment(Object fragment, StringPool &labels, ProblemList &problems);
 
 // Builds the "ArmNN" object from its lines. No JSON library will do: the profiler leaves labels unescaped, repeats keys
 // and misplaces commas, and its output is mixed with other lines of a log.
 class DocumentParser
 {
 public:
+    // For a document whose top is missing. Its outermost objects become members of a root that never closes.
+    static DocumentParser forFragment();
+    bool isFragment() const { return m_isFragment; }
+
     // Whether a line, without its log prefix, could be a part of the document.
     bool accepts(std::string_view line) const;
     // Nearly every line is one number of a list. Takes such a line as addLine() would, and returns false for any other.
@@ -51,6 +57,7 @@ private:
     Object m_root;
     std::optional<std::string> m_key;
     std::string m_brokenLabel; // The lines so far of a label that has line ends in it.
+    bool m_isFragment = false;
     bool m_isInRaw = false;
     bool m_isClosed = false;
     bool m_isDamaged = false;
@@ -59,6 +66,8 @@ private:
     std::size_t m_valueCount = 0;
 };
 
+// The key of a line that is just `"<label>_#<N>": {`, whatever the label holds.
+std::optional<std::string_view> soleEventKey(std::string_view line);
 // "Execute_#4" is the label "Execute" and the number 4.
 std::pair<std::string_view, std::optional<std::uint64_t>> splitKey(std::string_view key);
 

@@ -45,6 +45,11 @@ bool isArmNnLogLine(std::string_view line)
                                [&](std::string_view severity) { return contains(line, severity); });
 }
 
+bool holdsInference(const Profile &profile)
+{
+    return std::ranges::count(profile.runs, Phase::Inference, &Run::phase) > 0;
+}
+
 Profile startOf(const Profile &profile)
 {
     const auto first = profile.runs | std::views::take(previewRuns);
@@ -86,6 +91,8 @@ public:
                 "The Event Sequence table is not followed by Event Stats, so its last rows may be missing.");
         }
         endTable();
+        if (m_prints.profiles().empty() && m_fragment)
+            keep(std::move(*m_fragment), {});
         if (m_prints.profiles().empty())
             return refuseEmpty();
 
@@ -94,6 +101,9 @@ public:
         if (m_builder.spanCount() == 0)
             m_builder.addNote("This profile has workload details but no times. Run with -e, or with the detail level "
                               "DetailsWithEvents, to get both.");
+        else if (std::ranges::none_of(m_prints.profiles(), holdsInference))
+            m_builder.addNote("This profile holds no inference. Print it after the last one, and keep the profiler "
+                              "enabled until then.");
         noteFallbacks();
         return {};
     }
@@ -165,6 +175,7 @@ private:
             endTable();
             m_prefix = LogPrefix(before);
             m_document.emplace();
+            m_hasStarted = true;
             m_documentOffset = m_lines.offset();
             line.remove_prefix(*start);
             line.remove_prefix(m_document->addLine(line));
@@ -174,8 +185,30 @@ private:
             readLine(line);
     }
 
+    // A terminal or a log's buffer keeps only the end of a long print.
+    void startIfTopIsMissing(std::string_view line)
+    {
+        const std::size_t quote = std::min(line.find('"'), line.size());
+        const std::size_t row = line.find("EnqueueWorkload");
+        if (soleEventKey(trimmed(line.substr(quote)))) {
+            m_prefix = LogPrefix(line.substr(0, quote));
+            m_document = DocumentParser::forFragment();
+        } else if (row != line.npos && !m_isInRepeat && SequenceTable(m_labels).addRow(line.substr(row))) {
+            m_prefix = LogPrefix(line.substr(0, row));
+            m_table.emplace(m_labels);
+        } else {
+            return;
+        }
+        m_hasStarted = true;
+        m_builder.problems().report(problem::truncated, m_lines.offset(),
+                                    "The top of a profile is missing, and with it any layers and times that it held. "
+                                    "Redirect the output to a file, to keep all of it.");
+    }
+
     void readLine(std::string_view line)
     {
+        if (!m_hasStarted)
+            startIfTopIsMissing(line);
         const std::optional<std::string_view> own = m_prefix.strip(line);
         if (m_document && own && m_document->accepts(*own)) {
             m_document->addLine(*own);
@@ -186,7 +219,7 @@ private:
             return;
         if (readLogLine(line) || !own || isArmNnLogLine(line))
             return;
-        if (m_document || m_table) {
+        if ((m_document && !m_document->isFragment()) || m_table) {
             m_builder.problems().report(problem::damaged, m_lines.offset(),
                                         "A line in the middle of the profile is no part of it, and was skipped.");
         }
@@ -200,6 +233,7 @@ private:
             endDocument();
             endTable();
             m_prefix = LogPrefix(line.substr(0, heading));
+            m_hasStarted = true;
             if (!m_isInRepeat)
                 m_table.emplace(m_labels);
         } else if (contains(line, "Event Stats - Name")) {
@@ -225,6 +259,11 @@ private:
     {
         if (!m_document)
             return;
+        if (m_document->isFragment() && !m_document->excess()) {
+            ProblemList ignored;
+            m_fragment = readFragment(std::exchange(m_document, std::nullopt)->take(), m_labels, ignored);
+            return;
+        }
         const bool isWhole = m_document->isClosed() && !m_document->excess();
         if (const auto &excess = m_document->excess()) {
             m_builder.problems().report(problem::limit, m_documentOffset,
@@ -293,6 +332,8 @@ private:
     ByteOffset m_documentOffset = 0;
     std::optional<SequenceTable> m_table;
     bool m_isInRepeat = false; // Among the tables for each inference, which add nothing.
+    bool m_hasStarted = false;
+    std::optional<Profile> m_fragment; // Of use only if no print with its top follows.
     FallbackReader m_fallbacks;
     std::string m_version;
 
@@ -302,7 +343,9 @@ private:
 
 bool holdsProfile(Bytes head)
 {
-    return findDocument(asText(head)) || contains(asText(head), sequenceHeading);
+    const std::string_view text = asText(head);
+    return findDocument(text) || contains(text, sequenceHeading) || contains(text, "\"Wall clock time") ||
+           (contains(text, "EnqueueWorkload") && contains(text, "Workload_Execute") && contains(text, "Unknown"));
 }
 
 } // namespace

@@ -245,4 +245,25 @@ Profile readProfile(const Object &document, bool isWhole, StringPool &labels, Pr
     return profile;
 }
 
+Profile readFragment(Object fragment, StringPool &labels, ProblemList &problems)
+{
+    const auto phase = [](const Object &child) { return phaseOf(splitKey(child.key).first); };
+    if (std::ranges::count(fragment.children, Phase::Inference, phase) > 0) {
+        std::erase_if(fragment.children, [&](const Object &child) { return phase(child) == Phase::Other; });
+        return readProfile(fragment, false, labels, problems);
+    }
+    Profile profile{.isWhole = false};
+    ProfileReader reader(profile, labels, problems);
+    std::erase_if(fragment.children, [](const Object &child) { return child.text("type") != "Event"; });
+    EventTree tree = reader.readTree(fragment, 0);
+    for (const EventTree &child : tree.children)
+        tree.runCount = std::max(tree.runCount, child.runCount);
+    for (std::size_t index = 0; index < tree.runCount; ++index) {
+        Run &run = profile.runs.emplace_back(Run{.lacksRoot = true});
+        reader.appendSteps(tree, index, tree.runCount, run.steps);
+        run.steps[0].duration = 0;
+    }
+    return profile;
+}
+
 } // namespace layerline::profiler

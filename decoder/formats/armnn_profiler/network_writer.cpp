@@ -100,7 +100,7 @@ private:
             return reportBackwards();
         const bool isInference = run.phase == Phase::Inference;
         m_track = isInference ? trackFor(m_inferenceTrack, "Inferences") : trackFor(m_startUpTrack, "Start-up");
-        if (!root.start) {
+        if (!root.start && !run.lacksRoot) {
             m_builder.addNote("This profile has durations but no start times, as before Arm NN 19.08. Its events are "
                               "drawn end to end.");
         }
@@ -109,16 +109,20 @@ private:
         m_gpuFreeAt = time.begin;
         m_isGpuBusy = false;
         const std::string_view name = run.phase == Phase::Other ? m_labels[root.label] : nameOf(run.phase);
-        const SpanId span =
-            addSpan(time, root, site(name, nameOf(run.phase), isInference ? SiteRole::Inference : SiteRole::Detail));
+        std::optional<SpanId> span;
+        if (!run.lacksRoot)
+            span = addSpan(time, root,
+                           site(name, nameOf(run.phase), isInference ? SiteRole::Inference : SiteRole::Detail));
 
         m_parents = {{.next = time.begin}};
         for (std::size_t at = 1; at < run.steps.size(); ++at) {
             if (run.steps[at].kind == StepKind::Event)
                 writeEvent(run, at);
         }
-        if (isInference)
-            m_builder.closeInference(m_network, span, time.duration());
+        if (!span)
+            m_lastEnd = m_parents.front().next;
+        else if (isInference)
+            m_builder.closeInference(m_network, *span, time.duration());
     }
 
     void writeEvent(const Run &run, std::size_t at)

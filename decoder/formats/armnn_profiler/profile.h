@@ -25,6 +25,7 @@ enum class Phase : std::uint8_t { Optimisation, Loading, Inference, Other };
 struct Run {
     Phase phase = Phase::Inference;
     std::vector<Step> steps;
+    bool lacksRoot = false; // It was cut off, and the first step only stands in for it.
 };
 
 // An entry of "Graph".
