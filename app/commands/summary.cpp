@@ -139,7 +139,7 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
         size += ", " + formatCount(latency ? latency->count : 0, "inference");
     std::cout << '\n'
               << printable(fmt::format("{} of {}: {}", summary->title(),
-                                       summary->trace->title(summary->network().info.process), size))
+                                       summary->trace->processesOf(summary->network()), size))
               << '\n';
     if (latency) {
         std::cout << fmt::format("Latency: {} {}", latency->median ? "median" : "mean",

@@ -1,5 +1,7 @@
 #include "app/export/plan.h"
 
+#include "decoder/system/carried_problems.h"
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -51,6 +53,10 @@ public:
             writeName("process_name", process.pid, 0, process.name);
         for (const Row &row : m_plan.rows)
             writeName("thread_name", pidOf(row.process), row.tid, row.name);
+        for (const Problem &found : m_trace.problems) {
+            if (const auto name = metadataNameOf(found))
+                writeEvent(R"("ph":"M","name":"{}","args":{{"message":{}}})", *name, jsonString(found.message));
+        }
         visitInTimeOrder(m_plan, m_trace.spans, [&](std::size_t row, SpanId span) {
             writeSpan(m_plan.rows[row], span);
             return m_output.good();

@@ -116,7 +116,7 @@ void writeNetwork(std::ostream &out, const SummaryPtr &summary)
     const Graph &graph = summary->graph();
     const auto &latency = summary->statistics.latency;
     out << fmt::format("<section>\n<h2>{}</h2>\n<p class=\"muted\">{}: {}. This section covers {}.</p>\n",
-                       escaped(summary->title()), escaped(summary->trace->title(summary->network().info.process)),
+                       escaped(summary->title()), escaped(summary->trace->processesOf(summary->network())),
                        formatCount(graph.layers.size(), graph.noun()), summary->coverage());
     if (latency)
         writeFigures(out, *latency);

@@ -1,5 +1,6 @@
 #include "app/export/plan.h"
 #include "decoder/formats/perfetto/schema.h"
+#include "decoder/system/carried_problems.h"
 
 #include <absl/container/flat_hash_map.h>
 
@@ -27,6 +28,14 @@ public:
         m_packet.set_sequence_flags(StateCleared);
         m_packet.set_first_packet_on_sequence(true);
         emit();
+        for (const Problem &found : m_trace.problems) {
+            if (const auto name = metadataNameOf(found)) {
+                pb::ChromeEventBundle::Metadata &metadata = *m_packet.mutable_chrome_events()->add_metadata();
+                metadata.set_name(*name);
+                metadata.set_string_value(found.message);
+                emit();
+            }
+        }
         for (const ProcessId process : idsBetween<ProcessId>(0, m_plan.processes.size()))
             describe(process);
         for (std::size_t row = 0; row < m_plan.rows.size(); ++row)

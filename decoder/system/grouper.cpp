@@ -44,6 +44,10 @@ bool ExecutionGrouper::add(const Slice &slice, const nnapi::Meaning &meaning)
         forget(*begins, slice.time.begin);
     if (meaning.admitsThread && isCall(slice))
         m_nnapiThreads.insert(slice.track);
+    if (slice.state == SpanState::Unfinished && (begins || meaning.call == Call::Wait)) {
+        Nanoseconds &longest = begins == &m_applicationBegins ? m_longestUnfinishedMark : m_longestUnfinishedCall;
+        longest = std::max(longest, slice.time.duration());
+    }
     if (!hasDuration(slice.state) || !(meaning.layer || meaning.isNnapi || meaning.isWholeExecution))
         return false;
     if (meaning.call == Call::None || !isCall(slice) || !addCall(slice, meaning.call))
@@ -82,7 +86,23 @@ void ExecutionGrouper::addGroup(Group group)
                                                 "earlier ones, but they are in the timeline and the table.",
                                                 formatCount(maxHeldSlices)));
     }
+    m_slowest = std::max(m_slowest, group.time.duration());
     m_groups.push_back(std::move(group));
+}
+
+// Any trace may end inside an execution. The slower one is, the likelier that is, and then the rest look too good.
+void ExecutionGrouper::reportUnfinished()
+{
+    const Nanoseconds elapsed = std::max(m_longestUnfinishedCall, m_hasRuntimeExecution ? 0 : m_longestUnfinishedMark);
+    if (elapsed <= m_slowest)
+        return;
+    m_builder.problems().report(
+        problem::truncated, std::nullopt,
+        fmt::format("The slowest NNAPI execution has no end in the trace. It had run for {}{}, and is not among the "
+                    "latencies. Record until it is over.",
+                    formatDuration(elapsed),
+                    m_slowest > 0 ? fmt::format(", against at most {} for the others", formatDuration(m_slowest))
+                                  : ""));
 }
 
 ExecutionGrouper::Batch ExecutionGrouper::takeBatch(Nanoseconds now)
@@ -116,7 +136,9 @@ ExecutionGrouper::Batch ExecutionGrouper::finish()
     }
     for (const auto &[position, start] : std::exchange(m_starts, {}))
         m_held.push_back({.slice = start, .isNnapi = true});
-    return takeBefore(maxTime + 1);
+    Batch batch = takeBefore(maxTime + 1);
+    reportUnfinished();
+    return batch;
 }
 
 // Takes a thread's outermost execution spans out of `slices`.

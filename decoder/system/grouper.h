@@ -60,6 +60,7 @@ private:
     Begins *beginsOf(const Slice &slice, const nnapi::Meaning &meaning);
     bool addCall(const Slice &slice, nnapi::Call call);
     void addGroup(Group group);
+    void reportUnfinished();
     void groupByApplicationMarks(std::vector<Held> &slices);
     Group *groupOf(const Held &held, std::span<Group *const> candidates) const;
     Batch takeBefore(Nanoseconds cut);
@@ -78,6 +79,9 @@ private:
     Begins m_applicationBegins;
     absl::flat_hash_map<TrackId, Nanoseconds> m_applicationEnds;
     absl::flat_hash_set<TrackId> m_nnapiThreads;
+    Nanoseconds m_slowest = 0;
+    Nanoseconds m_longestUnfinishedCall = 0;
+    Nanoseconds m_longestUnfinishedMark = 0; // Of the application.
     bool m_hasRuntimeExecution = false;
     bool m_hasApplicationExecution = false;
 };

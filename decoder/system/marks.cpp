@@ -21,7 +21,7 @@ std::string_view takeField(std::string_view &fields)
 void MarkDecoder::add(const Mark &mark)
 {
     using namespace std::string_view_literals;
-    std::string_view fields = withoutTrailing(mark.payload, "\n\r\0"sv);
+    std::string_view fields = withoutTrailing(mark.payload, " \t\n\r\0"sv);
     const std::string_view kind = withoutTrailing(takeField(fields), " ");
     if (kind.size() != 1 || "BECSFGHIN"sv.find(kind[0]) == kind.npos)
         return;
@@ -140,7 +140,7 @@ void MarkDecoder::end(const Mark &mark, std::vector<Slice> &open)
     m_slices.add(slice);
 }
 
-void MarkDecoder::finish()
+void MarkDecoder::endOpenSpans()
 {
     std::vector<Slice> open;
     for (const auto &[thread, stack] : std::exchange(m_stacks, {}))

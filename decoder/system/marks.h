@@ -24,8 +24,8 @@ public:
     }
 
     void add(const Mark &mark);
-    // Adds the spans that are still open, as unfinished.
-    void finish();
+    // Adds the spans that are still open, as unfinished: at the end, and wherever their ends may have been lost.
+    void endOpenSpans();
     // Whether any mark has made a span or a sample.
     bool hasContent() const { return m_serial > 0 || !m_counters.empty(); }
 

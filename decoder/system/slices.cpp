@@ -1,10 +1,23 @@
 #include "decoder/system/slices.h"
 
+#include "model/base/parsing.h"
 #include "model/base/text.h"
 
 #include <fmt/core.h>
 
 namespace layerline::systrace {
+namespace {
+
+// "CONV_2D@3/0": an operator, its index and its subgraph.
+bool isLiteRtMark(std::string_view name)
+{
+    const std::size_t at = name.rfind('@');
+    const std::size_t slash = name.find('/', at);
+    return slash != name.npos && parseNumber<int>(name.substr(at + 1, slash - at - 1)) &&
+           parseNumber<int>(name.substr(slash + 1));
+}
+
+} // namespace
 
 const nnapi::Meaning &SliceStore::meaningOf(StringId name)
 {
@@ -14,6 +27,7 @@ const nnapi::Meaning &SliceStore::meaningOf(StringId name)
     if (!meaning) {
         meaning = nnapi::meaningOf(m_builder.text(name));
         m_hasNnapi = m_hasNnapi || meaning->isNnapi;
+        m_hasLiteRt = m_hasLiteRt || isLiteRtMark(m_builder.text(name));
     }
     return *meaning;
 }
@@ -65,7 +79,16 @@ void SliceStore::finish()
     release(m_grouper.finish());
     releasePlain();
     if (m_network)
-        m_builder.edit(*m_network).name = m_hasNnapi ? "NNAPI" : "Spans by name";
+        m_builder.edit(*m_network).name = networkName();
+}
+
+void SliceStore::adviseIfWithoutOperators()
+{
+    if (!m_hasNnapi && !m_hasLiteRt) {
+        m_builder.addNote("This system trace has no marks of NNAPI or LiteRT, so it shows no operators. For NNAPI, add "
+                          "the atrace category nnapi. For LiteRT, run `adb shell setprop debug.tflite.trace 1` before "
+                          "the application starts, and trace it with `atrace -a PACKAGE`.");
+    }
 }
 
 void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
@@ -175,8 +198,8 @@ SiteId SliceStore::siteOf(const Slice &slice, SiteRole role)
 NetworkId SliceStore::network(TrackId firstUser)
 {
     if (!m_network) {
-        m_network = m_builder.addNetwork(
-            {.process = m_tasks.info(firstUser).process, .name = m_hasNnapi ? "NNAPI" : "Spans by name"}, spansByName);
+        m_network =
+            m_builder.addNetwork({.process = m_tasks.info(firstUser).process, .name = networkName()}, spansByName);
     }
     return *m_network;
 }

@@ -24,6 +24,9 @@ public:
     void releaseBefore(Nanoseconds now);
     void finish();
 
+    // For a trace of marks, once it is finished: says how to get operators into it, if it has none.
+    void adviseIfWithoutOperators();
+
     void reportUnmatchedEnd(std::optional<ByteOffset> offset);
 
 private:
@@ -34,6 +37,7 @@ private:
     SpanId addSpan(const Slice &slice, SiteRole role);
     SiteId siteOf(const Slice &slice, SiteRole role);
     NetworkId network(TrackId firstUser);
+    std::string networkName() const { return (m_hasNnapi ? "NNAPI" : "Spans by name") + m_tasks.machineSuffix(); }
 
     TraceBuilder &m_builder;
     Tasks &m_tasks;
@@ -50,6 +54,7 @@ private:
     absl::flat_hash_map<TrackId, TrackId> m_executionTracks;
     std::size_t m_openCount = 0;
     bool m_hasNnapi = false;
+    bool m_hasLiteRt = false;
 };
 
 } // namespace layerline::systrace

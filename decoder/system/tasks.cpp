@@ -28,8 +28,9 @@ void Tasks::updateName(Pid pid)
         return;
     const ProcessState &known = found->second;
     const auto mainThread = m_threads.find(static_cast<Tid>(raw(pid)));
-    m_builder.edit(*known.id).name =
+    const std::string &name =
         known.name.empty() && mainThread != m_threads.end() ? mainThread->second.name : known.name;
+    m_builder.edit(*known.id).name = (name.empty() && m_machine != 0 ? "Process" : name) + machineSuffix();
 }
 
 std::optional<Pid> Tasks::processOf(Tid tid) const
@@ -42,7 +43,7 @@ ProcessId Tasks::process(std::optional<Pid> pid)
 {
     if (!pid) {
         if (!m_global)
-            m_global = m_builder.addProcess({.name = "Global"});
+            m_global = m_builder.addProcess({.name = "Global" + machineSuffix()});
         return *m_global;
     }
     std::optional<ProcessId> &id = m_processes[*pid].id;
@@ -68,7 +69,8 @@ TrackId Tasks::sharedTrack(ProcessId process, std::string_view purpose)
     std::pair key(process, m_builder.intern(purpose));
     const bool isSurplus = m_sharedTracks.size() >= maxSharedTracks && !m_sharedTracks.contains(key);
     if (isSurplus) {
-        m_builder.addNote(
+        m_builder.problems().report(
+            problem::limit, std::nullopt,
             "The trace names over 2,000 asynchronous tracks. Later ones share the track \"Other asynchronous spans\".");
     }
     if (purpose.empty() || isSurplus)
@@ -80,6 +82,7 @@ TrackId Tasks::sharedTrack(ProcessId process, std::string_view purpose)
 TrackId Tasks::addTrack(TrackInfo info)
 {
     const TrackId track = m_builder.addTrack(info);
+    m_firstTrack = raw(track) - m_tracks.size();
     m_tracks.push_back(std::move(info));
     return track;
 }

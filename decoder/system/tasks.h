@@ -11,10 +11,11 @@ namespace layerline::systrace {
 class Tasks
 {
 public:
-    explicit Tasks(TraceBuilder &builder) : m_builder(builder) {}
+    // Ids mean something only within a machine. Number 0 is the host.
+    explicit Tasks(TraceBuilder &builder, std::uint32_t machine = 0) : m_builder(builder), m_machine(machine) {}
     // Starts with the names that `named` has heard, which must have put nothing in its own trace.
     Tasks(TraceBuilder &builder, const Tasks &named)
-        : m_builder(builder), m_threads(named.m_threads), m_processes(named.m_processes)
+        : m_builder(builder), m_machine(named.m_machine), m_threads(named.m_threads), m_processes(named.m_processes)
     {
     }
 
@@ -32,7 +33,10 @@ public:
     // One for each purpose, until there are too many: some programs put a serial number in each name.
     TrackId sharedTrack(ProcessId process, std::string_view purpose);
     TrackId addTrack(TrackInfo info);
-    const TrackInfo &info(TrackId track) const { return m_tracks[raw(track)]; }
+    const TrackInfo &info(TrackId track) const { return m_tracks[raw(track) - m_firstTrack]; }
+
+    // What tells its names from those of other machines.
+    std::string machineSuffix() const { return m_machine == 0 ? "" : " on machine " + std::to_string(m_machine); }
 
 private:
     struct ThreadState {
@@ -48,11 +52,13 @@ private:
     void updateName(Pid pid);
 
     TraceBuilder &m_builder;
+    std::uint32_t m_machine;
     absl::flat_hash_map<Tid, ThreadState> m_threads;
     absl::flat_hash_map<Pid, ProcessState> m_processes;
     absl::flat_hash_map<std::pair<Pid, Tid>, TrackId> m_threadTracks;
     absl::flat_hash_map<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
-    std::vector<TrackInfo> m_tracks; // As they were added.
+    std::vector<TrackInfo> m_tracks; // As they were added, without another machine's in between.
+    std::size_t m_firstTrack = 0;
     std::optional<ProcessId> m_global;
 };
 

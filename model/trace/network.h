@@ -79,6 +79,7 @@ struct NetworkInfo {
     std::optional<Figures> reportedLatency;  // Of a network without a timeline.
     std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
     Timing timing = Timing::Execution;
+    std::size_t processCount = 0;      // Of its spans. The builder sets this.
     bool hasKernels = false;           // The builder sets this.
     Nanoseconds mostRecordingTime = 0; // What the profiler itself can take between two executions.
     // Sentences for findings, since only the reader knows what to do in its runtime.

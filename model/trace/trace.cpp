@@ -84,6 +84,17 @@ std::string Trace::title(NetworkId network) const
     return name.empty() ? fmt::format("Network {}", raw(network) + 1) : name;
 }
 
+std::string Trace::processesOf(const Network &network) const
+{
+    const std::size_t count = network.info.processCount;
+    if (count <= 1 || network.graph->hasLayers)
+        return title(network.info.process);
+    if (network.inferences.empty())
+        return fmt::format("{} processes", count);
+    return fmt::format("{} and {} other {}", title(network.info.process), count - 1,
+                       count == 2 ? "process" : "processes");
+}
+
 std::vector<Tid> Trace::threadsWithEvents() const
 {
     std::vector<Tid> threads;

@@ -105,6 +105,8 @@ struct Trace {
     std::string title(ProcessId process) const;
     std::string title(TrackId track) const;
     std::string title(NetworkId network) const;
+    // Its process; or, for statistics by name, all that they cover.
+    std::string processesOf(const Network &network) const;
 
     std::vector<Tid> threadsWithEvents() const;
     // Everything on the timeline: spans, instants and network lifetimes.

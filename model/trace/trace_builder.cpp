@@ -110,6 +110,10 @@ SpanId TraceBuilder::appendSpan(const Span &span, const SpanGuids *guids, std::s
         else if (row - network.endSpanRow >= shortestGap)
             network.gaps.append({static_cast<std::uint32_t>(network.endSpanRow), static_cast<std::uint32_t>(row)});
         network.endSpanRow = m_spans.endRow() + 1;
+        if (TrackState &track = m_tracks[raw(span.track)]; std::exchange(track.lastNetwork, networkId) != networkId) {
+            network.processes.insert(track.info.process);
+            network.info.processCount = network.processes.size();
+        }
     }
     const SpanId id = store(span, guids, attributes);
     m_tracks[raw(span.track)].hasEvents = true;

@@ -2,6 +2,7 @@
 
 #include "model/trace/trace.h"
 
+#include <set>
 #include <stdexcept>
 
 namespace layerline {
@@ -87,6 +88,7 @@ private:
     struct TrackState {
         TrackInfo info;
         bool hasEvents = false;
+        std::optional<NetworkId> lastNetwork;
         LaneWriter lanes;
         Column<Nanoseconds> handOvers;
         std::shared_ptr<const Track> published; // Reset by any change.
@@ -99,6 +101,7 @@ private:
         std::size_t firstSpanRow = 0;
         std::size_t endSpanRow = 0;
         Column<SpanGap> gaps;
+        std::set<ProcessId> processes;
     };
 
     Graph &editGraph(NetworkId id);

@@ -137,6 +137,7 @@ private slots:
             "\n\n" + text,
             "\xEF\xBB\xBF" + replaced(text, "\r\n"),
             chatter + text,
+            replaced("TRACE:\n" + text, " \t \n"),
             replaced(chatter + "TRACE:\n" + text, "\r\r\n"),
             compressed,
             replaced(chatter + compressed, "\r\n"),
@@ -187,6 +188,44 @@ private slots:
         QCOMPARE(problemKinds(*load(asBytes(compressed.substr(0, compressed.size() - 1) + "?"))), "damaged");
         const std::string html = page(block(sound));
         QCOMPARE(problemKinds(*load(asBytes(html.substr(0, html.rfind("</script>"))))), "truncated");
+    }
+
+    void aSpanIsNotPairedAcrossTheStartOfACpusBuffer()
+    {
+        const TracePtr trace =
+            load(asBytes(AtraceWriter().begin(1, "early").text() + "##### CPU 1 buffer started ####\n" +
+                         AtraceWriter().end(900).span(901, 905, "late").text()));
+        QCOMPARE(sliceList(*trace), (Strings{"early 1000+open", "late 901000+4000"}));
+    }
+
+    void aCutOffExecutionIsReportedIfItWasTheSlowest()
+    {
+        for (const std::string &name : {compute, std::string("[NN_LA_PE]benchmark")}) {
+            const auto endingAt = [&](int time) {
+                return AtraceWriter().span(0, 10, name).begin(20, name).mark(time, "C|100|n|1").load();
+            };
+            QCOMPARE(problemKinds(*endingAt(25)), "unfinished");
+            const TracePtr trace = endingAt(120);
+            QCOMPARE(problemKinds(*trace), "truncated unfinished");
+            QVERIFY(trace->problems.back().message.find("100 µs, against at most 10.0 µs") != std::string::npos);
+        }
+    }
+
+    void aTraceWithoutOperatorsSaysHowToGetThem()
+    {
+        const auto notesWith = [](const std::string &name) { return AtraceWriter().span(1, 2, name).load()->notes; };
+        QVERIFY(notesWith("draw").at(0).find("debug.tflite.trace") != std::string::npos);
+        QVERIFY(notesWith("CONV_2D@3/0").empty() && notesWith(compute).empty());
+    }
+
+    void statisticsByNameSayHowManyProcessesTheyCover()
+    {
+        const auto processesWith = [](const std::string &name) {
+            const TracePtr trace = AtraceWriter().span(1, 9, name).on(200, 200).span(2, 3, "b").load();
+            return trace->processesOf(trace->networks.at(0));
+        };
+        QCOMPARE(processesWith("a"), "2 processes");
+        QVERIFY(processesWith(compute).ends_with(" 100 and 1 other process"));
     }
 
     void refusalsNameTheCause()

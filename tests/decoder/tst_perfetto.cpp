@@ -281,6 +281,62 @@ private slots:
         QCOMPARE(events.at(4)["args"].dump(), R"({"value":2.5})");
     }
 
+    void marksFromBeforeEveryCpuIsWholeAreLeftOut()
+    {
+        for (const int field : {9, 10}) {
+            const auto bundle = [&](int cpu, int wholeFrom, const std::string &events) {
+                return packet(nested(1, number(1, cpu) + number(field, wholeFrom) + events));
+            };
+            // The end of "early" and the begin of another span were on CPU 1, before 500.
+            const TracePtr trace =
+                load(asBytes(bundle(0, 50, print(100, 7, "B|7|early") + print(600, 7, "E|7")) +
+                             bundle(1, 500, print(700, 7, "B|7|late")) + bundle(1, 700, print(740, 7, "E|7"))));
+            QCOMPARE(sliceList(*trace), Strings{"late 700+40"});
+            QCOMPARE(problemKinds(*trace), "lost-data unmatched-end");
+        }
+    }
+
+    void machinesAreKeptApart()
+    {
+        const auto mark = [](int machine, int time, const std::string &payload) {
+            return packet(nested(1, number(1, 0) + print(time, 7, payload)) + number(98, machine), 1 + machine);
+        };
+        const auto event = [](int machine, int time, int type, const std::string &name) {
+            return trackEvent(time, type, nested(23, name), number(98, machine), 1 + machine);
+        };
+        for (const std::string &content :
+             {mark(0, 10, "B|7|host") + mark(2, 15, "B|7|guest") + mark(0, 20, "E|7") + mark(2, 40, "E|7"),
+              event(0, 10, 1, "host") + event(2, 15, 1, "guest") + event(0, 20, 2, "") + event(2, 40, 2, "")}) {
+            const TracePtr trace = load(asBytes(content));
+            QCOMPARE(sliceList(*trace), (Strings{"guest 15+25", "host 10+10"}));
+            QCOMPARE(trace->title(NetworkId{1}), "Spans by name on machine 2");
+            QVERIFY(trace->title(ProcessId{1}).find("on machine 2") != std::string::npos);
+        }
+    }
+
+    void whatIsShortenedIsReported()
+    {
+        const std::string longText(2000, 'x');
+        for (const std::string &content :
+             {packet(nested(60, number(1, 5) + nested(2, longText))) + trackEvent(1, 3, number(11, 5)),
+              trackEvent(1, 3, nested(22, longText) + nested(22, "second")),
+              trackEvent(1, 3, nested(4, nested(10, longText) + nested(12, number(4, 1))))})
+            QCOMPARE(problemKinds(*load(asBytes(content))), "limit");
+    }
+
+    void anExportKeepsItsSourcesWarnings()
+    {
+        const TracePtr source =
+            load(asBytes(AtraceWriter().span(1, 2, "a").text() + "CPU:3 [LOST 1 EVENTS]\nCPU:3 [LOST 2 EVENTS]\n"));
+        for (const auto write : {exports::writePerfetto, exports::writeChromeJson}) {
+            const TracePtr once = load(asBytes(exported(*source, write)));
+            QCOMPARE(problemKinds(*once), "lost-data");
+            QCOMPARE(once->problems[0].count, 2U);
+            QVERIFY(once->problems[0].message.ends_with(source->problems[0].message));
+            QVERIFY(load(asBytes(exported(*once, write)))->problems == once->problems);
+        }
+    }
+
     void anExportedAsynchronousExecutionIsNotAddedAgain()
     {
         AtraceWriter writer;

@@ -13,6 +13,8 @@ namespace {
 
 using namespace atrace;
 
+constexpr std::string_view lineEndSpace = " \t\r";
+
 class TextReader final : public Reader
 {
 public:
@@ -75,11 +77,12 @@ private:
     std::string_view addText(std::string_view text)
     {
         return m_lines.split(text, [&](const Line &line) {
-            const std::optional bare = line.isCut ? std::nullopt : std::optional(withoutTrailing(line.text, "\r"));
+            const std::optional bare =
+                line.isCut ? std::nullopt : std::optional(withoutTrailing(line.text, lineEndSpace));
             m_decoder.addLine(bare, line.offset);
             if (m_isAnnounced || !bare || !announcesTrace(*bare))
                 return true;
-            m_lineEnd = std::string(line.text.substr(bare->size())) + '\n';
+            m_lineEnd = std::string(line.text.substr(withoutTrailing(line.text, "\r").size())) + '\n';
             m_isAnnounced = true;
             m_wantsSignature = true;
             return false;
@@ -128,7 +131,7 @@ bool holdsFtrace(Bytes head)
 {
     bool found = false;
     const auto check = [&](const Line &whole) {
-        const std::string_view line = whole.isCut ? "" : withoutTrailing(whole.text, "\r");
+        const std::string_view line = whole.isCut ? "" : withoutTrailing(whole.text, lineEndSpace);
         found = found || opensHtml(line) || announcesTrace(line) || line.starts_with("# tracer:") ||
                 FtraceLine::parse(line);
         return !found;

@@ -174,6 +174,9 @@ void LineDecoder::addComment(std::string_view line)
 {
     constexpr std::string_view counts = "# entries-in-buffer/entries-written: ";
     bool hasWrapped = line.starts_with("##### CPU ") && line.find("buffer started") != line.npos;
+    // Until here that CPU's marks are missing, so a later end may belong to a begin that was lost.
+    if (hasWrapped)
+        m_marks.endOpenSpans();
     if (line.starts_with(counts)) {
         line.remove_prefix(counts.size());
         const auto kept = leadingNumber<std::uint32_t>(line);
@@ -199,7 +202,7 @@ void LineDecoder::reportOverlong()
 
 void LineDecoder::flush()
 {
-    m_marks.finish();
+    m_marks.endOpenSpans();
     m_slices.finish();
 }
 
@@ -208,6 +211,7 @@ Status LineDecoder::finish()
     if (m_place != Place::Preamble && m_place != Place::Text && m_place != Place::Page)
         m_builder.problems().report(problem::truncated, m_offset, "The page ends in the middle of its trace data.");
     flush();
+    m_slices.adviseIfWithoutOperators();
     if (m_marks.hasContent())
         return {};
     if (m_hasOverlongLine)
@@ -215,9 +219,10 @@ Status LineDecoder::finish()
                       " The rest holds no span or counter. Check that the file kept its line ends.");
     if (!m_hasTraceText)
         return refuse("This HTML page holds no ftrace data. Open a whole page that systrace wrote.");
-    return refuse(fmt::format("The trace holds {} but no span or counter. Record with atrace categories, such as "
-                              "`atrace nnapi hal aidl`.",
-                              formatCount(m_eventCount, "readable event")));
+    return refuse(fmt::format(
+        "The trace holds {} but no span or counter. Record with atrace categories, such as "
+        "`atrace nnapi hal aidl`, or for LiteRT with `setprop debug.tflite.trace 1` and `atrace -a PACKAGE`.",
+        formatCount(m_eventCount, "readable event")));
 }
 
 } // namespace layerline::atrace

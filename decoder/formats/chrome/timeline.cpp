@@ -1,5 +1,6 @@
 #include "decoder/formats/chrome/timeline.h"
 
+#include "decoder/system/carried_problems.h"
 #include "model/base/text.h"
 
 #include <absl/strings/numbers.h>
@@ -36,6 +37,7 @@ void Timeline::add(const Event &event)
     case 'C':
         return addSamples(event);
     case 'M':
+        restoreProblem(event.name, event.argument("message"), m_builder.problems());
         return m_threads.readMetadata(event);
     case 's':
     case 't':

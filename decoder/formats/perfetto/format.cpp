@@ -3,6 +3,7 @@
 #include "decoder/formats/perfetto/ftrace_events.h"
 #include "decoder/formats/perfetto/packet_stream.h"
 #include "decoder/formats/perfetto/sequences.h"
+#include "decoder/system/carried_problems.h"
 #include "model/base/text.h"
 
 #include <fmt/core.h>
@@ -13,6 +14,69 @@ namespace {
 using namespace perfetto;
 
 constexpr std::string_view formatName = "perfetto";
+constexpr std::size_t maxMachines = 100;
+
+// What was collected of one machine. Its ids, open slices and clocks have nothing to do with another's.
+class Machine
+{
+public:
+    Machine(TraceBuilder &builder, std::uint32_t number, ExpansionLimit &expansion)
+        : m_tasks(builder, number),
+          m_tracks(builder, m_tasks),
+          m_log(builder),
+          m_sequences(builder, m_clocks, m_tracks, m_log, expansion),
+          m_ftrace(builder, m_tasks)
+    {
+    }
+
+    void add(const pb::TracePacket &packet, ByteOffset offset)
+    {
+
+        m_sequences.add(packet, offset);
+        if (packet.has_ftrace_events())
+            m_ftrace.add(packet.ftrace_events(), offset);
+        if (packet.has_process_tree())
+            m_ftrace.add(packet.process_tree());
+    }
+
+    void copyTextsTo(TraceBuilder &builder) const { m_log.copyTextsTo(builder); }
+
+    // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
+    bool assemble(TraceBuilder &builder)
+    {
+
+        systrace::Tasks tasks(builder, m_tasks);
+        Tracks tracks(builder, tasks, m_tracks);
+        systrace::SliceStore slices(builder, tasks);
+        systrace::MarkDecoder marks(builder, tasks, slices);
+        Clocks clocks = m_clocks;
+        clocks.findRoutes();
+        const auto release = [&] {
+            marks.endOpenSpans();
+            slices.finish();
+        };
+        bool hasEvents = false;
+        try {
+            hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
+            m_ftrace.replay(clocks, marks, builder.problems());
+        } catch (const LimitExceeded &) {
+            release();
+            throw;
+        }
+        release();
+        if (marks.hasContent())
+            slices.adviseIfWithoutOperators();
+        return hasEvents || marks.hasContent();
+    }
+
+private:
+    systrace::Tasks m_tasks;
+    Clocks m_clocks;
+    Tracks m_tracks;
+    EventLog m_log;
+    Sequences m_sequences;
+    FtraceEvents m_ftrace;
+};
 
 // Packets come in no order of time, and one may change the meaning of any before it. So this only collects, and the
 // trace is assembled at the end.
@@ -31,7 +95,7 @@ public:
     {
         TraceBuilder builder;
         builder.setFormat(formatName);
-        m_log.copyTextsTo(builder);
+
         try {
             assemble(builder);
         } catch (const LimitExceeded &) {
@@ -69,49 +133,33 @@ private:
         }
     }
 
-    // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
     bool assemble(TraceBuilder &builder)
     {
-        systrace::Tasks tasks(builder, m_tasks);
-        Tracks tracks(builder, tasks, m_tracks);
-        systrace::SliceStore slices(builder, tasks);
-        systrace::MarkDecoder marks(builder, tasks, slices);
-        Clocks clocks = m_clocks;
-        clocks.findRoutes();
-        const auto release = [&] {
-            marks.finish();
-            slices.finish();
-        };
-        bool hasEvents = false;
-        try {
-            hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
-            m_ftrace.replay(clocks, marks);
-        } catch (const LimitExceeded &) {
-            release();
-            throw;
+        // A preview's texts must have the ids that they have in m_builder, so they are copied before any other.
+        if (&builder != &m_builder) {
+            for (const Machine &machine : m_machines | std::views::values)
+                machine.copyTextsTo(builder);
         }
-        release();
-        return hasEvents || marks.hasContent();
+        bool hasContent = false;
+        for (Machine &machine : m_machines | std::views::values)
+            hasContent |= machine.assemble(builder);
+        return hasContent;
     }
 
     void add(const pb::TracePacket &packet, ByteOffset offset)
     {
         ++m_packetCount;
-        m_sequences.add(packet, offset);
-        if (packet.has_ftrace_events())
-            m_ftrace.add(packet.ftrace_events(), offset);
-        if (packet.has_process_tree())
-            m_ftrace.add(packet.process_tree());
+        if (m_machines.size() == maxMachines && !m_machines.contains(packet.machine_id()))
+            throw LimitExceeded(maxMachines, "machines");
+        m_machines.try_emplace(packet.machine_id(), m_builder, packet.machine_id(), m_expansion)
+            .first->second.add(packet, offset);
+        for (const auto &metadata : packet.chrome_events().metadata())
+            restoreProblem(metadata.name(), metadata.string_value(), m_builder.problems());
     }
 
     TraceBuilder &m_builder;
-    systrace::Tasks m_tasks{m_builder};
     ExpansionLimit m_expansion;
-    Clocks m_clocks;
-    Tracks m_tracks{m_builder, m_tasks};
-    EventLog m_log{m_builder};
-    Sequences m_sequences{m_builder, m_clocks, m_tracks, m_log, m_expansion};
-    FtraceEvents m_ftrace{m_builder, m_tasks};
+    std::map<std::uint32_t, Machine> m_machines;
     PacketStream m_packets{m_builder.problems(), m_expansion,
                            [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
     std::uint64_t m_packetCount = 0;

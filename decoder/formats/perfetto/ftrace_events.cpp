@@ -1,6 +1,9 @@
 #include "decoder/formats/perfetto/ftrace_events.h"
 
+#include "model/base/text.h"
 #include "model/storage/sorting.h"
+
+#include <fmt/core.h>
 
 namespace layerline::perfetto {
 namespace {
@@ -18,6 +21,11 @@ void FtraceEvents::add(const pb::FtraceEventBundle &bundle, ByteOffset offset)
         m_builder.problems().report(problem::lostData, offset,
                                     "The kernel dropped events here, so spans may be missing or wrongly paired. Record "
                                     "with a larger buffer_size_kb.");
+    }
+    if (m_cpus.insert(bundle.cpu()).second) {
+        const std::uint64_t start =
+            std::max(bundle.previous_bundle_end_timestamp(), bundle.last_read_event_timestamp());
+        m_wholeFrom = std::max(m_wholeFrom, scaled(start, 1).value_or(0));
     }
     if (bundle.ftrace_clock() != 0 && !m_toBootTime && bundle.ftrace_timestamp() > 0 && bundle.boot_timestamp() > 0)
         m_toBootTime = bundle.boot_timestamp() - bundle.ftrace_timestamp();
@@ -53,11 +61,19 @@ void FtraceEvents::add(const pb::ProcessTree &tree)
     }
 }
 
-void FtraceEvents::replay(const Clocks &clocks, systrace::MarkDecoder &decoder)
+void FtraceEvents::replay(const Clocks &clocks, systrace::MarkDecoder &decoder, ProblemList &problems)
 {
     sortUnlessStopped(m_marks, [](const StoredMark &left, const StoredMark &right) { return left.time < right.time; },
                       {});
-    for (const StoredMark &mark : m_marks) {
+    // An earlier begin might be paired with an end that is not its own.
+    const auto first = std::ranges::lower_bound(m_marks, m_wholeFrom, {}, &StoredMark::time);
+    if (first != m_marks.begin()) {
+        problems.report(problem::lostData, m_marks.front().offset,
+                        fmt::format("The trace buffer wrapped, and its first {} lack some CPUs, so their marks were "
+                                    "left out. Record with a larger buffer_size_kb.",
+                                    formatDuration(m_wholeFrom - m_marks.front().time)));
+    }
+    for (const StoredMark &mark : std::span(first, m_marks.end())) {
         // Marks agree among themselves, so they are worth keeping even if no snapshot relates them to other events.
         const Nanoseconds bootTime = shifted(mark.time, m_toBootTime.value_or(0)).value_or(mark.time);
         decoder.add({.time = clocks.toTraceTime({Clock::Boot, bootTime}).value_or(bootTime),

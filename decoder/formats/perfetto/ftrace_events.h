@@ -4,6 +4,8 @@
 #include "decoder/formats/perfetto/schema.h"
 #include "decoder/system/marks.h"
 
+#include <set>
+
 namespace layerline::perfetto {
 
 // The kernel's side of a trace: atrace marks, and the names of tasks. Each bundle is a stretch of one CPU's buffer and
@@ -16,7 +18,7 @@ public:
     void add(const pb::FtraceEventBundle &bundle, ByteOffset offset);
     void add(const pb::ProcessTree &tree);
     // More marks may be added afterwards, and all replayed again.
-    void replay(const Clocks &clocks, systrace::MarkDecoder &decoder);
+    void replay(const Clocks &clocks, systrace::MarkDecoder &decoder, ProblemList &problems);
 
 private:
     struct StoredMark {
@@ -30,6 +32,8 @@ private:
     systrace::Tasks &m_tasks;
     StringPool m_payloads;
     std::vector<StoredMark> m_marks;
+    std::set<std::uint32_t> m_cpus;
+    Nanoseconds m_wholeFrom = 0; // A buffer that has wrapped keeps a different stretch of each CPU. All have this one.
     std::optional<Nanoseconds> m_toBootTime; // If the kernel used another clock.
 };
 

@@ -208,6 +208,8 @@ StringId Sequences::categoryOf(const pb::TrackEvent &source, const State &state)
     const auto append = [&](std::string_view category) {
         if (all.size() < enoughBytes)
             all.append(all.empty() ? "" : ",").append(category);
+        else
+            m_builder.problems().report(problem::limit, m_offset, "An event's categories past 1 KiB were left out.");
     };
     for (const std::uint64_t id : source.category_iids())
         append(m_builder.text(lookUp(state.categories, id)));
@@ -240,6 +242,8 @@ void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, const std::
     constexpr std::size_t maxKeyBytes = 256;
     m_expansion.noteOutput(key.size());
     const std::string_view prefix = std::string_view(key).substr(0, maxKeyBytes);
+    if (key.size() > maxKeyBytes && annotation.dict_entries_size() + annotation.array_values_size() > 0)
+        m_builder.problems().report(problem::limit, m_offset, "The name of a nested argument was cut at 256 bytes.");
     for (const pb::DebugAnnotation &entry : annotation.dict_entries())
         addAnnotation(entry, fmt::format("{}.{}", prefix, nameOf(entry, state)), state);
     for (int at = 0; at < annotation.array_values_size(); ++at)

@@ -22,6 +22,14 @@ std::string unitsOf(const pb::CounterDescriptor &counter)
 
 } // namespace
 
+std::string Tracks::boundedName(const std::string &name)
+{
+    std::string kept = shortened(name, longestName);
+    if (kept != name)
+        reportLimit("A track's name of over 1,000 characters was shortened.");
+    return kept;
+}
+
 TrackRef Tracks::add(Entry entry)
 {
     m_entries.push_back(std::move(entry));
@@ -42,7 +50,7 @@ TrackRef Tracks::describe(const pb::ThreadDescriptor &thread)
 {
     const TrackRef track = ofThread({Pid{thread.pid()}, static_cast<Tid>(thread.tid())});
     if (!thread.thread_name().empty())
-        m_entries[raw(track)].name = shortened(thread.thread_name(), longestName);
+        m_entries[raw(track)].name = boundedName(thread.thread_name());
     return track;
 }
 
@@ -57,7 +65,7 @@ void Tracks::describe(const pb::TrackDescriptor &descriptor)
         entry.thread = thread;
     for (const std::string *name : {&descriptor.atrace_name(), &descriptor.static_name(), &descriptor.name()}) {
         if (!name->empty())
-            entry.name = shortened(*name, longestName);
+            entry.name = boundedName(*name);
     }
     if (descriptor.has_process()) {
         const pb::ProcessDescriptor &process = descriptor.process();
@@ -83,7 +91,9 @@ TrackInfo Tracks::locate(TrackRef track)
     TrackInfo info;
     const Entry *entry = &m_entries[raw(track)];
     for (int depth = 0; !entry->thread && !entry->process; ++depth) {
-        if (!entry->name.empty() && info.purpose.size() < enoughPathBytes)
+        if (depth == maxDepth || (!entry->name.empty() && info.purpose.size() >= enoughPathBytes))
+            reportLimit("A track lies too deep among others for its whole path to be its name.");
+        else if (!entry->name.empty())
             info.purpose = info.purpose.empty() ? entry->name : fmt::format("{} / {}", entry->name, info.purpose);
         if (!entry->parent || entry->parent == track || depth == maxDepth)
             break;
@@ -125,6 +135,7 @@ TrackId Tracks::resolve(TrackRef track)
         entry.resolved = m_tasks.addTrack(std::move(info));
     } else {
         // Some programs make a track for each asynchronous span.
+        reportLimit("The trace has over 50,000 tracks. Those of one name and process share a track.");
         entry.resolved = m_tasks.sharedTrack(info.process, info.purpose);
     }
     return *entry.resolved;

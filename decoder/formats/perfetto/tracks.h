@@ -58,6 +58,8 @@ private:
 
     TrackRef add(Entry entry);
     TrackInfo locate(TrackRef track);
+    std::string boundedName(const std::string &name);
+    void reportLimit(std::string_view message) { m_builder.problems().report(problem::limit, std::nullopt, message); }
 
     TraceBuilder &m_builder;
     systrace::Tasks &m_tasks;
