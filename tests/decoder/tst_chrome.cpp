@@ -371,7 +371,7 @@ void ChromeTest::samplesAgreeWithTheirFiles()
             spans += phase == "X" || phase == "B" || phase == "i" ? 1 : 0;
             if (phase == "B" || phase == "E")
                 expected[title] += (phase == "B" ? -1 : 1) * nanoseconds(event["ts"]);
-            else if (phase == "X" && (!isOrt || title.ends_with("_kernel_time")))
+            else if (phase == "X" && (isOrt ? title.ends_with("_kernel_time") : title != "PyTorch Profiler (0)"))
                 expected[title] += nanoseconds(event["dur"]);
             else if (title == "model_run")
                 QCOMPARE(statistics.latency->total, nanoseconds(event["dur"]));

@@ -157,7 +157,9 @@ std::optional<std::size_t> EventSplitter::readOutside(std::string_view text, std
         m_hasEvents = true;
         return at + 1;
     }
-    if (m_lastBytes[0] == '[' && (isEvent || m_lastBytes[1] == 0)) {
+    // A file's own list may start with a damaged event. A fragment may start with a list from inside one.
+    const bool isFirstOfFile = m_lastBytes[1] == 0 && (scan.outcome != Outcome::Whole || contains(object, "\"name\""));
+    if (m_lastBytes[0] == '[' && (isEvent || isFirstOfFile)) {
         m_isInEvents = m_hasEvents = true;
         m_isInStrayText = false;
         m_lastBytes = {']', '}'};
