@@ -42,6 +42,7 @@ public:
     }
 
     std::string_view partialLine() const { return m_partial; }
+    bool isPartialLineCut() const { return m_length > m_maxBytes; }
     void dropPartialLine()
     {
         m_partial.clear();

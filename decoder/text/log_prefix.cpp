@@ -6,6 +6,28 @@
 
 namespace layerline {
 
+std::string_view withoutStyling(std::string_view line, std::string &room)
+{
+    constexpr std::string_view colour = "\x1b[";
+    constexpr std::string_view noBreakSpace = "\u00a0";
+    if (line.find(colour) == line.npos && line.find(noBreakSpace) == line.npos)
+        return line;
+    room.clear();
+    while (!line.empty()) {
+        std::size_t length = 1;
+        if (line.starts_with(colour)) {
+            length = std::min(line.find_first_not_of("0123456789;", colour.size()), line.size() - 1) + 1;
+        } else if (line.starts_with(noBreakSpace)) {
+            length = noBreakSpace.size();
+            room += ' ';
+        } else {
+            room += line[0];
+        }
+        line.remove_prefix(length);
+    }
+    return room;
+}
+
 LogPrefix::LogPrefix(std::string_view example)
 {
     for (const char byte : example) {

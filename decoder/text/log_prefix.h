@@ -6,6 +6,10 @@
 
 namespace layerline {
 
+// The line without the colours of a terminal, and with a web page's no-break spaces as spaces. It may be a view of
+// `room`.
+std::string_view withoutStyling(std::string_view line, std::string &room);
+
 // What a logger puts before each line, learnt from one of them. Its numbers and its spacing may change.
 class LogPrefix
 {

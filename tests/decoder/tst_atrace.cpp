@@ -190,6 +190,12 @@ private slots:
         QCOMPARE(problemKinds(*load(asBytes(html.substr(0, html.rfind("</script>"))))), "truncated");
     }
 
+    void carriageReturnsAloneEndLines()
+    {
+        const std::string text = AtraceWriter().span(1, 2, "a").span(3, 5, "b").text();
+        QCOMPARE(sliceList(*load(asBytes(replaced(text, "\r")))), (Strings{"a 1000+1000", "b 3000+2000"}));
+    }
+
     void aSpanIsNotPairedAcrossTheStartOfACpusBuffer()
     {
         const TracePtr trace =

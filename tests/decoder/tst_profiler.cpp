@@ -138,6 +138,7 @@ void ProfilerTest::readsTheSameInAnyLogAndLayout()
           prefixed("12-25 20:01:27.{:03}  1234  1240 I armnn   : "), prefixed("I/ArmnnDriver({:5}): "),
           eachLine(text, [](const std::string &line, int) { return line + '\r'; }), prefixed("[{:5}.000123] "),
           prefixed("2024-01-02T03:04:05.{}Z "),
+          eachLine(text, [](const std::string &line, int) { return "\x1b[38;5;40m\u00a0" + line + "\x1b[0m \n"; }),
           eachLine(text, [](const std::string &line, int) { return line + "\nInfo: Execution time: 1 ms.\n"; })}) {
         for (const std::size_t piece : {1, 7, 100'000})
             QCOMPARE(fingerprint(*load(asBytes(saved), piece)), expected);

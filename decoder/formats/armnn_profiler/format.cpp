@@ -76,10 +76,11 @@ public:
 
     Status finish() override
     {
-        const std::string_view last = m_lines.partialLine();
-        const bool endsInRow = m_table && !trimmed(last).empty();
+        const std::string_view last = trimmed(m_lines.partialLine());
+        const bool endsInRow = m_table && !last.empty();
         // A row without its line end may have lost the end of its last word.
-        if (!endsInRow || last.ends_with("Unknown") || last.ends_with("Acc") || last.ends_with("Ref"))
+        if (!endsInRow || last.ends_with("Unknown") || last.ends_with("Acc") || last.ends_with("Ref") ||
+            contains(last, "Event Stats - Name"))
             m_lines.split("\n", [this](const Line &line) {
                 endLine(line);
                 return true;
@@ -150,7 +151,7 @@ private:
         if (own && m_document->addValueLine(*own))
             endDocumentIfClosed();
         else
-            readParts(line);
+            readParts(withoutStyling(line, m_plainLine));
     }
 
     // A carriage return by itself ends a line too.
@@ -327,6 +328,7 @@ private:
     LineSplitter m_lines{maxLineBytes};
     std::size_t m_otherLines = 0;
 
+    std::string m_plainLine;
     LogPrefix m_prefix;
     std::optional<DocumentParser> m_document;
     ByteOffset m_documentOffset = 0;

@@ -42,6 +42,13 @@ public:
                     [&](const Refusal &) { return Refusal{failure->message + " Copy it again with `adb pull`."}; });
             }
         }
+        // Without any line feed, carriage returns end the lines.
+        if (m_lines.offset() == 0 && !m_lines.isPartialLineCut()) {
+            const std::string text = absl::StrReplaceAll(std::string(m_lines.partialLine()), {{"\r", "\n"}});
+            m_lines.dropPartialLine();
+            for (std::string_view rest = text; !rest.empty();)
+                rest = addText(rest);
+        }
         addText("\n");
         return m_decoder.finish();
     }

@@ -5,7 +5,6 @@
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 namespace layerline::litert {
@@ -73,9 +72,7 @@ private:
     void readLine(const Line &line)
     {
         m_offset = line.offset;
-        // A web page keeps a table's padding as no-break spaces.
-        const std::string spaced = absl::StrReplaceAll({line.text.data(), line.text.size()}, {{"\u00A0", " "}});
-        std::string_view text = withoutTrailing(spaced, " \t");
+        std::string_view text = withoutTrailing(withoutStyling(line.text, m_plainLine), " \t");
         // Logcat's "process" format.
         if (constexpr std::string_view tag = "  (tflite)"; text.ends_with(tag))
             text.remove_suffix(tag.size());
@@ -278,6 +275,7 @@ private:
     TraceBuilder &m_builder;
     LineSplitter m_lines{maxTextLineBytes};
     ByteOffset m_offset = 0;
+    std::string m_plainLine;
     LogPrefix m_prefix;
 
     std::vector<Run> m_runs;
