@@ -48,6 +48,18 @@ std::optional<Bystander> activityOn(const Trace &trace, TrackId track, TimeRange
     return found;
 }
 
+// In a system trace such a thread is waiting, as in a poll, or at least is no different while one inference is slow.
+bool isAlwaysInSpans(const Trace &trace, TrackId track, const Network &network)
+{
+    const auto last = static_cast<std::uint32_t>(network.inferences.size() - 1);
+    return std::ranges::all_of(std::array{0U, last / 2, last}, [&](std::uint32_t at) {
+        const Inference &inference = network[InferenceId{at}];
+        const TimeRange time = trace.spans.time(inference.span);
+        const auto activity = activityOn(trace, track, time, inference);
+        return activity && ratioOf(activity->busy, time.duration()) > 0.95;
+    });
+}
+
 Cause causeOf(const Explanation &found, const UsualTimes &usual)
 {
     if (found.excess() <= found.median / 20)
@@ -56,8 +68,15 @@ Cause causeOf(const Explanation &found, const UsualTimes &usual)
     const auto isDecisive = [&](Nanoseconds part) { return static_cast<double>(part) >= decisiveShare * ofAll; };
     const Nanoseconds largest = found.layers.empty() ? 0 : found.layers.front().excess();
     const Nanoseconds shared = scaledTime(usual.layerCost, found.sharedRatio - 1);
-    const bool isOneAlone = isDecisive(largest) && (found.layers.size() == 1 ||
-                                                    found.layers.front().usual >= scaledTime(usual.layerCost, 0.95));
+    // A layer that is most of the inference sets the shared ratio by itself, so the others have to bear it out.
+    Nanoseconds othersUsual = 0;
+    Nanoseconds othersTime = 0;
+    for (const LayerExcess &other : found.layers | std::views::drop(1)) {
+        othersUsual = boundedSum(othersUsual, other.usual);
+        othersTime = boundedSum(othersTime, other.time);
+    }
+    const bool isOneAlone = isDecisive(largest) && (othersUsual <= usual.layerCost / 20 ||
+                                                    othersTime < scaledTime(othersUsual, (1 + found.sharedRatio) / 2));
     if (!isOneAlone && !isDecisive(found.gapExcess) &&
         isDecisive(shared + std::min(found.gapExcess, scaledTime(usual.gap, found.sharedRatio - 1))))
         return Cause::Everything;
@@ -145,7 +164,8 @@ Explanation explainAgainst(const Trace &trace, const UsualTimes &usual, Inferenc
     for (const TrackId track : idsBetween<TrackId>(0, trace.tracks.size())) {
         if (!isOtherThread(trace, track, own))
             continue;
-        if (const auto activity = activityOn(trace, track, found.suspect, network[id]))
+        const auto activity = activityOn(trace, track, found.suspect, network[id]);
+        if (activity && (network.graph->hasLayers || !isAlwaysInSpans(trace, track, network)))
             found.meanwhile.push_back(*activity);
     }
     std::ranges::stable_sort(found.meanwhile, std::greater(), &Bystander::busy);

@@ -93,6 +93,9 @@ private:
 
     void checkHotLayers()
     {
+        // Spans that cover little of an inference cannot say where its time goes.
+        if (!m_graph.hasLayers && m_usual.layerCost < m_usual.latency / 2)
+            return;
         const std::size_t most = std::min(m_byCost.size() / 2, std::max<std::size_t>(10, m_byCost.size() / 20));
         std::vector<LayerId> hot;
         Nanoseconds cost = 0;
@@ -137,9 +140,9 @@ private:
             const Nanoseconds cost = costOf(onMain);
             add({.kind = finding::referenceBackend,
                  .headline = fmt::format("The whole network runs on {}", main),
-                 .evidence = fmt::format("That backend is written to be correct, not fast, and its {} {} {}. {}",
-                                         formatCount(onMain.size(), "layer"), verbFor(onMain.size(), "takes", "take"),
-                                         formatDuration(cost), m_network.info.onReferenceBackend),
+                 .evidence =
+                     fmt::format("That backend is written to be correct, not fast. It takes {} an inference. {}",
+                                 formatDuration(cost), m_network.info.onReferenceBackend),
                  .atStake = overAll(cost),
                  .layers = onMain});
         }

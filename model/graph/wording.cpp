@@ -18,7 +18,10 @@ std::string mention(const Graph &graph, LayerId id)
     if (!layer.isNamed)
         return fmt::format("layer #{}", raw(id));
     const std::string name = shortened(layer.name, longestName);
-    const bool isRepeated = std::ranges::count(graph.layers, layer.name, &Layer::name) > 1;
+    const auto looksAlike = [&](const Layer &other) {
+        return other.name.size() > longestName ? shortened(other.name, longestName) == name : other.name == name;
+    };
+    const bool isRepeated = std::ranges::count_if(graph.layers, looksAlike) > 1;
     return isRepeated ? fmt::format("{} (#{})", name, raw(id)) : name;
 }
 

@@ -1,6 +1,7 @@
 #include "model/analysis/explanation.h"
 #include "model/analysis/heat_map.h"
 #include "model/analysis/summary.h"
+#include "support/atrace_writer.h"
 #include "support/files.h"
 #include "support/simulation.h"
 
@@ -186,6 +187,31 @@ private slots:
         QCOMPARE(why.meanwhile[0].busy, 550);
         QCOMPARE(trace->nameOf(why.meanwhile[0].mainSpan), "rival");
         QVERIFY(explain(trace, 40).meanwhile.empty());
+    }
+
+    void aDominantLayerThatStallsIsNotEverything()
+    {
+        Simulation simulation = Simulation::chain({100, 8000, 300, 600});
+        simulation.factor = [](std::size_t at, std::size_t layer) {
+            return at == 9 || (at == 5 && layer == 1) ? 2 : 1;
+        };
+        QCOMPARE(explain(simulation.run(), 5).cause, Cause::OneLayer);
+        QCOMPARE(explain(simulation.run(), 9).cause, Cause::Everything);
+    }
+
+    void aThreadThatAlwaysWaitsIsNoSuspect()
+    {
+        AtraceWriter writer;
+        for (const std::int64_t at : {0, 1, 2, 3, 4}) {
+            const std::int64_t start = 10'000 * (at + 1);
+            writer.on(100, 100).span(start, start + (at == 1 ? 6000 : 2000),
+                                     "[NN_LR_PE]ANeuralNetworksExecution_compute");
+        }
+        writer.on(200, 200).span(0, 90'000, "poll").on(300, 300).span(21'000, 25'000, "rival");
+        const TracePtr trace = writer.load();
+        const Explanation why = explain(trace, 1);
+        QCOMPARE(why.meanwhile.size(), 1U);
+        QCOMPARE(trace->nameOf(why.meanwhile[0].mainSpan), "rival");
     }
 
     void theHeatMapKeepsOneStallAmongManyInferences()
