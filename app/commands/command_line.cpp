@@ -138,8 +138,10 @@ private:
             addCommand("summary", "Per-layer statistics and findings", [this] { return runSummary(m_summary); });
         addDocument(command, m_summary.document);
         command.add_flag("--json", m_summary.json, "Print JSON, with times in nanoseconds");
-        const std::map<std::string, Grouping> groupings{
-            {"op", Grouping::Operator}, {"backend", Grouping::Backend}, {"module", Grouping::Module}};
+        const std::map<std::string, Grouping> groupings{{"op", Grouping::Operator},
+                                                        {"backend", Grouping::Backend},
+                                                        {"module", Grouping::Module},
+                                                        {"precision", Grouping::Precision}};
         command
             .add_option_function<std::string>(
                 "--by", [this, groupings](const std::string &name) { m_summary.grouping = groupings.at(name); },

@@ -1,5 +1,6 @@
 #include "app/commands/summary.h"
 
+#include "model/analysis/answer.h"
 #include "model/analysis/summary.h"
 #include "model/base/text.h"
 #include "model/statistics/statistics.h"
@@ -92,6 +93,7 @@ Json findingsJson(std::span<const SummaryPtr> networks)
         list.push_back(
             {{"kind", found.kind},
              {"message", found.message()},
+             {"advice", found.advice},
              {"layers", found.layers},
              {"network", found.network},
              {"at_stake_ns", found.atStake},
@@ -141,13 +143,9 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
               << printable(fmt::format("{} of {}: {}", summary->title(),
                                        summary->trace->processesOf(summary->network()), size))
               << '\n';
-    if (latency) {
-        std::cout << fmt::format("Latency: {} {}", latency->median ? "median" : "mean",
-                                 formatDuration(latency->typical()));
-        for (const auto &[name, time] : {std::pair("p95", latency->p95), {"min", latency->min}, {"max", latency->max}})
-            std::cout << (time ? fmt::format(", {} {}", name, formatDuration(*time)) : "");
-        std::cout << '\n';
-    }
+    const Answer answer = Answer::of(*summary);
+    if (latency)
+        std::cout << fmt::format("Latency: {}{}{}\n", answer.latency, answer.spread.empty() ? "" : ", ", answer.spread);
     const std::span groups(summary->shapeGroups);
     constexpr std::size_t mostGroups = 5;
     for (const ShapeGroup &group : groups.first(groups.size() > 1 ? std::min(groups.size(), mostGroups) : 0)) {
@@ -157,8 +155,8 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
     }
     if (groups.size() > mostGroups)
         std::cout << fmt::format("  and {} more sets of shapes\n", formatCount(groups.size() - mostGroups));
-    if (!graph.layers.empty())
-        printCosts(summary, options, hasModel);
+    for (const std::string &sentence : answer.sentences(*summary))
+        std::cout << printable(sentence) << '\n';
     if (!summary->findings.empty())
         std::cout << "\nFindings, by the time at stake:\n";
     for (const Finding &found : summary->findings) {
@@ -166,7 +164,11 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
             found.kind == finding::warmUp ? fmt::format(" --skip {} leaves it out.", raw(found.inferences->end)) : "";
         std::cout << fmt::format("  {:>8}  {}\n  {:8}  {}{}\n", formatDuration(found.atStake),
                                  printable(found.headline), "", printable(found.evidence), advice);
+        if (!found.advice.empty())
+            std::cout << fmt::format("  {:8}  {}\n", "", printable(found.advice));
     }
+    if (!graph.layers.empty())
+        printCosts(summary, options, hasModel);
 }
 
 void printSummary(const Document &document, const SummaryOptions &options)

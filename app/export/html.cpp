@@ -1,5 +1,6 @@
 #include "app/export/charts.h"
 #include "app/export/report.h"
+#include "model/analysis/answer.h"
 #include "model/graph/wording.h"
 #include "model/tables/change_table.h"
 #include "model/tables/layer_table.h"
@@ -20,11 +21,9 @@ h2 { font-size: 18px; margin: 0 }
 h3 { font-size: 11.5px; margin: 26px 0 8px; letter-spacing: .06em; text-transform: uppercase; color: @muted }
 p { margin: 3px 0 }
 section { background: @surface; border: 1px solid @line; border-radius: 10px; margin-top: 20px; padding: 22px 24px }
-.muted, dt { color: @muted }
+.muted { color: @muted }
 .problem { border-left: 3px solid @warning; padding-left: 10px; margin-top: 10px }
-dl { display: flex; flex-wrap: wrap; gap: 8px 40px; margin: 14px 0 0 }
-dt { font-size: 12px }
-dd { margin: 0; font-size: 20px; font-weight: 600 }
+.latency { margin-top: 12px; font-size: 22px; font-weight: 600 }
 ol { list-style: none; margin: 0; padding: 0 }
 li { display: grid; grid-template-columns: 70px 1fr; gap: 16px; padding: 8px 0; border-top: 1px solid @window }
 li > b { text-align: right; color: @warning }
@@ -64,18 +63,14 @@ std::string colouredStyleSheet()
                                                          {"@better", hex(of.change(-1))}});
 }
 
-void writeFigures(std::ostream &out, const Figures &latency)
+void writeAnswer(std::ostream &out, const Summary &summary)
 {
-    out << "<dl>";
-    for (const auto &[name, time] :
-         {std::pair(latency.median ? "Median latency" : "Mean latency", std::optional(latency.typical())),
-          {"95th percentile", latency.p95},
-          {"Fastest", latency.min},
-          {"Slowest", latency.max}}) {
-        if (time)
-            out << fmt::format("<div><dt>{}</dt><dd>{}</dd></div>", name, formatDuration(*time));
-    }
-    out << "</dl>\n";
+    const Answer answer = Answer::of(summary);
+    if (!answer.latency.empty())
+        out << tagged("p", answer.latency, R"( class="latency")")
+            << tagged("p", answer.spreadOver(summary), R"( class="muted")");
+    for (const std::string &sentence : answer.sentences(summary))
+        out << tagged("p", sentence);
 }
 
 void writeFindings(std::ostream &out, const std::vector<Finding> &findings)
@@ -85,8 +80,9 @@ void writeFindings(std::ostream &out, const std::vector<Finding> &findings)
         out << "<p>Nothing stands out.</p>\n";
     out << "<ol>\n";
     for (const Finding &found : findings) {
-        out << fmt::format("<li><b>{}</b><div><b>{}</b><br><span class=\"muted\">{}</span></div></li>\n",
-                           formatDuration(found.atStake), escaped(found.headline), escaped(found.evidence));
+        out << fmt::format("<li><b>{}</b><div><b>{}</b><br><span class=\"muted\">{}</span><br>{}</div></li>\n",
+                           formatDuration(found.atStake), escaped(found.headline), escaped(found.evidence),
+                           escaped(found.advice));
     }
     out << "</ol>\n";
 }
@@ -118,8 +114,7 @@ void writeNetwork(std::ostream &out, const SummaryPtr &summary)
     out << fmt::format("<section>\n<h2>{}</h2>\n<p class=\"muted\">{}: {}. This section covers {}.</p>\n",
                        escaped(summary->title()), escaped(summary->trace->processesOf(summary->network())),
                        formatCount(graph.layers.size(), graph.noun()), summary->coverage());
-    if (latency)
-        writeFigures(out, *latency);
+    writeAnswer(out, *summary);
     writeFindings(out, summary->findings);
     if (summary->typical && latency->count > 1) {
         out << "<div class=\"row\"><div class=\"chart\"><h3>Latency of each inference, outliers ringed</h3>\n"

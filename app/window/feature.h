@@ -52,6 +52,8 @@ public:
     virtual void openFile(const std::filesystem::path &path) = 0;
     // Puts it first among the recent files.
     virtual void rememberFile(const std::filesystem::path &path) = 0;
+    // Attaches it, unless the user has chosen a model.
+    virtual void suggestModel(const std::filesystem::path &path) = 0;
     // What is on show. Its files are the capture, its model and its baseline: nothing may be written over these.
     virtual ExportSource exportSource() const = 0;
     // Asks every feature, and then shows the start page. Returns false if one refused.
@@ -74,6 +76,7 @@ public:
     virtual void captureClosing() {}
     // Returns true if it has dealt with a dropped file, which is otherwise opened as a capture.
     virtual bool takeDroppedFile(const std::filesystem::path &) { return false; }
+    virtual void suggestModel(const std::filesystem::path &) {}
     virtual void addToExport(ExportSource &) const {}
     // A screenshot waits for this, as it does for every Job.
     virtual bool isBusy() const { return false; }
@@ -84,5 +87,6 @@ std::unique_ptr<Feature> makeExportsFeature(Shell &shell);
 std::unique_ptr<Feature> makeLiveFeature(Shell &shell);
 std::unique_ptr<Feature> makeModelsFeature(Shell &shell);
 std::unique_ptr<Feature> makePhasesFeature(Shell &shell);
+std::unique_ptr<Feature> makeResumingFeature(Shell &shell);
 
 } // namespace layerline

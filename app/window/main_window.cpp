@@ -8,6 +8,7 @@
 #include "app/window/view_commands.h"
 #include "app/window/workspace.h"
 #include "decoder/loader.h"
+#include "views/breakdown/breakdown_page.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/toolbar/network_box.h"
@@ -25,6 +26,7 @@
 #include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
+#include <QTabBar>
 #include <QToolBar>
 #include <QToolButton>
 
@@ -50,6 +52,8 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_pages(new QStackedWidget),
       m_startPage(new StartPage),
       m_workspace(new Workspace(m_session.owners())),
+      m_breakdown(new BreakdownPage(m_session.owners())),
+      m_pageTabs(new QTabBar),
       m_banners(new Banners),
       m_toolBar(addToolBar(tr("Tools"))),
 
@@ -80,10 +84,11 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     setStatusBar(m_statusBar);
     buildFileMenu();
     addViewCommands(*this, *m_workspace, *m_search, m_menus);
-    for (const auto make :
-         {makeLiveFeature, makeModelsFeature, makeAnalysisFeature, makePhasesFeature, makeExportsFeature})
+    for (const auto make : {makeResumingFeature, makeLiveFeature, makeModelsFeature, makeAnalysisFeature,
+                            makePhasesFeature, makeExportsFeature})
         m_features.push_back(make(*this));
     addPictureMenu(*this, *m_workspace);
+    buildPages();
     m_menus[MenuName::File]->addSeparator();
     addCommand(MenuName::File, tr("&Close"), QKeySequence::Close, [this] { closeCapture(); });
     addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { close(); });
@@ -137,6 +142,28 @@ void MainWindow::buildFileMenu()
     m_menus[MenuName::File]->addSeparator();
 }
 
+void MainWindow::buildPages()
+{
+    auto *page = new QWidget;
+    auto *layout = new QVBoxLayout(page);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(
+        Workspace::makeTitleBar(makeLabel(m_breakdown->windowTitle(), "panelTitle"), m_breakdown->header()));
+    layout->addWidget(m_breakdown, 1);
+    m_pages->addWidget(page);
+    m_pageTabs->setAccessibleName(tr("Pages"));
+    m_pageTabs->setObjectName("pages");
+    m_pageTabs->setDrawBase(false);
+    m_pageTabs->addTab(tr("Inspect"));
+    m_pageTabs->addTab(m_breakdown->windowTitle());
+    connect(m_pageTabs, &QTabBar::currentChanged, this, [this](int index) { m_pages->setCurrentIndex(index + 1); });
+    m_menus[MenuName::Go]->addSeparator();
+    addCommand(MenuName::Go, tr("Breakdown or Inspect"), QKeySequence("Ctrl+0"), [this] {
+        bringForward(m_pageTabs->currentIndex() == 0 ? m_breakdown : m_workspace->panel(tr("Details")));
+    });
+}
+
 void MainWindow::buildToolBar()
 {
     m_toolBar->setMovable(false);
@@ -145,7 +172,7 @@ void MainWindow::buildToolBar()
 
     m_search->setMaximumWidth(340);
     m_captureTools = {m_toolBar->addSeparator(), m_toolBar->addWidget(new NetworkBox(m_session.owners())),
-                      m_toolBar->addWidget(m_search)};
+                      m_toolBar->addWidget(m_pageTabs), m_toolBar->addWidget(m_search)};
     auto *spacer = new QWidget;
     spacer->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     m_toolBar->addWidget(spacer);
@@ -209,6 +236,7 @@ void MainWindow::setTabShown(Panel *panel, bool isShown)
 
 void MainWindow::bringForward(Panel *panel)
 {
+    m_pageTabs->setCurrentIndex(panel == m_breakdown ? 1 : 0);
     m_workspace->bringForward(panel);
 }
 
@@ -216,6 +244,7 @@ void MainWindow::showPage(QWidget *page)
 {
     if (page && m_pages->indexOf(page) < 0)
         m_pages->addWidget(page);
+    m_pageTabs->setCurrentIndex(0);
     m_pages->setCurrentWidget(page ? page : m_workspace);
     for (QAction *tool : m_captureTools)
         tool->setVisible(!page);
@@ -303,6 +332,12 @@ void MainWindow::rememberFile(const std::filesystem::path &path)
     showRecentFiles();
 }
 
+void MainWindow::suggestModel(const std::filesystem::path &path)
+{
+    for (const auto &feature : m_features)
+        feature->suggestModel(path);
+}
+
 ExportSource MainWindow::exportSource() const
 {
     ExportSource source{*m_session.document};
@@ -327,7 +362,7 @@ void MainWindow::finishLoading()
     }
     std::ranges::for_each(m_features, &Feature::fileLoaded);
     if (const std::optional<WindowOptions> requested = std::exchange(m_requested, std::nullopt))
-        showRequestedView(*this, *m_workspace, *requested);
+        showRequestedView(*this, *requested);
 }
 
 void MainWindow::showRecentFiles()

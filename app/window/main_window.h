@@ -8,6 +8,7 @@
 #include <map>
 
 class QStackedWidget;
+class QTabBar;
 
 namespace layerline {
 
@@ -53,6 +54,7 @@ public:
 
     void openFile(const std::filesystem::path &path) override;
     void rememberFile(const std::filesystem::path &path) override;
+    void suggestModel(const std::filesystem::path &path) override;
     ExportSource exportSource() const override;
     bool closeCapture() override;
     bool beginLive(const QString &title) override;
@@ -64,6 +66,7 @@ protected:
 
 private:
     void buildFileMenu();
+    void buildPages();
     void buildToolBar();
 
     void updateBars();
@@ -83,6 +86,8 @@ private:
     QStackedWidget *m_pages;
     StartPage *m_startPage;
     Workspace *m_workspace;
+    Panel *m_breakdown;
+    QTabBar *m_pageTabs; // Inspect and Breakdown, in the order of m_pages after the start page.
     Banners *m_banners;
     std::map<MenuName, QMenu *> m_menus;
     QMenu *m_recentMenu = nullptr;

@@ -1,13 +1,12 @@
 #include "app/window/requested_view.h"
 
-#include "app/window/workspace.h"
 #include "decoder/loader.h"
 
 #include <fmt/core.h>
 
 namespace layerline {
 
-void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &options)
+void showRequestedView(Shell &shell, const WindowOptions &options)
 {
     Session &session = shell.session();
     const Trace &trace = session.document.trace();
@@ -35,7 +34,8 @@ void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &
     }
     if (layer)
         session.selection.selectLayer(*layer);
-    if (Panel *panel = options.panel ? workspace.panel(QString::fromStdString(*options.panel)) : nullptr)
+    if (Panel *panel =
+            options.panel ? shell.widget().findChild<Panel *>(QString::fromStdString(*options.panel)) : nullptr)
         shell.bringForward(panel);
     else if (options.panel)
         shell.fail(

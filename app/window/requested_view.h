@@ -4,9 +4,7 @@
 
 namespace layerline {
 
-class Workspace;
-
 // Selects and shows what the command line names, once its file has loaded. What is not there goes to Shell::fail().
-void showRequestedView(Shell &shell, Workspace &workspace, const WindowOptions &options);
+void showRequestedView(Shell &shell, const WindowOptions &options);
 
 } // namespace layerline

@@ -46,7 +46,7 @@ StartPage::StartPage() : m_error(makeParagraph({}, "error")), m_buttons(new QHBo
     layout->addLayout(m_buttons);
     layout->addWidget(
         makeParagraph(tr("Or drop a file here: an Arm NN capture or profiler output, a Layerline recording, an atrace, "
-                         "systrace or Perfetto trace, an ONNX Runtime profile, or Chrome trace JSON."),
+                         "systrace or Perfetto trace, a LiteRT or ONNX Runtime profile, or Chrome trace JSON."),
                       "muted"));
     layout->addWidget(m_recent);
     layout->addSpacing(8);

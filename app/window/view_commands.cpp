@@ -142,7 +142,7 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
     for (int number = 0; const char *title : {"Inferences", "Graph", "Timeline", "Executions", "Details", "Layers",
                                               "Events", "Entities", "Problems"}) {
         add(tr(title), qPrintable(QString("Ctrl+%1").arg(++number)),
-            [&workspace, title] { workspace.bringForward(workspace.panel(tr(title))); });
+            [&shell, &workspace, title] { shell.bringForward(workspace.panel(tr(title))); });
     }
 }
 

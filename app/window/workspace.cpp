@@ -63,18 +63,24 @@ Workspace::Workspace(const UsesAll &state)
     connect(&m_document, &OpenDocument::changed, this, &Workspace::suitLayoutToCapture);
 }
 
-QDockWidget *Workspace::makeDock(const QString &name, QWidget *content, QWidget *title, QWidget *tools)
+QWidget *Workspace::makeTitleBar(QWidget *title, QWidget *tools)
 {
+    const bool isTabs = qobject_cast<QTabBar *>(title);
     auto *bar = new TitleBar;
     bar->setObjectName("panelTitleBar");
     auto *layout = new QHBoxLayout(bar);
-    layout->setContentsMargins(title == m_tabs ? 0 : 10, 0, 6, 1);
+    layout->setContentsMargins(isTabs ? 0 : 10, 0, 6, 1);
     layout->setSpacing(10);
-    layout->addWidget(title, 0, title == m_tabs ? Qt::AlignBottom : Qt::AlignVCenter);
+    layout->addWidget(title, 0, isTabs ? Qt::AlignBottom : Qt::AlignVCenter);
     layout->addWidget(tools, 1);
+    return bar;
+}
+
+QDockWidget *Workspace::makeDock(const QString &name, QWidget *content, QWidget *title, QWidget *tools)
+{
     auto *dock = new QDockWidget(name, this);
     dock->setObjectName(name + " dock");
-    dock->setTitleBarWidget(bar);
+    dock->setTitleBarWidget(makeTitleBar(title, tools));
     dock->setWidget(content);
     connect(dock, &QDockWidget::topLevelChanged, this, [this] { m_hasDefaultSizes = false; });
     return dock;
@@ -159,10 +165,11 @@ void Workspace::arrangeDocks()
         removeDockWidget(dock);
     }
     addDockWidget(Qt::LeftDockWidgetArea, m_docks[Inferences]);
+    splitDockWidget(m_docks[Inferences], m_docks[DetailsDock], Qt::Horizontal);
     splitDockWidget(m_docks[Inferences], m_docks[GraphDock], Qt::Vertical);
     splitDockWidget(m_docks[GraphDock], m_docks[Tables], m_timelineLayout ? Qt::Horizontal : Qt::Vertical);
     splitDockWidget(m_docks[m_timelineLayout ? Tables : GraphDock], m_docks[Timeline], Qt::Horizontal);
-    splitDockWidget(m_docks[Timeline], m_docks[DetailsDock], Qt::Horizontal);
+
     splitDockWidget(m_docks[Timeline], m_docks[Executions], Qt::Vertical);
     for (QDockWidget *dock : m_docks)
         dock->show();
@@ -179,18 +186,21 @@ void Workspace::applyDefaultSizes()
     const int middle = height() - top - bottom;
     const int graph =
         m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), m_timelineLayout ? 0.24 : 0.27), 300, 560);
-    const int details = std::clamp(part(width(), 0.19), 270, 400);
+    const int details = std::clamp(part(width(), 0.23), 300, 440);
 
     // The timeline gets what its rows need, within reason, and the waterfall the rest.
     const auto *view = findChild<TimelineView *>();
     const int wanted = view->rows().height + 3 * view->overviewBand().height() + 16;
     const int timeline = std::clamp(wanted, part(middle, 0.34), part(middle, 0.62));
-    resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
+    resizeDocks({m_docks[Inferences], m_docks[m_docks[GraphDock]->isHidden() ? Timeline : GraphDock], m_docks[Tables]},
+                {top, middle, bottom}, Qt::Vertical);
     resizeDocks({m_docks[Timeline], m_docks[Executions]}, {timeline, middle - timeline}, Qt::Vertical);
-    resizeDocks({m_docks[Inferences], m_docks[DetailsDock], m_docks[Tables]}, {top, middle, bottom}, Qt::Vertical);
+    resizeDocks({m_docks[Inferences], m_docks[m_docks[GraphDock]->isHidden() ? Timeline : GraphDock], m_docks[Tables]},
+                {top, middle, bottom}, Qt::Vertical);
     // Widths that do not add up exactly would shift by a pixel with a later layout.
     const int separators =
         (graph > 0 ? 2 : 1) * style()->pixelMetric(QStyle::PM_DockWidgetSeparatorExtent, nullptr, this);
+    resizeDocks({m_docks[DetailsDock]}, {details}, Qt::Horizontal);
     resizeDocks({m_docks[GraphDock], m_docks[m_timelineLayout ? Tables : Timeline], m_docks[DetailsDock]},
                 {std::max(graph, 1), std::max(width() - graph - details - separators, 1), details}, Qt::Horizontal);
 }
@@ -221,10 +231,12 @@ void Workspace::suitLayoutToCapture()
     }
     const bool isKnown = trace.isComplete && (!trace.spans.ids().empty() || !can.hasTimeline);
     const bool hasGraph = !isKnown || can.hasLayers;
+    const bool ranOnce =
+        std::ranges::none_of(trace.networks, [](const Network &network) { return network.inferences.size() > 1; });
     const auto hasRun = [](const Network &network) { return !network.inferences.empty(); };
     const bool hasInferences = can.hasTimeline && (hasGraph || std::ranges::any_of(trace.networks, hasRun));
     for (const auto &[index, isNeeded] : {std::pair(GraphDock, hasGraph),
-                                          {Inferences, hasInferences},
+                                          {Inferences, hasInferences && !(isKnown && ranOnce)},
                                           {Executions, hasInferences},
                                           {Timeline, can.hasTimeline}}) {
         QDockWidget *dock = m_docks[index];

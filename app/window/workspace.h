@@ -19,6 +19,8 @@ class Workspace : public QMainWindow, public Uses<OpenDocument, SelectionState>
 public:
     explicit Workspace(const UsesAll &state);
 
+    // Around a page's title and tools, as docks have.
+    static QWidget *makeTitleBar(QWidget *title, QWidget *tools);
     void addTab(Panel *panel);
     void setTabShown(Panel *panel, bool isShown);
     void bringForward(Panel *panel);

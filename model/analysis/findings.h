@@ -27,6 +27,7 @@ struct Finding {
     NetworkId network{};
     std::string headline;
     std::string evidence;
+    std::string advice;      // What to try next.
     Nanoseconds atStake = 0; // Over all the inferences that were counted.
     std::vector<LayerId> layers;
     std::optional<InferenceRange> inferences;

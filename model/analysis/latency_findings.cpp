@@ -17,6 +17,7 @@ Finding describeWarmUp(const Network &network, const WarmUp &warmUp)
             .evidence = fmt::format("The first takes {}, {} the {} of later ones. Warm-up costs {} in all.",
                                     formatDuration(first), formatRatio(ratioOf(first, warmUp.steady)),
                                     formatDuration(warmUp.steady), formatDuration(warmUp.excess)),
+            .advice = "Run the network before its first real use, and leave warm-up out of benchmarks.",
             .atStake = warmUp.excess,
             .inferences = InferenceRange{.end = InferenceId{warmUp.count}}};
 }
@@ -34,6 +35,7 @@ Finding describeSpeedChange(const Summary &summary, const SpeedChange &change)
                             formatDuration(began), formatDuration(change.before), formatDuration(change.after),
                             formatRatio(ratioOf(change.after, change.before)),
                             slowed ? " Throttling or another load can do this." : ""),
+            .advice = "Fix the clock, cool the device and stop other work, then record again.",
             .atStake = change.atStake,
             .inferences = InferenceRange{
                 change.first, toId<InferenceId>(summary.statistics.range.rowsIn(summary.network()).back() + 1)}};
@@ -61,6 +63,7 @@ std::optional<Finding> describeOutliers(const Summary &summary)
             "The excess is {}, {} of all latency.{} The worst is {}, at {}. {}", formatDuration(summary.outlierExcess),
             formatPercent(ratioOf(summary.outlierExcess, latency.total)), tail, mention(summary.worstOutlier),
             formatDuration(why.latency), describeCause(*summary.trace, why)),
+        .advice = "Step through them: if the cause keeps changing, look for other load on the device.",
         .atStake = summary.outlierExcess,
         .layers = why.cause == Cause::OneLayer ? std::vector{why.layers.front().layer} : std::vector<LayerId>(),
         .inferences = InferenceRange::only(summary.worstOutlier)};

@@ -1,5 +1,6 @@
 #include "model/analysis/findings.h"
 
+#include "model/analysis/explanation.h"
 #include "model/analysis/summary.h"
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
@@ -118,6 +119,8 @@ private:
                  fmt::format("{} of {} {} {} of the time", hot.size(), formatCount(m_byCost.size(), m_graph.noun()),
                              verbFor(hot.size(), "takes", "take"), shareOf(cost)),
              .evidence = fmt::format("{}: {}.", mention(m_graph, hot), describeCost(cost)),
+             .advice =
+                 m_graph.hasLayers ? "Start there: try a lower precision, fewer channels or another backend." : "",
              .atStake = overAll(cost),
              .layers = hot});
     }
@@ -143,14 +146,15 @@ private:
                  .evidence =
                      fmt::format("That backend is written to be correct, not fast. It takes {} an inference. {}",
                                  formatDuration(cost), m_network.info.onReferenceBackend),
+                 .advice = "Load the network on an optimised backend before tuning any layer.",
                  .atStake = overAll(cost),
                  .layers = onMain});
         }
         // Where delegates share out the graph, the reader has marked all that none of them took.
         const auto fellBack = [&](LayerId id) {
             const Layer &layer = m_graph[id];
-            return layer.fallbackReason ||
-                   (layer.backendClass < best && layer.role != LayerRole::Boundary && !m_network.info.partitions);
+            return layer.fallbackReason || (layer.backendClass < best && layer.role != LayerRole::Boundary &&
+                                            layer.role != LayerRole::Container && !m_network.info.partitions);
         };
         for (const auto &[backend, all] : byBackend) {
             if (const std::vector<LayerId> layers = toVector(all | std::views::filter(fellBack)); !layers.empty())
@@ -179,6 +183,9 @@ private:
                                          : fmt::format("{} {} on {} instead of {}", count,
                                                        verbFor(layers.size(), "runs", "run"), backend, main),
              .evidence = std::move(evidence),
+             .advice =
+                 fmt::format("Replace {} with what {} supports, in type, shape and precision.",
+                             verbFor(layers.size(), "it", "them"), backend == main ? "the preferred backend" : main),
              .atStake = overAll(cost),
              .layers = layers});
     }
@@ -198,6 +205,7 @@ private:
              .evidence = fmt::format(
                  "Moving tensors between backends or precisions costs {}. The costliest is {}, at {}.",
                  describeCost(cost), mention(m_graph, *costliest), formatDuration(m_usual.cost(*costliest))),
+             .advice = "Keep neighbouring layers on one backend, even a slower one.",
              .atStake = overAll(cost),
              .layers = copies});
     }
@@ -211,8 +219,8 @@ private:
             return;
         add({.kind = finding::conversions,
              .headline = fmt::format("Quantising, casting and reordering take {} of the time", shareOf(cost)),
-             .evidence = fmt::format("{}: {}. Keeping neighbouring layers in one precision and layout saves these.",
-                                     mention(m_graph, layers), describeCost(cost)),
+             .evidence = fmt::format("{}: {}.", mention(m_graph, layers), describeCost(cost)),
+             .advice = "Keep neighbouring layers in one precision and layout.",
              .atStake = overAll(cost),
              .layers = layers});
     }
@@ -228,8 +236,8 @@ private:
              .evidence = (isHandOver ? "Whenever its buffer is full, the profiler stops the inference to pass it on."
                                      : fmt::format("Recording and starting each layer takes a moment, which adds up to "
                                                    "{} in a typical inference.",
-                                                   formatDuration(m_usual.profiling))) +
-                         " Take the latency from a run without profiling.",
+                                                   formatDuration(m_usual.profiling))),
+             .advice = "Take the latency from a run without profiling.",
              .atStake = scaledTime(m_statistics.latency->total, m_usual.profilingShare)});
     }
 
@@ -248,7 +256,9 @@ private:
         const Nanoseconds longGap = gapIn(*m_usual.withLongGap);
         const bool isUsual = isLarge(usualGap);
         const InferenceId example = isUsual ? *m_usual.withUsualGap : *m_usual.withLongGap;
-        Finding found{.kind = finding::gaps, .inferences = InferenceRange::only(example)};
+        Finding found{.kind = finding::gaps,
+                      .advice = "Look at what the thread does in the longest gap.",
+                      .inferences = InferenceRange::only(example)};
         if (isUsual) {
             found.headline = fmt::format("{} of an inference belongs to no layer",
                                          formatPercent(ratioOf(usualGap, m_usual.latency)));
@@ -313,6 +323,7 @@ private:
                                      mention(m_graph, slow.front()), formatQuantity(rateOf(slow.front()), "MAC/s"),
                                      formatQuantity(usualRate, "MAC/s"), verbFor(slow.size(), "it", "they"),
                                      describeCost(saving)),
+             .advice = "Look for an unusual shape, stride or layout that misses the fast kernel.",
              .atStake = overAll(saving),
              .layers = slow});
     }
@@ -329,6 +340,7 @@ private:
              .evidence =
                  fmt::format("The critical path of {} takes {}, so at most {} an inference could be saved.",
                              formatCount(path->layers.size(), "layer"), describeCost(path->time), formatDuration(gain)),
+             .advice = "It helps only if the layers leave cores idle. Otherwise shorten the critical path.",
              .atStake = overAll(gain),
              .layers = path->layers});
     }

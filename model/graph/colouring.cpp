@@ -26,6 +26,30 @@ std::vector<GraphColouring> colouringsOf(const CostsPtr &costs, std::span<const 
     add("MACs", [](const Totals &of) { return of.macs.value_or(0); }, in(""));
     add("MACs a second", [](const Totals &of) { return of.macRate.value_or(0); }, in("/s"));
     add("Weight bytes", [](const Totals &of) { return of.weightBytes.value_or(0); }, in("B"));
+    for (const auto &[title, grouping] :
+         {std::pair("Backend", Grouping::Backend), {"Precision", Grouping::Precision}}) {
+        const auto groups = std::make_shared<std::vector<std::string_view>>();
+        const auto groupOf = std::make_shared<std::vector<std::size_t>>();
+        for (const Layer &layer : costs->graph().layers) {
+            constexpr std::size_t mostGroups = 16;
+            const std::string_view name = groupNameOf(layer, grouping);
+            groupOf->push_back(std::ranges::find(*groups, name) - groups->begin());
+            if (groupOf->back() == groups->size() && groups->size() < mostGroups)
+                groups->push_back(name);
+        }
+        const auto valueOf = [costs, groups,
+                              groupOf](std::span<const LayerId> layers) -> std::optional<GraphColouring::Value> {
+            const auto groupAt = [&](LayerId id) {
+                return raw(id) < groupOf->size() ? (*groupOf)[raw(id)] : groups->size();
+            };
+            const auto [lowest, highest] = std::ranges::minmax(layers | std::views::transform(groupAt));
+            if (lowest != highest || lowest == groups->size())
+                return std::nullopt;
+            return GraphColouring::Value{0, std::string((*groups)[lowest]), lowest};
+        };
+        if (groups->size() > 1)
+            colourings.push_back({.title = title, .valueOf = valueOf});
+    }
     return colourings;
 }
 

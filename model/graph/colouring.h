@@ -12,6 +12,7 @@ struct GraphColouring {
     struct Value {
         double level = 0; // For the palette's heat, or for its change if the colouring diverges.
         std::string label;
+        std::optional<std::size_t> category; // In place of the level, for a colouring without a scale.
     };
 
     std::string title;
@@ -22,7 +23,8 @@ struct GraphColouring {
     std::function<std::optional<Value>(std::span<const LayerId>)> valueOf;
 };
 
-// By share of time, and by what a model file adds: those of them for which some node has a value.
+// By share of time, by what a model file adds, and by backend or precision: those of them for which some node has a
+// value.
 std::vector<GraphColouring> colouringsOf(const CostsPtr &costs, std::span<const LayoutNode> nodes);
 
 } // namespace layerline

@@ -269,7 +269,8 @@ void sortFromTop(GraphLayout &layout)
 
 GraphLayout layOutGraph(const Graph &graph, const Folding &folding, const std::stop_token &stop)
 {
-    GraphLayout layout;
+    GraphLayout layout{.describesOperations =
+                           std::ranges::any_of(graph.layers, [](const Layer &layer) { return !layer.type().empty(); })};
     const std::vector<Edge> edges = collectNodes(graph, folding, layout);
     const std::vector<std::size_t> rows = assignRows(layout.nodes.size(), edges);
     const auto isStub = [&](const Edge &edge) {
@@ -292,11 +293,9 @@ GraphLayout layOutGraph(const Graph &graph, const Folding &folding, const std::s
     }
     const auto top = [&](std::size_t item) {
         return LayoutPoint{std::round(placer[item].x - left),
-                           static_cast<double>(placer[item].row) * GraphLayout::rowPitch};
+                           static_cast<double>(placer[item].row) * layout.rowPitch()};
     };
-    const auto bottom = [&](std::size_t item) {
-        return LayoutPoint{top(item).x, top(item).y + GraphLayout::nodeHeight};
-    };
+    const auto bottom = [&](std::size_t item) { return LayoutPoint{top(item).x, top(item).y + layout.nodeHeight()}; };
     layout.width = right - left;
     for (std::size_t node = 0; node < layout.nodes.size(); ++node) {
         layout.nodes[node].topLeft = {top(node).x - halfWidth, top(node).y};

@@ -40,9 +40,8 @@ struct LayoutNode : GraphNode {
 };
 
 struct GraphLayout {
-    static constexpr double nodeWidth = 168;
-    static constexpr double nodeHeight = 38;
-    static constexpr double rowPitch = 60;
+    static constexpr double nodeWidth = 184;
+
     static constexpr std::size_t longestEdgeRows = 24;
 
     std::vector<LayoutNode> nodes;        // From top to bottom.
@@ -50,6 +49,10 @@ struct GraphLayout {
     std::vector<std::size_t> nodeOfLayer; // By LayerId.
     double width = 0;
     double height = 0;
+    bool describesOperations = false; // Then a node has a line for its operator, output and precision.
+
+    double nodeHeight() const { return describesOperations ? 52 : 38; }
+    double rowPitch() const { return nodeHeight() + 22; }
 };
 
 // A layered drawing, top to bottom, in time linear in the graph's size. Cycles do no harm. A graph without edges is

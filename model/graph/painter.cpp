@@ -1,12 +1,23 @@
 #include "model/graph/painter.h"
 
 #include "model/base/text.h"
+#include "model/graph/wording.h"
+#include "model/operators/macs.h"
 
 namespace layerline {
 namespace {
 
 constexpr double smallestScaleWithText = 0.42;
 constexpr double smallestScaleWithEdges = 0.12;
+
+// "f32" for "float32".
+std::string shortPrecision(std::string_view precision)
+{
+    const std::size_t digits = precision.find_first_of("123456789");
+    return digits > 0 && digits != precision.npos
+               ? std::string(precision.substr(0, precision[0] == 'b' ? 2 : 1)).append(precision.substr(digits))
+               : std::string(precision);
+}
 
 } // namespace
 
@@ -20,7 +31,9 @@ GraphPainter::GraphPainter(const GraphPicture &picture, std::optional<GraphColou
 {
     for (std::size_t node = 0; NodeLook & look : m_looks) {
         look.value = m_colouring ? m_colouring->valueOf(picture.layout.nodes[node].layers) : std::nullopt;
-        look.fill = look.value ? m_palette.change(look.value->level) : m_palette.surface;
+        look.fill = !look.value            ? m_palette.surface
+                    : look.value->category ? blend(m_palette.category(*look.value->category), m_palette.surface, 0.35)
+                                           : m_palette.change(look.value->level);
         look.backend = picture.backendOf(node++);
     }
     for (const LayerId layer : picture.graph->ids()) {
@@ -58,9 +71,9 @@ Rgb GraphPainter::haloOf(LayerId container) const
 void GraphPainter::paint(Canvas &canvas, LayoutBox visible, double scale) const
 {
     const GraphLayout &layout = m_picture.layout;
-    const LayoutBox near = visible.grown(GraphLayout::rowPitch);
+    const LayoutBox near = visible.grown(layout.rowPitch());
     const auto isNear = [&](const LayoutEdge &edge) {
-        constexpr double detour = (GraphLayout::longestEdgeRows + 1) * GraphLayout::rowPitch;
+        const double detour = (GraphLayout::longestEdgeRows + 1) * layout.rowPitch();
         const LayoutPoint from = edge.points.front();
         const LayoutPoint to = edge.points.back();
         return edge.isStub ? near.touches({from.x, from.y}) || near.touches({to.x, to.y})
@@ -140,12 +153,22 @@ void GraphPainter::paintNode(Canvas &canvas, std::size_t node, double scale) con
         paintNodeText(canvas, node, dimmed);
 }
 
+std::string GraphPainter::shortTitleOf(std::size_t node) const
+{
+    constexpr std::size_t room = 26;
+    constexpr std::size_t reach = 4;
+    std::vector<std::string_view> neighbours;
+    for (std::size_t other = node - std::min(node, reach); other < std::min(node + reach + 1, m_looks.size()); ++other)
+        neighbours.push_back(m_picture.titleOf(other));
+    return distinguished(m_picture.titleOf(node), neighbours, room);
+}
+
 void GraphPainter::paintNodeText(Canvas &canvas, std::size_t node, const std::function<Rgb(Rgb)> &dimmed) const
 {
     const LayoutNode &laidOut = m_picture.layout.nodes[node];
     const NodeLook &look = m_looks[node];
     const LayoutBox box = m_picture.boxOf(node);
-    LayoutBox lower{box.x + 8, box.y + 20, box.width - 14, 14};
+    LayoutBox lower{box.x + 8, box.y + box.height - 18, box.width - 14, 14};
     if (look.backend) {
         constexpr Canvas::Font font{9, true};
         const Rgb colour = m_palette.backend(look.backend->backendClass);
@@ -159,8 +182,20 @@ void GraphPainter::paintNodeText(Canvas &canvas, std::size_t node, const std::fu
     if (laidOut.group)
         details += (look.value ? " · " : "") + formatCount(laidOut.layers.size(), "layer");
     const Rgb ink = dimmed(inkOn(look.fill));
-    canvas.text({lower.x, box.y + 3, box.width - 14, 16}, (laidOut.group ? "+ " : "") + m_picture.titleOf(node),
-                {12, true}, ink);
+    canvas.text({lower.x, box.y + 3, box.width - 14, 16}, (laidOut.group ? "+ " : "") + shortTitleOf(node), {12, true},
+                ink);
+    if (const Layer &layer = (*m_picture.graph)[laidOut.layers.front()];
+        m_picture.layout.describesOperations && !laidOut.group && layer.operation) {
+        std::string tensor =
+            layer.operation->outputs.empty() ? "" : formatShape(layer.operation->outputs[0].shape, "×");
+        tensor += layer.operation->precision.empty()
+                      ? ""
+                      : (tensor.empty() ? "" : " ") + shortPrecision(layer.operation->precision);
+        const double room = box.width - 14;
+        const double width = std::min(canvas.widthOf(tensor, {10}), room * 0.62);
+        canvas.text({lower.x, box.y + 19, room - width - 4, 14}, layer.type(), {10}, ink);
+        canvas.text({lower.x + room - width, box.y + 19, width, 14}, tensor, {10}, ink);
+    }
     canvas.text(lower, details, {}, ink);
 }
 
@@ -177,7 +212,9 @@ void GraphPainter::paintLegend(Canvas &canvas, LayoutBox box) const
         line.x += canvas.widthOf(text, {}) + 8;
         line.width = std::max(0.0, right - line.x);
     };
-    if (m_colouring) {
+    if (m_colouring && m_colouring->highLabel.empty()) {
+        write(m_colouring->title + ", as each node says");
+    } else if (m_colouring) {
         constexpr int steps = 14;
         write(m_colouring->title);
         write(m_colouring->lowLabel);

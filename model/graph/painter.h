@@ -41,6 +41,7 @@ private:
     Rgb haloOf(LayerId container) const;
     void paintEdge(Canvas &canvas, const LayoutEdge &edge, double scale) const;
     void paintNode(Canvas &canvas, std::size_t node, double scale) const;
+    std::string shortTitleOf(std::size_t node) const;
     void paintNodeText(Canvas &canvas, std::size_t node, const std::function<Rgb(Rgb)> &dimmed) const;
 
     const GraphPicture &m_picture;

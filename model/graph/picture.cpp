@@ -5,7 +5,7 @@ namespace layerline {
 LayoutBox GraphPicture::boxOf(std::size_t node) const
 {
     const auto [x, y] = layout.nodes[node].topLeft;
-    return {x, y, GraphLayout::nodeWidth, GraphLayout::nodeHeight};
+    return {x, y, GraphLayout::nodeWidth, layout.nodeHeight()};
 }
 
 std::optional<std::size_t> GraphPicture::nodeOf(std::optional<LayerId> layer) const
@@ -17,7 +17,7 @@ std::optional<std::size_t> GraphPicture::nodeOf(std::optional<LayerId> layer) co
 std::size_t GraphPicture::firstNodeFrom(double y) const
 {
     const auto top = [](const LayoutNode &node) { return node.topLeft.y; };
-    return std::ranges::lower_bound(layout.nodes, y - GraphLayout::nodeHeight, {}, top) - layout.nodes.begin();
+    return std::ranges::lower_bound(layout.nodes, y - layout.nodeHeight(), {}, top) - layout.nodes.begin();
 }
 
 std::optional<std::size_t> GraphPicture::nodeAt(LayoutPoint point) const

@@ -34,6 +34,32 @@ std::string mention(const Graph &graph, std::span<const LayerId> layers)
     return named < layers.size() ? fmt::format("{} and {} more", text, formatCount(layers.size() - named)) : text;
 }
 
+std::string distinguished(std::string_view name, std::span<const std::string_view> neighbours, std::size_t room)
+{
+    constexpr std::string_view dividers = "/.:_-; ";
+    if (name.size() <= room)
+        return std::string(name);
+    // The most similar neighbour is the one to tell it from.
+    std::size_t head = 0;
+    std::size_t tail = 0;
+    for (const std::string_view other : neighbours) {
+        const auto front = static_cast<std::size_t>(std::ranges::mismatch(name, other).in1 - name.begin());
+        const auto back = static_cast<std::size_t>(
+            std::mismatch(name.rbegin(), name.rend(), other.rbegin(), other.rend()).first - name.rbegin());
+        if (other != name && front + back > head + tail)
+            std::tie(head, tail) = std::pair(front, back);
+    }
+    const std::size_t differs = head == 0 ? 0 : name.find_last_of(dividers, head - 1) + 1;
+    std::size_t start = 0;
+    while (start < differs && name.size() - start >= room)
+        start = name.find_first_of(dividers, start) + 1;
+    const std::size_t alike = name.find_first_of(dividers, std::max(name.size() - tail, head));
+    const std::size_t end = name.size() - start >= room && alike != name.npos
+                                ? std::max(alike, name.find_last_of(dividers, start + room - 2) + 1)
+                                : name.size();
+    return fmt::format("{}{}{}", start > 0 ? "…" : "", name.substr(start, end - start), end < name.size() ? "…" : "");
+}
+
 std::string mention(InferenceId id)
 {
     return fmt::format("inference {}", raw(id));

@@ -11,6 +11,8 @@ std::string labelOf(const Graph &graph, LayerId id);
 std::string mention(const Graph &graph, LayerId id);
 // "a, b, c and 4 more"
 std::string mention(const Graph &graph, std::span<const LayerId> layers);
+// `name` without the words at its start that a neighbour shares, and then those at its end, until it fits.
+std::string distinguished(std::string_view name, std::span<const std::string_view> neighbours, std::size_t room);
 // "inference 12"
 std::string mention(InferenceId id);
 

@@ -106,11 +106,11 @@ std::optional<std::uint64_t> countMacs(const Operation &operation)
     return checkedProduct(elementCount(operation.outputs[0].shape), macsPerOutput(operation));
 }
 
-std::string formatShape(Shape shape)
+std::string formatShape(Shape shape, std::string_view times)
 {
     std::string text;
     for (const std::int64_t extent : shape)
-        text += (text.empty() ? "" : "x") + (extent < 0 ? "?" : std::to_string(extent));
+        text.append(text.empty() ? "" : times).append(extent < 0 ? "?" : std::to_string(extent));
     return text;
 }
 

@@ -16,6 +16,6 @@ std::optional<std::uint64_t> countMacs(const Operation &operation);
 std::optional<std::uint64_t> macsPerOutput(const Operation &operation);
 
 // "1x32x32x16", with "?" for an extent that is not known.
-std::string formatShape(std::span<const std::int64_t> shape);
+std::string formatShape(std::span<const std::int64_t> shape, std::string_view times = "x");
 
 } // namespace layerline

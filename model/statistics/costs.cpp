@@ -1,10 +1,10 @@
 #include "model/statistics/costs.h"
 
+#include "model/operators/traffic.h"
 #include "model/statistics/robust.h"
 #include "model/trace/navigation.h"
 
 namespace layerline {
-namespace {
 
 std::string_view groupNameOf(const Layer &layer, Grouping grouping)
 {
@@ -14,10 +14,11 @@ std::string_view groupNameOf(const Layer &layer, Grouping grouping)
         return layer.type().empty() ? "Unknown" : layer.type();
     if (grouping == Grouping::Module)
         return layer.module.empty() ? "No module" : std::string_view(layer.module);
+    if (grouping == Grouping::Precision)
+        return layer.operation && !layer.operation->precision.empty() ? std::string_view(layer.operation->precision)
+                                                                      : "Unknown";
     return layer.name;
 }
-
-} // namespace
 
 Costs Costs::of(TracePtr trace, NetworkStatistics statistics, const std::stop_token &stop)
 {
@@ -53,6 +54,7 @@ Totals Costs::totalsOf(std::span<const LayerId> layers) const
         const Operation &operation = *graph()[id].operation;
         add(totals.macs, operation.macs);
         add(totals.weightBytes, operation.weightBytes);
+        add(totals.activationBytes, activationBytesOf(operation));
         if (const std::optional<double> rate = macRate(graph()[id], times)) {
             timedMacs += static_cast<double>(*operation.macs);
             seconds += static_cast<double>(*operation.macs) / *rate;

@@ -11,10 +11,13 @@ struct Totals {
     Nanoseconds self = 0;
     std::optional<std::uint64_t> macs;
     std::optional<std::uint64_t> weightBytes;
+    std::optional<std::uint64_t> activationBytes;
     std::optional<double> macRate; // Of those that have both MACs and times.
 };
 
-enum class Grouping : std::uint8_t { None, Backend, Operator, Module };
+enum class Grouping : std::uint8_t { None, Backend, Operator, Module, Precision };
+
+std::string_view groupNameOf(const Layer &layer, Grouping grouping);
 
 struct CostGroup {
     std::string_view name;       // It lives as long as the graph.

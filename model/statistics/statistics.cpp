@@ -8,6 +8,7 @@
 #include <bit>
 #include <cmath>
 #include <fmt/core.h>
+#include <numeric>
 #include <unordered_map>
 
 namespace layerline {
@@ -187,7 +188,12 @@ std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
 
     const Nanoseconds bulk = *result.p95 - min;
     const Nanoseconds shown = std::min(max - min, saturatingAdd(bulk, bulk / 2));
-    result.histogram = {.low = min, .binWidth = shown / Nanoseconds{Histogram::binCount} + 1};
+    // On a coarse clock, bins that held unequal numbers of its ticks would show peaks that are not there.
+    Nanoseconds tick = 0;
+    for (std::size_t at = 0; at < values.size() && tick % 1000 == 0; ++at)
+        tick = std::gcd(tick, values[at] - min);
+    tick = tick % 1000 == 0 && tick > 0 ? 1000 : 1;
+    result.histogram = {.low = min, .binWidth = (shown / tick / Nanoseconds{Histogram::binCount} + 1) * tick};
     double squares = 0;
     for (const Nanoseconds value : values) {
         const double difference = static_cast<double>(value) - result.mean;

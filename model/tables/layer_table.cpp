@@ -36,7 +36,7 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
     };
     const auto rounded = [](std::optional<double> number) { return number ? Cell(scaledTime(1, *number)) : Cell(); };
     const auto output = [](const Operation &of) {
-        return of.outputs.empty() ? Cell() : unlessEmpty(formatShape(of.outputs[0].shape));
+        return of.outputs.empty() ? Cell() : unlessEmpty(formatShape(of.outputs[0].shape, "×"));
     };
     const auto rate = [](const CostGroup &row) {
         return row.totals.macRate ? Cell(static_cast<std::uint64_t>(scaledTime(1, *row.totals.macRate))) : Cell();
@@ -67,6 +67,8 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
          {"deviation_ns", "Deviation", Time, ofTimes([=](const Figures &times) { return rounded(times.deviation); }),
           "The standard deviation"},
          {"weight_bytes", "Weights", Size, ofRow([](const CostGroup &row) { return row.totals.weightBytes; })},
+         {"activation_bytes", "Activations", Size,
+          ofRow([](const CostGroup &row) { return row.totals.activationBytes; }), "Read and written in one run"},
          {"output", "Output", Text, ofOperation(output)},
          {"precision", "Precision", Text, ofOperation([](const Operation &of) { return unlessEmpty(of.precision); })},
          {"model_name", "Name in model", Text,
@@ -85,15 +87,22 @@ Table layerTableForPrograms(const CostsPtr &costs)
 
 Table layerTableForPeople(const CostsPtr &costs, Grouping grouping, std::string_view filter)
 {
-    const std::array subjects{costs->graph().hasLayers ? "Layer" : "Name", "Backend", "Operator", "Module"};
-    Table table = describeColumns(costs, costs->groups(grouping, filter), subjects[raw(grouping)]);
-    if (grouping != Grouping::None)
-        table =
-            table.only({"name", "layers", "share", "self_ns", "total_ns", "macs", "mac_rate", "count", "weight_bytes"});
+    const std::array subjects{costs->graph().hasLayers ? "Layer" : "Name", "Backend", "Operator", "Module",
+                              "Precision"};
+    return layerTableForPeople(costs, costs->groups(grouping, filter), subjects[raw(grouping)],
+                               grouping != Grouping::None);
+}
+
+Table layerTableForPeople(const CostsPtr &costs, std::vector<CostGroup> rows, std::string subject, bool areGroups)
+{
+    Table table = describeColumns(costs, std::move(rows), std::move(subject));
+    if (areGroups)
+        table = table.only({"name", "layers", "share", "self_ns", "total_ns", "macs", "mac_rate", "count",
+                            "weight_bytes", "activation_bytes"});
     const bool hasNesting = std::ranges::any_of(
         costs->statistics.layers, [](const LayerStatistics &layer) { return layer.self != layer.total(); });
     std::erase_if(table.columns, [&](const TableColumn &column) {
-        if (column.unit == Unit::Id || (column.key == "layers" && grouping == Grouping::None) ||
+        if (column.unit == Unit::Id || (column.key == "layers" && !areGroups) ||
             (column.key == "self_ns" && !hasNesting))
             return true;
         const auto hasCell = [&](std::size_t row) { return column.cell(row).has_value(); };

@@ -9,5 +9,7 @@ namespace layerline {
 Table layerTableForPrograms(const CostsPtr &costs);
 // The columns that have something to say, with the costliest row first.
 Table layerTableForPeople(const CostsPtr &costs, Grouping grouping = Grouping::None, std::string_view filter = {});
+// The same for rows of one's own. Groups have only the columns that add up.
+Table layerTableForPeople(const CostsPtr &costs, std::vector<CostGroup> rows, std::string subject, bool areGroups);
 
 } // namespace layerline

@@ -16,7 +16,7 @@ _layerline() {
     esac
 
     case $previous in
-    --by) words='op backend module' ;;
+    --by) words='op backend module precision' ;;
     --theme) words='light dark' ;;
     --connect) words='local tcp: ssh: adb' ;;
     --counters) words='all none' ;;

@@ -21,7 +21,7 @@ layerline-relay)
         '(--listen)--stdio[serve one viewer on standard input and output]' '--buffer[how much to keep]:size:'
     ;;
 summary)
-    _arguments $always $json $model $skip '--by[add up costs by this]:grouping:(op backend module)' \
+    _arguments $always $json $model $skip '--by[add up costs by this]:grouping:(op backend module precision)' \
         '--top[how many rows to list]:count:' $capture
     ;;
 explain) _arguments $always $json $model $skip '--inference[which one]:number:' '--network[which one]:number:' $capture ;;

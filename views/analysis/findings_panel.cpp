@@ -82,10 +82,10 @@ private:
 
 } // namespace
 
-FindingsPanel::FindingsPanel(const Uses &state, Insights &insights)
+FindingsPanel::FindingsPanel(const Uses &state)
     : Panel(tr("Findings")),
       Uses(state),
-      m_insights(insights),
+
       m_list(new QListWidget),
       m_warmUp(new QCheckBox(tr("Leave out warm-up")))
 {
@@ -124,7 +124,7 @@ FindingsPanel::FindingsPanel(const Uses &state, Insights &insights)
 void FindingsPanel::choose(int row)
 {
     const SummaryPtr shown = m_shown; // Selecting may replace it.
-    m_insights.select(shown->findings[row]);
+    m_selection.selectEvidence(*shown, shown->findings[row]);
 }
 
 void FindingsPanel::refresh()
@@ -143,7 +143,7 @@ void FindingsPanel::refresh()
         item->setText(plain(found.message()));
         item->setData(AtStakeRole, durationText(found.atStake));
         item->setData(HeadlineRole, plain(found.headline));
-        item->setData(EvidenceRole, plain(found.evidence));
+        item->setData(EvidenceRole, plain(found.evidence + ' ' + found.advice));
         item->setData(KindRole, plain(found.kind));
         ++row;
     }

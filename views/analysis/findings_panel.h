@@ -1,7 +1,7 @@
 #pragma once
 
-#include "views/analysis/insights.h"
 #include "views/kit/panel.h"
+#include "views/state/uses.h"
 
 class QCheckBox;
 class QListWidget;
@@ -13,7 +13,7 @@ class FindingsPanel : public Panel, public Uses<OpenDocument, SelectionState, Su
     Q_OBJECT
 
 public:
-    FindingsPanel(const Uses &state, Insights &insights);
+    explicit FindingsPanel(const Uses &state);
 
 protected:
     void refresh() override;
@@ -21,7 +21,6 @@ protected:
 private:
     void choose(int row);
 
-    Insights &m_insights;
     SummaryPtr m_shown;
     QListWidget *m_list;
     QCheckBox *m_warmUp;

@@ -4,6 +4,10 @@ namespace layerline {
 
 Insights::Insights(const Uses &state, QObject *parent) : QObject(parent), Uses(state)
 {
+    connect(&m_selection, &SelectionState::layersSingledOut, this, [this](const std::vector<LayerId> &layers) {
+        m_findingLayers = layers;
+        emphasise();
+    });
     connect(&m_summaries, &Summaries::changed, this, &Insights::emphasise);
     connect(&m_selection, &SelectionState::changed, this, &Insights::emphasise);
 }
@@ -17,21 +21,6 @@ void Insights::emphasise()
     if (const std::vector<LayerId> &layers = showsPath ? summary->criticalPath->layers : m_findingLayers;
         layers != m_highlights->layers)
         m_highlights.set(&Emphasis::layers, layers);
-}
-
-void Insights::select(const Finding &finding)
-{
-    if (const auto &range = finding.inferences; !range)
-        m_selection.setScope(Scope::All);
-    else if (*range == InferenceRange::only(range->first))
-        m_selection.selectInference(range->first);
-    else
-        m_selection.selectRange(*range);
-    if (!finding.layers.empty())
-        m_selection.selectLayer(
-            std::ranges::max(finding.layers, {}, [this](LayerId id) { return m_summaries.current()->usual.cost(id); }));
-    m_findingLayers = finding.layers;
-    emphasise();
 }
 
 void Insights::stepThroughOutliers(bool isForward)

@@ -10,8 +10,6 @@ class Insights : public QObject, public Uses<SelectionState, Summaries, Highligh
 public:
     Insights(const Uses &state, QObject *parent);
 
-    // Selects what it talks about.
-    void select(const Finding &finding);
     // The next outlier after the selected inference, or the one before, going round at the ends. With none, the slowest
     // inference.
     void stepThroughOutliers(bool isForward);

@@ -64,7 +64,8 @@ void DetailsPanel::resizeEvent(QResizeEvent *)
 
 void DetailsPanel::drawHistogram()
 {
-    const bool hasHistogram = m_details.distribution && m_details.distribution->count > 1;
+    const bool hasHistogram =
+        m_details.distribution && m_details.distribution->count > 1 && height() >= m_details.leastHeightForHistogram;
     m_caption->setVisible(hasHistogram);
     m_histogram->setVisible(hasHistogram);
     if (!hasHistogram)

@@ -1,5 +1,6 @@
 #include "views/details/details_text.h"
 
+#include "model/analysis/answer.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
@@ -288,6 +289,53 @@ private:
         }
     }
 
+    void wideRow(const QString &markup, int spaceAbove = 0)
+    {
+        m_details.html +=
+            QString("<tr><td colspan='2' style='padding-top:%1px'>").arg(spaceAbove) + markup + "</td></tr>";
+    }
+
+    void answerRows()
+    {
+        constexpr std::size_t mostFindings = 3;
+        constexpr std::size_t longestName = 70;
+        m_details.leastHeightForHistogram = 600;
+        const Answer answer = Answer::of(*m_costs);
+        if (!answer.latency.empty()) {
+            wideRow("<span style='font-size:x-large; font-weight:600'>" + html(answer.latency) + "</span>", 4);
+            wideRow(muted(plain(answer.spreadOver(*m_costs))));
+        }
+        if (!answer.costliest.empty())
+            section(tr("Where the time goes"));
+        if (!answer.operators.empty())
+            wideRow(html(answer.operators));
+        for (const CostGroup &layer : answer.costliest) {
+            const QString name = link(plain(shortened(layer.name, longestName)),
+                                      [id = layer.layers[0]](SelectionState &selection) { selection.selectLayer(id); });
+            wideRow("<table cellspacing='0'><tr><td width='48'>" +
+                    percentText(m_costs->shareOf(layer.totals)).toHtmlEscaped() + "</td><td>" + name +
+                    "</td></tr></table>");
+        }
+        QStringList backends;
+        for (const CostGroup &backend : answer.backends)
+            backends << plain(backend.name) + "\u00a0" + percentText(m_costs->shareOf(backend.totals));
+        if (!backends.isEmpty())
+            wideRow(muted(tr("On %1").arg(backends.join(", "))));
+
+        const SummaryPtr summary = m_summaries.current();
+        if (!summary || summary->findings.empty() || summary->statistics.range != m_costs->statistics.range)
+            return;
+        section(tr("What to fix"));
+        for (const Finding &found : summary->findings | std::views::take(mostFindings)) {
+            const QString headline = found.layers.empty() && !found.inferences
+                                         ? html(found.headline)
+                                         : link(plain(found.headline), [summary, &found](SelectionState &selection) {
+                                               selection.selectEvidence(*summary, found);
+                                           });
+            wideRow(headline + "<br>" + muted(plain(found.advice.empty() ? found.evidence : found.advice)), 3);
+        }
+    }
+
     void writeNetwork(NetworkId id)
     {
         const Network &network = m_trace[id];
@@ -295,15 +343,8 @@ private:
         if ((graph().hasLayers && graph().hasTimeline) || !network.inferences.empty())
             sizes += " · " + countText(network.inferences.size(), "inference");
         title(plain(m_trace.title(id)), sizes);
-        if (m_costs && m_costs->canBlameLayers() && m_costs->statistics.layerTotal > 0) {
-            constexpr std::size_t heaviestCount = 5;
-            const std::vector<CostGroup> layers = m_costs->groups(Grouping::None);
-            section(tr("Where the time goes"));
-            for (const CostGroup &layer : layers | std::views::take(heaviestCount))
-                m_details.html += "<tr><td colspan='2'><table cellspacing='0'><tr><td width='48'>" +
-                                  percentText(m_costs->shareOf(layer.totals)).toHtmlEscaped() + "</td><td>" +
-                                  layerLink(layer.layers[0]) + "</td></tr></table></td></tr>";
-        }
+        if (m_costs)
+            answerRows();
         latencyRows();
         if (m_selection->inference)
             m_details.marked = network[*m_selection->inference].latency;

@@ -13,6 +13,7 @@ struct Details {
     std::optional<Distribution> distribution;
     std::optional<Nanoseconds> marked; // The selected run's place in the distribution.
     QString distributionTitle;
+    int leastHeightForHistogram = 0; // The answer comes first.
 };
 
 Details describeSelection(const Uses<OpenDocument, SelectionState, Summaries> &state);

@@ -23,6 +23,9 @@ public:
 protected:
     void paintEvent(QPaintEvent *) override
     {
+        // A stump of a few letters says nothing.
+        if (width() < std::min(sizeHint().width(), 8 * fontMetrics().height()))
+            return;
         QPainter painter(this);
         painter.setPen(theme().mutedText);
         painter.drawText(contentsRect(), Qt::AlignVCenter,

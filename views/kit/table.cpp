@@ -45,7 +45,7 @@ public:
     {
         const int bar = index.data(TableCells::BarRole).isValid() ? 100 : 0;
         return {option.fontMetrics.horizontalAdvance(index.data().toString()) + 2 * padding + 12 + bar,
-                option.fontMetrics.height()};
+                option.fontMetrics.height() + 5};
     }
 
 private:
@@ -151,14 +151,17 @@ TableView::TableView(TableCells *cells, int stretched) : m_stretched(stretched)
     });
 }
 
+bool TableView::isNumberColumn(int column) const
+{
+    return model()->headerData(column, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignRight;
+}
+
 void TableView::fitColumns()
 {
     constexpr int widest = 420;
     m_naturalWidths.clear();
     for (int column = 0; column < model()->columnCount(); ++column) {
-        const bool isNumber =
-            model()->headerData(column, Qt::Horizontal, Qt::TextAlignmentRole).toInt() & Qt::AlignRight;
-        const int least = isNumber ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 100;
+        const int least = isNumberColumn(column) ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 100;
         const int wanted = std::max({sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column), least});
         m_naturalWidths.push_back(column == m_stretched ? wanted : std::min(wanted, widest));
     }
@@ -174,13 +177,26 @@ void TableView::stretch()
     const auto count = static_cast<int>(m_naturalWidths.size());
     if (m_stretched >= count || count != model()->columnCount())
         return;
-    const int others = std::reduce(m_naturalWidths.begin(), m_naturalWidths.end()) - m_naturalWidths[m_stretched];
+    // Other text gives up its room before the names do.
+    std::vector<int> widths = m_naturalWidths;
+    int lacking = std::reduce(widths.begin(), widths.end()) - widths[m_stretched] +
+                  std::min(roomy, widths[m_stretched]) - viewport()->width();
+    for (int column = 0; column < count && lacking > 0; ++column) {
+        constexpr int squeezed = 150;
+        const int spare =
+            column == m_stretched || isNumberColumn(column) ? 0 : std::clamp(widths[column] - squeezed, 0, lacking);
+        widths[column] -= spare;
+        lacking -= spare;
+    }
+    const int others = std::reduce(widths.begin(), widths.end()) - widths[m_stretched];
+
     const int room = viewport()->width() - others;
     const int share = std::max(0, room - std::max(roomy, m_naturalWidths[m_stretched])) / count;
     const QScopedValueRollback stretching(m_isStretching, true);
     for (int column = 0; column < count; ++column)
-        setColumnWidth(column, column == m_stretched ? std::max(narrowest, room - share * (count - 1))
-                                                     : m_naturalWidths[column] + share);
+        setColumnWidth(column, column == m_stretched
+                                   ? std::max(std::clamp(widths[column], narrowest, 260), room - share * (count - 1))
+                                   : widths[column] + share);
 }
 
 void TableView::resizeEvent(QResizeEvent *event)
@@ -248,6 +264,26 @@ void TableView::copySelection() const
     QApplication::clipboard()->setText(lines.join('\n') + '\n');
 }
 
+QAbstractItemDelegate *makeCellDelegate(QObject *parent)
+{
+    return new CellDelegate(parent);
+}
+
+void copyRows(const QAbstractItemView &tree)
+{
+    QString text;
+    const int columns = tree.model()->columnCount();
+    for (const QModelIndex &row : tree.selectionModel()->selectedRows()) {
+        for (int column = 0; column < columns; ++column) {
+            const QModelIndex cell = row.siblingAtColumn(column);
+            const QVariant exact = cell.data(TableCells::CopyRole);
+            text += cellForClipboard((exact.isValid() ? exact : cell.data()).toString()) +
+                    (column + 1 < columns ? '\t' : '\n');
+        }
+    }
+    QApplication::clipboard()->setText(text);
+}
+
 void addCopyCommand(QWidget &view, const std::function<void()> &copy)
 {
     QAction *action = view.addAction(TableView::tr("Copy rows"), QKeySequence::Copy, &view, copy);
@@ -261,7 +297,7 @@ QLineEdit *makeFilterBox(const QString &name)
     box->setPlaceholderText(name);
     box->setAccessibleName(name);
     box->setClearButtonEnabled(true);
-    box->setFixedWidth(170);
+    box->setFixedWidth(140);
     return box;
 }
 

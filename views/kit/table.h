@@ -75,6 +75,7 @@ protected:
     void resizeEvent(QResizeEvent *event) override;
 
 private:
+    bool isNumberColumn(int column) const;
     void stretch();
 
     int m_stretched;
@@ -82,6 +83,10 @@ private:
     bool m_isStretching = false;
 };
 
+// Draws a cell as every table does, with a bar for TableCells::BarRole.
+QAbstractItemDelegate *makeCellDelegate(QObject *parent);
+// The selected rows of a tree, as tab-separated text.
+void copyRows(const QAbstractItemView &tree);
 // As Ctrl+C and in the context menu.
 void addCopyCommand(QWidget &view, const std::function<void()> &copy);
 QLineEdit *makeFilterBox(const QString &name);

@@ -174,6 +174,19 @@ void SelectionState::selectCounter(CounterId counter)
     choose(next);
 }
 
+void SelectionState::selectEvidence(const Summary &summary, const Finding &finding)
+{
+    if (const auto &range = finding.inferences; !range)
+        setScope(Scope::All);
+    else if (*range == InferenceRange::only(range->first))
+        selectInference(range->first);
+    else
+        selectRange(*range);
+    if (!finding.layers.empty())
+        selectLayer(std::ranges::max(finding.layers, {}, [&](LayerId id) { return summary.usual.cost(id); }));
+    emit layersSingledOut(finding.layers);
+}
+
 void SelectionState::setScope(Scope scope)
 {
     Selection next = m_selection;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/summary.h"
 #include "views/state/open_document.h"
 
 namespace layerline {
@@ -53,6 +54,8 @@ public:
     void selectEntity(const EntityRef &entity);
     void selectTrack(TrackId track);
     void selectCounter(CounterId counter);
+    // What it talks about.
+    void selectEvidence(const Summary &summary, const Finding &finding);
     void setScope(Scope scope);
     void clearSelection();
     bool canGoBack() const { return m_historyPosition > 0; }
@@ -75,6 +78,7 @@ signals:
     void revealRequested();
     void timeWanted(layerline::TimeRange time, bool alwaysFit);
     void cleared();
+    void layersSingledOut(const std::vector<layerline::LayerId> &layers);
     void hoverChanged();
 
 private:

@@ -84,7 +84,7 @@ bool SpanLook::isHidden(SpanId span) const
 
 QString shapeText(const TensorInfo &tensor)
 {
-    return tensor.shape.empty() ? QObject::tr("scalar") : plain(formatShape(tensor.shape)).replace('x', "×");
+    return tensor.shape.empty() ? QObject::tr("scalar") : plain(formatShape(tensor.shape, "×"));
 }
 
 QString againstText(Nanoseconds duration, Nanoseconds median)

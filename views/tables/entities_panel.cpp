@@ -2,8 +2,6 @@
 
 #include "views/kit/table.h"
 
-#include <QApplication>
-#include <QClipboard>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QScopedValueRollback>
@@ -28,7 +26,7 @@ EntitiesPanel::EntitiesPanel(const Uses &state)
     m_view->setColumnWidth(EntityTree::NameColumn, 380);
     m_view->setColumnWidth(EntityTree::TypeColumn, 160);
 
-    addCopyCommand(*m_view, [this] { copySelection(); });
+    addCopyCommand(*m_view, [this] { copyRows(*m_view); });
 
     connect(&m_document, &OpenDocument::entitiesChanged, this, &EntitiesPanel::invalidate);
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
@@ -105,17 +103,6 @@ void EntitiesPanel::showSelection()
         m_view->setCurrentIndex(*reached);
         m_view->scrollTo(*reached);
     }
-}
-
-void EntitiesPanel::copySelection() const
-{
-    QString text;
-    for (const QModelIndex &row : m_view->selectionModel()->selectedRows()) {
-        for (int column = 0; column < m_cells->columnCount(); ++column)
-            text += cellForClipboard(row.siblingAtColumn(column).data().toString()) +
-                    (column + 1 < m_cells->columnCount() ? '\t' : '\n');
-    }
-    QApplication::clipboard()->setText(text);
 }
 
 } // namespace layerline

@@ -20,7 +20,6 @@ protected:
 
 private:
     void showSelection();
-    void copySelection() const;
 
     EntityTree *m_cells;
     QTreeView *m_view;

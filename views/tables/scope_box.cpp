@@ -10,7 +10,7 @@ QComboBox *makeScopeBox(SelectionState &state)
 {
     auto *box = new QComboBox;
     box->setAccessibleName(QObject::tr("Inferences covered"));
-    box->setMinimumContentsLength(16);
+    box->setMinimumContentsLength(12);
     box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     const auto fill = [box, &state] {
         const Selection &selection = *state;
@@ -24,6 +24,8 @@ QComboBox *makeScopeBox(SelectionState &state)
                 raw(Scope::Range));
         box->setCurrentIndex(box->findData(raw(selection.scope)));
         box->setEnabled(box->count() > 1);
+        if (box->parentWidget())
+            box->setVisible(!state.network() || state.network()->graph->hasTimeline);
     };
     fill();
     QObject::connect(&state, &SelectionState::changed, box, fill);

@@ -43,7 +43,7 @@ public:
           m_comparisonPanel(new ComparisonPanel(m_session.owners(), m_baseline))
     {
         auto *whySlow = new WhySlowPanel(m_session.owners(), m_insights);
-        addTab(shell, new FindingsPanel(m_session.owners(), m_insights), tr("&Findings"), "I");
+        addTab(shell, new FindingsPanel(m_session.owners()), tr("&Findings"), "I");
         addTab(shell, whySlow, tr("Wh&y slow"), "Y");
         addTab(shell, new HeatMapPanel(m_session.owners()), tr("&Heat map"), "H");
         addTab(shell, m_comparisonPanel, tr("Co&mpare"), "Shift+C");

@@ -73,8 +73,7 @@ public:
 
     void fileLoaded() override
     {
-        if (!m_shell.isInteractive() || m_reading.isRunning() || m_wanted || m_attached ||
-            !hasLayers(m_session.document.trace()))
+        if (!m_shell.isInteractive() || hasModel() || !hasLayers(m_session.document.trace()))
             return;
         m_searching.start([capture = *m_shell.file(), trace = m_session.document->recorded()](
                               const std::stop_token &stop) { return findOffer(capture, *trace, stop); },
@@ -98,7 +97,15 @@ public:
         return hasModelExtension(path);
     }
 
+    void suggestModel(const Path &path) override
+    {
+        if (!hasModel())
+            attach(path);
+    }
+
 private:
+    bool hasModel() const { return m_reading.isRunning() || m_wanted || m_attached; }
+
     bool hasCapture() const
     {
         return m_shell.file() || m_session.document.isLive() || m_session.document.trace().isComplete;
