@@ -118,9 +118,11 @@ private slots:
         QCOMPARE(std::pair(result.exitCode, result.errors), std::pair(0, std::string()));
         QVERIFY2(result.output.starts_with("a capture (armnn-timeline): 141 spans on 1 thread over 2.02 ms\n"),
                  result.output.c_str());
+        QVERIFY2(mentions(result.output, "Network 1 of writer 4242: 6 layers, 20 inferences\n"
+                                         "Latency: median 10.6 µs, p95 19.6 µs, min 1.57 µs, max 20.6 µs\n"
+                                         "Costliest: conv 95.5%"),
+                 result.output.c_str());
         QVERIFY2(mentions(result.output,
-                          "Network 1 of writer 4242: 6 layers, 20 inferences\n"
-                          "Latency: median 10.6 µs, p95 19.6 µs, min 1.57 µs, max 20.6 µs\n\n"
                           "  Layer   Backend  Share  Count    Total      Min   Median      p95      Max\n"
                           "  conv    CpuRef   95.5%     20   210 µs  1.00 µs  10.0 µs  19.0 µs  20.0 µs\n"
                           "  input   CpuRef    0.9%     20  2.00 µs   100 ns   100 ns   100 ns   100 ns\n"),
@@ -130,15 +132,22 @@ private slots:
     void summaryJsonKeepsItsContract()
     {
         json summary = summaryOf(m_file);
-        COMPARE_JSON(summary["networks"][0]["layers"][1],
+        json conv = summary["networks"][0]["layers"][1];
+        QCOMPARE(conv["share"].get<double>(), 210.0 / 220);
+        conv.erase("share");
+        COMPARE_JSON(conv,
                      R"({"name": "conv", "backend": "CpuRef", "inputs": [0], "count": 20,
-            "total_ns": 210000, "min_ns": 1000, "median_ns": 10000, "p95_ns": 19000, "max_ns": 20000})"_json);
+            "total_ns": 210000, "min_ns": 1000, "median_ns": 10000, "p95_ns": 19000, "max_ns": 20000,
+            "mean_ns": 10500, "self_ns": 210000, "op": null, "parent": null, "precision": null, "kernels": []})"_json);
         COMPARE_JSON(summary["networks"][0]["layers"][4]["inputs"], json({2, 3}));
         QVERIFY(summary["findings"].is_array());
-        summary["networks"][0].erase("layers");
+        for (const char *key : {"layers", "shape_groups", "critical_path_gain"})
+            QCOMPARE(summary["networks"][0].erase(key), 1U);
         const json expected = R"({"schema": 1, "format": "armnn-timeline", "spans": 141, "threads": [4242],
             "networks": [{"pid": 4242, "inferences": {"count": 20, "total_ns": 221400, "min_ns": 1570,
-                                                      "median_ns": 10570, "p95_ns": 19570, "max_ns": 20570}}],
+                                                      "median_ns": 10570, "p95_ns": 19570, "max_ns": 20570,
+                                                      "mean_ns": 11070},
+                          "basis": "spans", "timing": "execution"}],
             "counters": [{"name": "Inferences run", "units": "inferences", "samples": 20, "sum": 20}],
             "problems": []})"_json;
         for (const auto &[key, value] : expected.items())
@@ -154,9 +163,9 @@ private slots:
         COMPARE_JSON(rest["inferences"]["count"], 10);
         COMPARE_JSON(rest["layers"][1]["min_ns"], 11'000);
         const json none = network("99");
-        COMPARE_JSON(
-            none["inferences"],
-            R"({"count": 0, "total_ns": 0, "min_ns": null, "median_ns": null, "p95_ns": null, "max_ns": null})"_json);
+        COMPARE_JSON(none["inferences"],
+                     R"({"count": 0, "total_ns": 0, "min_ns": null, "median_ns": null, "p95_ns": null, "max_ns": null,
+                "mean_ns": null})"_json);
         COMPARE_JSON(none["layers"][1]["count"], 0);
     }
 

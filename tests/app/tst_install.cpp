@@ -4,6 +4,7 @@
 #include <QStandardPaths>
 #include <QTest>
 
+using namespace layerline;
 using namespace layerline::test;
 
 namespace {

@@ -172,7 +172,7 @@ private slots:
             const TracePtr trace = load(input);
             for (const fs::path &capture : {input, folder / named("soft")}) {
                 for (const char *stem : {"input", "soft", "hard", "here/input", "./input", "model"})
-                    QVERIFY(!exportTo(folder / named(stem), format, {trace, capture, {model}}));
+                    QVERIFY(!exportTo(folder / named(stem), format, {Document(trace), {capture, model}}));
             }
             QCOMPARE(runLayerline({"export", input, "-o", folder / named("soft")}).exitCode, 2);
             QCOMPARE(readFile(input), before);
@@ -202,7 +202,9 @@ private slots:
 
             std::stop_source stop;
             stop.request_stop();
-            QVERIFY(!exportTo(output, format, {load(input), input}, stop.get_token()));
+            Document document(load(input));
+            document.file = input;
+            QVERIFY(!exportTo(output, format, {document}, stop.get_token()));
             QVERIFY(textOf(output) == old);
             QCOMPARE(filesIn(folder), format.copiesStream ? 3 : 2);
         }

@@ -41,8 +41,8 @@ Buffer streamOf(const std::vector<LayerSpec> &layers, const std::vector<Nanoseco
     return writer.take();
 }
 
-// 40 layers of 10 µs. `pause` says how long the thread stops after a layer, knowing whether its buffer was passed on.
-SummaryPtr withPauses(const std::function<Nanoseconds(std::size_t layer, bool wasFull)> &pause)
+// 40 layers of 10 µs. `pause` says how long the thread stops after a layer.
+SummaryPtr withPauses(const std::function<Nanoseconds(std::size_t layer)> &pause)
 {
     StreamWriter writer;
     const WrittenNetwork network = writer.begin().loadNetwork(chainOf(38, "CpuAcc"));
@@ -52,10 +52,10 @@ SummaryPtr withPauses(const std::function<Nanoseconds(std::size_t layer, bool wa
         writer.commit();
         const Guid inference = writer.beginInference(network, now);
         for (std::size_t layer = 0; layer < workloads.size(); ++layer) {
-            const std::size_t sent = writer.bytesSent();
+
             const Guid execution = writer.beginExecution(inference, workloads[layer], now);
             writer.event(execution, "end_of_life", now += 10'000);
-            now += pause(layer, writer.bytesSent() > sent);
+            now += pause(layer);
         }
         writer.event(inference, "end_of_life", now);
         writer.commit();
@@ -140,13 +140,11 @@ private slots:
 
     void aPauseIsTheProfilersOnlyWhereItsBufferWasFull()
     {
-        QCOMPARE(kindsOf(*withPauses([](std::size_t, bool) { return 100; })), "");
-        QCOMPARE(kindsOf(*withPauses([](std::size_t, bool) { return 5000; })), "profiling-cost ");
-        QCOMPARE(kindsOf(*withPauses([](std::size_t layer, bool) { return layer == 6 ? 400'000 : 100; })), "gaps ");
-        // The buffer fills just before the 16th execution's last events, and so the pause that follows it is the
-        // profiler's.
-        const SummaryPtr handedOver =
-            withPauses([](std::size_t layer, bool wasFull) { return wasFull && layer < 20 ? 400'000 : 100; });
+        QCOMPARE(kindsOf(*withPauses([](std::size_t) { return 100; })), "");
+        QCOMPARE(kindsOf(*withPauses([](std::size_t) { return 5000; })), "profiling-cost ");
+        QCOMPARE(kindsOf(*withPauses([](std::size_t layer) { return layer == 6 ? 400'000 : 100; })), "gaps ");
+        // The buffer fills as the 16th execution is declared, before its start is stamped.
+        const SummaryPtr handedOver = withPauses([](std::size_t layer) { return layer == 14 ? 400'000 : 100; });
         QCOMPARE(kindsOf(*handedOver), "profiling-cost ");
         QVERIFY(handedOver->findings[0].evidence.starts_with("Whenever its buffer is full"));
     }

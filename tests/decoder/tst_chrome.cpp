@@ -93,7 +93,7 @@ void ChromeTest::readsEveryKindOfEvent()
     QCOMPARE(trace->counters.at(1).info.name, "heap free");
     QCOMPARE(trace->counters.at(1).sum(), 2.5);
     QVERIFY(!trace->networks.at(0).graph->hasLayers);
-    QCOMPARE(computeStatistics(*trace, NetworkId{0}).layerTotal, 11000);
+    QCOMPARE(computeStatistics(*trace, NetworkId{0}).layerTotal, 10000); // The two "a" share a microsecond.
 }
 
 void ChromeTest::resultDoesNotDependOnCutsOrOnHowItWasSaved()

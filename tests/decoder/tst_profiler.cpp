@@ -238,9 +238,9 @@ void ProfilerTest::ranksGpuLayersByKernelTime()
                             profilerEvent("Synchronize buffers", 5, {profilerWallClock(5, {5}, {87})})})}));
     };
     QCOMPARE(layersOf(*withKernel(80)), "Pad #1 GpuAcc 1 80000; MemCopy #1 - 1 3000");
-    QVERIFY(hasNote(*withKernel(80), "ranked by the time of their kernels"));
+    QCOMPARE(withKernel(80)->networks.at(0).info.timing, Timing::Device);
     QCOMPARE(layersOf(*withKernel(0)), "Pad #1 GpuAcc 1 2000; MemCopy #1 - 1 90000");
-    QVERIFY(hasNote(*withKernel(0), "no kernel times"));
+    QCOMPARE(withKernel(0)->networks.at(0).info.timing, Timing::Launch);
 }
 
 void ProfilerTest::keepsFallbackReasons()

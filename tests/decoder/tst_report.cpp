@@ -140,11 +140,11 @@ private slots:
         simulation.factor = [](std::size_t at, std::size_t) { return at < 2 ? 9 : at < 40 ? 1 : 1.05; };
         Document document(simulation.run());
         const auto html = [&] { return QString::fromStdString(written(writeHtmlReport, {document})); };
-        QVERIFY(html().contains("covers 50 inferences.") && html().contains("<dd>15.4 ms"));
+        QVERIFY(html().contains("covers 50 inferences.") && html().contains("max 15.4 ms"));
         document.coverage.leavesOutWarmUp = true;
         QVERIFY(html().contains("covers 48 inferences after the first 2.") && !html().contains("15.4 ms"));
         document.coverage.ranges[{}] = {InferenceId{40}, InferenceId{45}};
-        QVERIFY(html().contains("covers inferences 40 to 44.") && html().contains("Median latency</dt><dd>1.79 ms"));
+        QVERIFY(html().contains("covers inferences 40 to 44.") && html().contains(">median 1.79 ms<"));
     }
 
     void aLoneOutlierIsRingedInALongRun()

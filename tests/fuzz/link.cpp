@@ -57,7 +57,7 @@ void serveViewer(Bytes requests, Bytes stream)
     relay::Descriptor application = relay::connectAbstract(name + "-application");
     const relay::Descriptor viewer = relay::connectAbstract(name + "-viewer");
     if (!application || !viewer)
-        throw std::runtime_error("Cannot connect: " + relay::lastError());
+        throw std::system_error(errno, std::generic_category(), "Cannot connect");
     relay::sendSome(application, stream);
     relay::sendSome(viewer, requests.first(requests.size() / 2));
     server.serve();

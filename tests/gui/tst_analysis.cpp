@@ -148,7 +148,7 @@ private slots:
         for (int row = 0; row < parts.rowCount(); ++row)
             sum += parts.index(row, 3).data(TableCells::CopyRole).toLongLong();
         QCOMPARE(sum, (*ui.session().selection.network())[InferenceId{20}].latency -
-                          ui.session().summaries.current()->statistics.latency->median);
+                          *ui.session().summaries.current()->statistics.latency->median);
 
         ui.press(Qt::Key_O);
         QVERIFY(ui.words("Why slow").contains("Everything slowed"));

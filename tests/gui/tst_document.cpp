@@ -1,6 +1,8 @@
 #include "app/commands/export.h"
 #include "captures.h"
 #include "support/litert_writer.h"
+#include "support/model_writer.h"
+#include "support/profile_writer.h"
 #include "support/simulation.h"
 #include "window_fixture.h"
 
@@ -17,8 +19,8 @@ std::string exported(WindowFixture &ui, std::string_view extension)
 {
     const auto format = std::ranges::find(exportFormats(), extension, &ExportFormat::extension);
     const std::filesystem::path path = ui.folder / ("out" + std::string(extension));
-    exportTo(path, *format, ui.window->exportSource(), {}).value();
-    return std::string(asText(readFile(path)));
+    const Status status = exportTo(path, *format, ui.window->exportSource());
+    return status ? std::string(asText(readFile(path))) : status.error().message;
 }
 
 } // namespace
@@ -47,6 +49,45 @@ private slots:
 
         ui.open(diamondCapture());
         QVERIFY(ui.panel("Timeline").isVisible() && ui.panel("Executions").isVisible());
+    }
+
+    void aFileReopensWithItsChoices()
+    {
+        WindowFixture ui;
+        std::vector<std::string> workloads;
+        for (const int layer : {0, 1, 2}) {
+            workloads.push_back(profilerEvent("conv" + std::to_string(layer) + "_NeonConvolution2dWorkload_Execute",
+                                              3 + layer, {profilerWallClock(3 + layer, {10.0 * layer}, {10})}));
+        }
+        const auto file = ui.folder.write("profile.log", asBytes(profilerDocument({0}, workloads)));
+        ui.window->start({.file = file, .model = ui.folder.write("chain.onnx", asBytes(onnxChain(3)))});
+        ui.settle();
+        const TimeRange mark = ui.session().document.trace().extent;
+        ui.session().time.toggleMark(mark);
+        ui.session().document.setLeavesOutWarmUp(true);
+
+        ui.open(diamondCapture());
+        QVERIFY(!ui.session().document->model() && ui.session().time.marks().empty());
+        QVERIFY(!ui.session().document->coverage.leavesOutWarmUp);
+        ui.open(file);
+        QVERIFY(ui.session().document->model() && ui.session().document->coverage.leavesOutWarmUp);
+        QVERIFY(ui.session().time.marks() == std::vector{mark});
+    }
+
+    void aChangedFileOffersAReloadThatKeepsTheSelection()
+    {
+        WindowFixture ui;
+        ui.open(diamondCapture());
+        ui.session().selection.selectInference(stalledInference);
+        ui.session().selection.selectLayer(leftLayer);
+        const Selection before = ui.selection();
+        const TracePtr first = ui.session().document->recorded();
+        std::filesystem::last_write_time(ui.folder / "capture.bin",
+                                         std::filesystem::file_time_type::clock::now() + std::chrono::hours(1));
+        QTRY_VERIFY(ui.banners().contains("The file has changed on disk."));
+        ui.press(Qt::Key_F5);
+        QVERIFY(ui.session().document->recorded() != first && ui.banners().isEmpty());
+        QVERIFY(ui.selection() == before);
     }
 
     void everyExportCoversWhatIsOnShowAndSaysSo()

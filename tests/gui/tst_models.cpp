@@ -1,3 +1,4 @@
+#include "decoder/armnn/layer_facts.h"
 #include "support/model_writer.h"
 #include "support/profile_writer.h"
 #include "views/tables/layers_panel.h"
@@ -117,7 +118,7 @@ void ModelsTest::offersOnlyTheModelThatFits()
     QCOMPARE(app.cells("MACs/s"), "25600000|460800000||");
     QCOMPARE(app.cells("Weights"), "|288||");
     QCOMPARE(app.cells("Name in model"), "narrow|wide|y|wide");
-    QVERIFY(app.cells("Output").startsWith("1×8×8×4 float32|"));
+    QVERIFY(app.cells("Output").startsWith("1×8×8×4|"));
     QVERIFY(app.boxWith("MACs a second") && app.boxWith("Weight bytes"));
 
     app.session().selection.selectLayer(LayerId{0});
@@ -183,7 +184,7 @@ void ModelsTest::modelChosenFirstWaitsForItsCaptureAndNoOther()
     QVERIFY(app.said().contains("will be attached"));
     app.openProfile();
     QVERIFY(app.isDescribed());
-    app.openProfile();
+    app.open(app.folder.write("another.json", asBytes(profile())));
     QVERIFY(!app.isDescribed());
 }
 
@@ -196,8 +197,11 @@ void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()
     const ProcessId process = builder.addProcess({});
     const auto loadNetwork = [&](const std::vector<std::string> &names) {
         const NetworkId network = builder.addNetwork({.process = process});
-        for (const std::string &name : names)
-            builder.addLayer(network, {.name = name});
+        for (const std::string &name : names) {
+            Layer layer;
+            armnn::setName(layer, name);
+            builder.addLayer(network, layer);
+        }
         app.session().setSnapshot(builder.snapshot());
         app.settle();
     };
@@ -218,7 +222,7 @@ void ModelsTest::tableGroupsByOperatorAndBackend()
     const QAbstractItemModelTester tester(app.find<LinkedTable>("Layers").model());
     app.openProfile();
     app.drop(app.writeModel());
-    QComboBox *grouping = app.boxWith("By operator");
+    QComboBox *grouping = app.boxWith("Each layer");
     grouping->setCurrentText("By operator");
     QCOMPARE(app.cells("Operator"), "CONV_2D|ADD|RELU");
     QCOMPARE(app.cells("Layers"), "2|1|1");

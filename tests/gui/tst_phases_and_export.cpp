@@ -60,7 +60,7 @@ public:
         return *std::ranges::find_if(ids, [&](SpanId span) { return trace.nameOf(span).find(part) != part.npos; });
     }
 
-    QColor colourOf(std::string_view part) { return spanColour(session(), firstNamed(part)); }
+    QColor colourOf(std::string_view part) { return SpanLook(session().owners()).colourOf(firstNamed(part)); }
 
     std::multiset<std::string> highlighted()
     {
@@ -112,7 +112,7 @@ private slots:
         fixture.open(asBytes(AtraceWriter().span(0, 5, "draw").span(6, 9, "draw").text()));
         QVERIFY(!fixture.panel("Phases").isVisible() && fixture.panel("Layers").isVisible());
         QVERIFY(!fixture.session().highlights->spanStyle.colour);
-        QCOMPARE((*fixture.session().summaries.current())[LayerId{}].total(), 8000);
+        QCOMPARE(fixture.session().summaries.current()->statistics[LayerId{}].total(), 8000);
     }
 
     void aPanelNamedOnTheCommandLineStaysInFront()
@@ -224,8 +224,8 @@ private slots:
         const TimelineView &timeline = fixture.find<TimelineView>("Timeline");
         const int heightOfAll = timeline.rows().height;
         fixture.trigger("Only NNAPI spans");
-        QVERIFY(isSpanHidden(fixture.session(), fixture.firstNamed("composite")));
-        QVERIFY(!isSpanHidden(fixture.session(), fixture.firstNamed("softmax")));
+        QVERIFY(SpanLook(fixture.session().owners()).isHidden(fixture.firstNamed("composite")));
+        QVERIFY(!SpanLook(fixture.session().owners()).isHidden(fixture.firstNamed("softmax")));
         QVERIFY(timeline.rows().height < heightOfAll);
         QVERIFY(fixture.find<QCheckBox>("Phases").isChecked());
     }

@@ -32,7 +32,7 @@ public:
 
     Session &session() { return window->session(); }
     const Selection &selection() { return *session().selection; }
-    Panel &panel(const QString &title) { return *window->workspace().panel(title); }
+    Panel &panel(const QString &title) { return *window->findChild<Panel *>(title); }
     template <typename Widget>
     Widget &find(const QString &panelTitle = {})
     {

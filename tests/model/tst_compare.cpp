@@ -1,5 +1,6 @@
 #include "model/compare/comparison.h"
 #include "model/statistics/robust.h"
+#include "model/tables/change_table.h"
 #include "support/files.h"
 #include "support/simulation.h"
 
@@ -338,5 +339,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(CompareTest)
-#include "model/tables/change_table.h"
 #include "tst_compare.moc"

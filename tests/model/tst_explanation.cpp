@@ -49,9 +49,11 @@ public:
         m_builder.addNetwork({.process = process}, layersInOrder);
         for (std::uint32_t at = 0; at < 4; ++at) {
             m_builder.addTrack({.process = process, .thread = Tid{at}});
-            m_builder.addSite({.role = SiteRole::Execution,
-                               .network = first,
-                               .layer = m_builder.addLayer(first, {.name = std::to_string(at)})});
+            m_builder.addSite(
+                {.role = SiteRole::Execution,
+                 .network = first,
+                 .layer = m_builder.addLayer(first, {.name = std::to_string(at),
+                                                     .role = at == 0 ? LayerRole::Container : LayerRole::Compute})});
         }
         m_site = m_builder.addSite({.role = SiteRole::Inference, .network = first});
     }

@@ -204,7 +204,7 @@ private slots:
         simulation.factor = [](std::size_t at, std::size_t) {
             return 1 + std::clamp(static_cast<double>(at) - 200, 0.0, 300.0) / 500;
         };
-        const auto change = findSpeedChange((*simulation.run())[first], {});
+        const auto change = LatencyPattern::of((*simulation.run())[first], {}).speedChange;
         QVERIFY(change->isGradual);
         QVERIFY2(raw(change->first) >= 180 && raw(change->first) <= 250,
                  qPrintable(QString::number(raw(change->first))));
@@ -248,7 +248,7 @@ private slots:
         for (Layer &layer : simulation.layers)
             layer.operation = Operation{.type = "Conv", .inputs = {{{1, 32, 8, 8}}, {{32, 32, 3, 3}}}, .macs = 32'000};
         simulation.layers[5].operation =
-            Operation{.type = "Conv", .inputs = {{{1, 32, 8, 8}}, {{32, 1, 3, 3}}}, .macs = 1000};
+            Operation{.type = "Conv", .inputs = {{{1, 32, 8, 8}}, {{32, 1, 3, 3}}}, .macs = 1000, .isDepthwise = true};
         QVERIFY(!find(simulation.run(), finding::lowRate));
     }
 

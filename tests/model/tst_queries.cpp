@@ -89,7 +89,7 @@ void checkLayout(const Graph &graph, const Folding &folding, const GraphLayout &
     std::map<double, std::vector<double>> leftsByRow;
     for (const LayoutNode &node : layout.nodes) {
         QVERIFY(node.topLeft.x >= -1 && node.topLeft.x + GraphLayout::nodeWidth <= layout.width + 1);
-        QVERIFY(node.topLeft.y >= 0 && node.topLeft.y + GraphLayout::nodeHeight <= layout.height);
+        QVERIFY(node.topLeft.y >= 0 && node.topLeft.y + layout.nodeHeight() <= layout.height);
         for (const double left : leftsByRow[node.topLeft.y])
             QVERIFY(std::abs(left - node.topLeft.x) > GraphLayout::nodeWidth);
         leftsByRow[node.topLeft.y].push_back(node.topLeft.x);
@@ -108,7 +108,7 @@ void checkLayout(const Graph &graph, const Folding &folding, const GraphLayout &
     }
     for (const LayoutEdge &edge : layout.edges) {
         QCOMPARE(expected.erase({edge.from, edge.to}), 1U);
-        QCOMPARE(edge.points.front().y, layout.nodes[edge.from].topLeft.y + GraphLayout::nodeHeight);
+        QCOMPARE(edge.points.front().y, layout.nodes[edge.from].topLeft.y + layout.nodeHeight());
         QCOMPARE(edge.points.back().y, layout.nodes[edge.to].topLeft.y);
         QVERIFY(edge.isStub ? edge.points.size() == 2 : std::ranges::is_sorted(edge.points, {}, &LayoutPoint::y));
         for (std::size_t at = 1; at + 1 < edge.points.size(); at += 2) {
@@ -307,7 +307,7 @@ private slots:
         QVERIFY(layout.width < 7 * GraphLayout::nodeWidth);
         for (const LayoutEdge &edge : layout.edges) {
             const double rows =
-                (layout.nodes[edge.to].topLeft.y - layout.nodes[edge.from].topLeft.y) / GraphLayout::rowPitch;
+                (layout.nodes[edge.to].topLeft.y - layout.nodes[edge.from].topLeft.y) / layout.rowPitch();
             QCOMPARE(edge.isStub, rows > GraphLayout::longestEdgeRows);
         }
         QVERIFY(std::ranges::any_of(layout.edges, &LayoutEdge::isStub));
@@ -332,8 +332,8 @@ private slots:
         const Graph graph = graphOf(layers);
         const GraphLayout layout = layOutGraph(graph);
         checkLayout(graph, {}, layout);
-        QCOMPARE(layout.nodes[layout.nodeOfLayer[6]].topLeft.y, 5 * GraphLayout::rowPitch);
-        QCOMPARE(layout.nodes[layout.nodeOfLayer[14]].topLeft.y, 7 * GraphLayout::rowPitch);
+        QCOMPARE(layout.nodes[layout.nodeOfLayer[6]].topLeft.y, 5 * layout.rowPitch());
+        QCOMPARE(layout.nodes[layout.nodeOfLayer[14]].topLeft.y, 7 * layout.rowPitch());
     }
 
     void scopesFoldAndRevealOneLayer()

@@ -80,7 +80,7 @@ void compareWithSort(const std::optional<Distribution> &found, std::vector<Nanos
         return values[static_cast<std::size_t>(std::ceil(percent * count / 100)) - 1];
     };
     const Nanoseconds total = std::accumulate(values.begin(), values.end(), Nanoseconds{}, saturatingAdd);
-    QCOMPARE((std::array{found->min, found->median, found->p95, found->p99, found->max, found->total}),
+    QCOMPARE((std::array{*found->min, *found->median, *found->p95, *found->p99, *found->max, found->total}),
              (std::array{values.front(), percentile(50), percentile(95), percentile(99), values.back(), total}));
     QCOMPARE(found->count, values.size());
 
@@ -93,7 +93,7 @@ void compareWithSort(const std::optional<Distribution> &found, std::vector<Nanos
         ++(bin < Histogram::binCount ? histogram.bins[bin] : histogram.beyond);
     }
     QVERIFY(std::abs(found->mean - mean) <= 1e-9 * mean);
-    QVERIFY(std::abs(found->deviation - std::sqrt(squares / std::max(count - 1, 1.0))) <= 1e-9 * mean);
+    QVERIFY(std::abs(*found->deviation - std::sqrt(squares / std::max(count - 1, 1.0))) <= 1e-9 * mean);
     QCOMPARE(found->histogram, histogram);
     QVERIFY(found->p95 < histogram.high());
 }
