@@ -42,11 +42,19 @@ CLI::Option *addCount(CLI::App &command, const std::string &name, Count &count, 
     return command.add_option_function<std::string>(name, parse, help)->type_name("N");
 }
 
+CLI::Option *addInferenceSpan(CLI::App &command, std::optional<std::string> &name)
+{
+    return command
+        .add_option("--inference-span", name, "Count the spans of this name as inferences, whatever its numbers")
+        ->type_name("NAME");
+}
+
 void addDocument(CLI::App &command, DocumentRequest &request)
 {
     addPath(command, "FILE", request.file, "The capture")->required();
     addPath(command, "--model", request.model, modelHelp);
     addCount(command, "--skip", request.skip, skipHelp);
+    addInferenceSpan(command, request.inferenceSpan);
 }
 
 std::pair<int, int> parseSize(std::string_view text)
@@ -113,7 +121,7 @@ private:
 
     void addWindow()
     {
-        CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture to open in the window");
+        CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture or model to open in the window");
         addPath(m_app, "--model", m_window.model, modelHelp);
         addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with")->needs(file);
         m_app.add_option("--connect", m_window.connect, targetHelp)->type_name("TARGET")->excludes(file);
@@ -127,6 +135,7 @@ private:
             ->needs(file);
         addCount(m_app, "--select-inference", m_window.selectInference, "Select an inference, counting from 0")
             ->needs(file);
+        addInferenceSpan(m_app, m_window.inferenceSpan)->needs(file);
         m_app.add_option("--panel", m_window.panel, "Bring this panel or tab forward")->type_name("NAME")->needs(file);
         m_app.add_option("--theme", m_window.theme, "Use this theme for this run")
             ->check(CLI::IsMember({"light", "dark"}));
@@ -165,7 +174,7 @@ private:
         for (CLI::App *command :
              {&addCommand("describe", "An Arm NN stream's entities, as Arm NN's GetModelDescription prints them",
                           [this] { return runDescribe(m_inspected); }),
-              &addCommand("dump", "An Arm NN stream's packets and messages, with byte offsets",
+              &addCommand("dump", "The packets and messages of an Arm NN stream or a recording, with byte offsets",
                           [this] { return runDump(m_inspected); })})
             addPath(*command, "FILE", m_inspected, "The stream")->required();
     }

@@ -14,6 +14,7 @@ struct WindowOptions {
     std::optional<std::filesystem::path> screenshot;
     std::optional<std::pair<int, int>> size;
     std::optional<std::string> selectLayer;
+    std::optional<std::string> inferenceSpan;
     std::optional<std::uint32_t> selectInference;
     std::optional<std::string> panel;
     std::optional<std::string> theme;

@@ -23,7 +23,7 @@ Status writeWholeTrace(const ExportSource &source, std::ostream &output, const s
 template <void (*Write)(std::ostream &, const Report &)>
 Status writeReport(const ExportSource &source, std::ostream &output, const std::stop_token &stop)
 {
-    const Report report{source.document, summarise(source.document, stop), source.comparison};
+    const Report report{source.document, summarise(source.document, stop), source.comparison, source.marks};
     if (!stop.stop_requested())
         Write(output, report);
     return {};

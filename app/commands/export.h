@@ -19,6 +19,7 @@ struct ExportSource {
     Document document;
     std::vector<std::filesystem::path> files = document.files(); // In use, and so never replaced.
     std::shared_ptr<const Comparison> comparison;                // For the report.
+    std::vector<Mark> marks;
 };
 
 struct ExportFormat {

@@ -4,6 +4,7 @@
 #include "decoder/loader.h"
 #include "model/base/text.h"
 #include "model/nnapi/accounting.h"
+#include "model/tables/nnapi_tables.h"
 
 #include <fmt/core.h>
 
@@ -82,52 +83,14 @@ Json runJson(const Trace &trace, const Run &run)
             {"template_inputs", reportCellsJson(run.whole)}};
 }
 
-void printPhases(const std::string &title, const PhaseGrid &table, Measure measure, std::span<const Phase> phases,
-                 std::uint64_t divisor = 1)
-{
-    const auto text = [&](MarkedTime cell) -> std::string {
-        if (cell.value_or(0) == 0)
-            return cell ? "-" : "n/a";
-        return fmt::format("{:.3f}",
-                           static_cast<double>(*cell) / static_cast<double>(divisor) / nanosecondsPerMillisecond);
-    };
-    // The last row is of all layers.
-    const auto isLayer = [](std::size_t row) { return row < tableLayers.size(); };
-    Table output{tableLayers.size() + 1,
-                 {{{}, "Layer", Unit::Word, [&](std::size_t row) {
-                       return std::string(isLayer(row) ? titleOf(tableLayers[row]) : "All layers");
-                   }}}};
-    for (const Phase phase : phases) {
-        output.columns.push_back({{}, std::string(titleOf(phase)), Unit::Id, [&, phase](std::size_t row) {
-                                      return text(isLayer(row) ? table[phase].at(measure, tableLayers[row])
-                                                               : table[phase].allLayers);
-                                  }});
-    }
-    output.columns.push_back({{}, "Of execution", Unit::Id, [&](std::size_t row) {
-                                  const double share =
-                                      isLayer(row) ? table.shareOfExecution(measure, tableLayers[row]).value_or(0) : 0;
-                                  return share != 0 ? formatPercent(share) : isLayer(row) ? "-" : "";
-                              }});
-    std::cout << '\n' << title << '\n';
-    printTable(output);
-}
-
 void printRun(const Trace &trace, const Run &run)
 {
     std::cout << fmt::format("\n== {} ({})\n", printable(titleOf(trace, run)),
                              formatCount(run.whole.executions, "execution"));
-    printPhases("Total time", run.whole, Measure::Total, reportPhases);
-    printPhases("Self time", run.whole, Measure::Self, reportPhases);
-    const auto printMeans = [](std::string_view kind, const PhaseGrid &table) {
-        printPhases(fmt::format("Self time per execution, the mean of {}{}", formatCount(table.executions), kind),
-                    table, Measure::Self, executionReportPhases, table.executions);
-    };
-    if (run.warmUp)
-        printMeans(" in warm-up", *run.warmUp);
-    if (run.benchmark)
-        printMeans(" in the benchmark", *run.benchmark);
-    else if (run.whole.executions > 1)
-        printMeans("", run.whole);
+    for (const auto &[title, table] : nnapiTables(run)) {
+        std::cout << '\n' << title << '\n';
+        printTable(table);
+    }
 }
 
 } // namespace
@@ -152,10 +115,9 @@ ExitCode runNnapi(const NnapiOptions &options)
         printJson(runs);
         return ExitCode::Done;
     }
-    std::cout << fmt::format("{}: {}, in wall-clock milliseconds, counted by {} rules\n"
-                             "Execution is I/O, Compute and Results together. - is zero; n/a was not marked.\n",
-                             printable(options.file.filename().string()),
-                             formatCount(accounts.runs.size(), "NNAPI run"), options.aosp ? "AOSP's" : "Layerline's");
+    std::cout << fmt::format(
+        "{}: {}, in wall-clock milliseconds, counted by {} rules\n{}\n", printable(options.file.filename().string()),
+        formatCount(accounts.runs.size(), "NNAPI run"), options.aosp ? "AOSP's" : "Layerline's", nnapiTablesLegend);
     for (const Run &run : accounts.runs)
         printRun(trace, run);
     return ExitCode::Done;

@@ -4,6 +4,8 @@
 #include "decoder/loader.h"
 #include "decoder/model_loader.h"
 
+#include <fmt/format.h>
+
 namespace layerline {
 
 Result<Document> openDocument(const DocumentRequest &request)
@@ -19,8 +21,19 @@ Result<Document> openDocument(const DocumentRequest &request)
     Document document(*trace);
     document.file = request.file;
     document.coverage.skip = request.skip;
+    if (request.inferenceSpan) {
+        document.inferenceSpan = RepeatedSpan::named(**trace, *request.inferenceSpan);
+        if (!document.inferenceSpan) {
+            return refuse(request.file,
+                          (*trace)->capabilities().hasLayers
+                              ? "Its runtime has marked the inferences. Drop --inference-span."
+                              : fmt::format("No finished span is named \"{}\". `layerline summary --top 0` lists them.",
+                                            *request.inferenceSpan));
+        }
+        document.setRecorded(document.inferenceSpan->asInferencesOf(**trace));
+    }
     if (request.model) {
-        const Result<Attachment> attachment = Attachment::make(**trace, *model);
+        const Result<Attachment> attachment = Attachment::make(*document.recorded(), *model);
         if (!attachment)
             return tl::unexpected(aboutFile(*request.model, attachment.error()));
         document.setModel(std::make_shared<AttachedModel>(AttachedModel{*request.model, *attachment}));

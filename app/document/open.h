@@ -10,6 +10,7 @@ struct DocumentRequest {
     std::filesystem::path file;
     std::optional<std::filesystem::path> model;
     std::uint32_t skip = 0;
+    std::optional<std::string> inferenceSpan;
 };
 
 // Shows progress and problems on standard error. A model that does not fit is a refusal.

@@ -4,6 +4,8 @@
 #include "decoder/armnn/packets.h"
 #include "decoder/armnn/vocabulary.h"
 #include "decoder/formats/formats.h"
+#include "decoder/formats/llcap/blocks.h"
+#include "decoder/formats/llcap/player.h"
 #include "decoder/loader.h"
 #include "model/base/text.h"
 
@@ -145,15 +147,91 @@ private:
     ByteOffset m_bodyOffset = 0;
 };
 
+// A recording holds a stream for each process, in pieces. Offsets count within each stream.
+class RecordingDumper
+{
+public:
+    explicit RecordingDumper(std::ostream &out) : m_out(out) {}
+
+    Result<std::vector<Problem>> run(FileSource &source, Bytes block)
+    try {
+        llcap::BlockReader blocks(
+            [this](const llcap::Record &record) { std::visit([this](const auto &each) { take(each); }, record); },
+            m_problems);
+        Status status;
+        for (; !block.empty() && m_out && status; block = source.next())
+            status = blocks.feed(block);
+        if (!m_out)
+            return std::vector<Problem>();
+        status = status.and_then([&] { return blocks.finish(); });
+        while (!m_streams.empty())
+            take(llcap::End{m_streams.begin()->first});
+        if (const std::optional<Problem> &failure = source.failure())
+            m_problems.report(failure->kind, failure->offset, failure->message);
+        return status.map([this] { return m_problems.all(); });
+    } catch (const LimitExceeded &limit) {
+        return refuse(limit.what());
+    }
+
+private:
+    struct Stream {
+        explicit Stream(std::ostream &out) : dumper(out) {}
+
+        Dumper dumper;
+        Framer framer{dumper};
+    };
+
+    Stream &enter(llcap::StreamId id)
+    {
+        if (m_streams.size() > llcap::maxOpenStreams)
+            throw LimitExceeded(llcap::maxOpenStreams, "processes connected at once");
+        if (std::exchange(m_current, id) != id)
+            m_out << fmt::format("stream {}\n", raw(id));
+        return m_streams.try_emplace(id, m_out).first->second;
+    }
+
+    void take(const llcap::Data &data) { enter(data.stream).framer.feed(data.bytes); }
+    void take(const llcap::Pause &) {}
+
+    void take(const llcap::Gap &gap)
+    {
+        enter(gap.stream);
+        m_out << fmt::format("gap bytes={} inferences={}\n", gap.bytes, gap.inferences);
+        m_problems.report(problem::lostData, std::nullopt, "The relay's buffer was full, so it dropped data.");
+    }
+
+    void take(const llcap::End &end)
+    {
+        Stream &stream = enter(end.stream);
+        stream.framer.finish();
+        for (const Problem &found : stream.dumper.builder.problems().all())
+            m_problems.report(found.kind, found.offset, found.message, found.count);
+        m_streams.erase(end.stream);
+    }
+
+    void take(const llcap::ProblemRecord &record)
+    {
+        m_out << fmt::format("problem {}: {}\n", printable(record.kind), printable(record.message));
+    }
+
+    std::ostream &m_out;
+    ProblemList m_problems;
+    std::map<llcap::StreamId, Stream> m_streams;
+    std::optional<llcap::StreamId> m_current;
+};
+
 } // namespace
 
 Result<std::vector<Problem>> dump(FileSource &source, std::ostream &out)
 {
     Dumper dumper(out);
     Bytes block = source.next();
+    if (llcapFormat().recognises(block))
+        return RecordingDumper(out).run(source, block);
     if (!armNnStreamFormat().recognises(block)) {
         const auto reader = makeReader(block, dumper.builder);
-        const Refusal otherFormat{"Only an Arm NN profiling stream has packets to dump. Try `layerline summary`."};
+        const Refusal otherFormat{
+            "Only an Arm NN profiling stream, or a recording of one, has packets to dump. Try `layerline summary`."};
         return tl::unexpected(reader ? otherFormat : reader.error());
     }
     Framer framer(dumper);

@@ -1,9 +1,13 @@
 #include "app/export/charts.h"
 #include "app/export/report.h"
 #include "model/analysis/answer.h"
+#include "model/analysis/budget.h"
 #include "model/graph/wording.h"
+#include "model/nnapi/call_tree.h"
+#include "model/statistics/area.h"
 #include "model/tables/change_table.h"
 #include "model/tables/layer_table.h"
+#include "model/tables/nnapi_tables.h"
 
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
@@ -107,7 +111,7 @@ void writeTable(std::ostream &out, const Table &table, const std::function<std::
     out << "</tr>\n</table>";
 }
 
-void writeNetwork(std::ostream &out, const SummaryPtr &summary)
+void writeNetwork(std::ostream &out, const SummaryPtr &summary, std::optional<Nanoseconds> budget)
 {
     const Graph &graph = summary->graph();
     const auto &latency = summary->statistics.latency;
@@ -115,6 +119,8 @@ void writeNetwork(std::ostream &out, const SummaryPtr &summary)
                        escaped(summary->title()), escaped(summary->trace->processesOf(summary->network())),
                        formatCount(graph.layers.size(), graph.noun()), summary->coverage());
     writeAnswer(out, *summary);
+    if (budget && summary->typical)
+        out << tagged("p", Misses::of(*summary, *budget).sentence());
     writeFindings(out, summary->findings);
     if (summary->typical && latency->count > 1) {
         out << "<div class=\"row\"><div class=\"chart\"><h3>Latency of each inference, outliers ringed</h3>\n"
@@ -126,7 +132,7 @@ void writeNetwork(std::ostream &out, const SummaryPtr &summary)
         out << "<div class=\"row\"><div class=\"table\"><h3>Layers</h3>\n";
         writeTable(out, layerTableForPeople(summary).only({"name", "backend", "share", "count", "self_ns", "total_ns",
                                                            graph.hasTimeline ? "median_ns" : "mean_ns", "p95_ns",
-                                                           "max_ns", "macs", "mac_rate"}));
+                                                           "max_ns", "macs", "mac_rate", "weight_bytes"}));
         out << "</div>\n";
         if (graph.hasLayers) {
             out << "<div><h3>Graph</h3><div class=\"graph\" tabindex=\"0\">\n"
@@ -135,6 +141,39 @@ void writeNetwork(std::ostream &out, const SummaryPtr &summary)
         out << "</div>\n";
     }
     out << "</section>\n";
+}
+
+void writeMarks(std::ostream &out, const Trace &trace, const std::vector<Mark> &marks)
+{
+    const auto costliest = [&](std::size_t row) {
+        const std::vector<AreaSum> sums = sumByName(trace, {marks[row].time});
+        return sums.empty() ? Cell() : fmt::format("{}, {}", shortened(sums[0].name, 80), formatDuration(sums[0].self));
+    };
+    out << "<section>\n<h2>Marks</h2>\n";
+    writeTable(out, {marks.size(),
+                     {{{}, "Mark", Unit::Text, [&](std::size_t row) { return marks[row].name; }},
+                      {{}, "Most self time", Unit::Text, costliest},
+                      {{},
+                       "Since the start",
+                       Unit::Time,
+                       [&](std::size_t row) { return marks[row].time.begin - trace.extent.begin; }},
+                      {{}, "Duration", Unit::Time, [&](std::size_t row) { return marks[row].time.duration(); }}}});
+    out << "</section>\n";
+}
+
+void writePhases(std::ostream &out, const Trace &trace)
+{
+    for (const nnapi::Accounts accounts = nnapi::account(trace); const nnapi::Run &run : accounts.runs) {
+        out << "<section>\n"
+            << tagged("h2", "NNAPI phases · " + titleOf(trace, run))
+            << tagged("p",
+                      fmt::format("The whole run of {}, in wall-clock milliseconds. {}",
+                                  formatCount(run.whole.executions, "execution"), nnapiTablesLegend),
+                      R"( class="muted")");
+        for (const auto &[title, table] : nnapiTables(run))
+            writeTable(out << tagged("h3", title), table);
+        out << "</section>\n";
+    }
 }
 
 void writeComparison(std::ostream &out, const std::shared_ptr<const Comparison> &comparison)
@@ -181,7 +220,11 @@ void writeHtmlReport(std::ostream &out, const Report &report)
     if (report.networks.empty())
         out << "<section>The capture has no network, so there are no layers or inferences to report.</section>\n";
     for (const SummaryPtr &summary : report.networks)
-        writeNetwork(out, summary);
+        writeNetwork(out, summary, report.document.budget);
+    if (!report.marks.empty())
+        writeMarks(out, trace, report.marks);
+    if (nnapi::hasMarks(trace))
+        writePhases(out, trace);
     out << "</body>\n</html>\n";
 }
 

@@ -12,6 +12,7 @@ struct Report {
     Document document;
     std::vector<SummaryPtr> networks = summarise(document);
     std::shared_ptr<const Comparison> comparison; // If set, the HTML has a section for it.
+    std::vector<Mark> marks;
 };
 
 // One row a layer, with times in nanoseconds.

@@ -6,13 +6,14 @@
 #include "views/state/session.h"
 
 #include <QKeySequence>
+#include <QVariantMap>
 
 class QMenu;
 class QSettings;
 
 namespace layerline {
 
-enum class MenuName : std::uint8_t { File, Device, View, Go, Analyse, Help };
+enum class MenuName : std::uint8_t { File, Edit, Device, View, Go, Analyse, Help };
 
 // What a feature may ask of the main window.
 class Shell
@@ -30,6 +31,8 @@ public:
     virtual QAction *addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
                                 std::function<void()> run) = 0;
     virtual QMenu *addSubmenu(MenuName menu, const QString &title) = 0;
+    // Offered in the context menu of every view, while it is enabled.
+    virtual void addToContextMenu(QAction *action) = 0;
     virtual void addToToolBar(QAction *action) = 0;
     virtual void addToStartPage(QAction *action) = 0;
     virtual void addToStatusBar(QWidget *widget) = 0;
@@ -76,11 +79,16 @@ public:
     virtual void captureClosing() {}
     // Returns true if it has dealt with a dropped file, which is otherwise opened as a capture.
     virtual bool takeDroppedFile(const std::filesystem::path &) { return false; }
+    // The next file that the user opens belongs with what is on show, and gets no tab of its own.
+    virtual bool wantsNextFile() const { return false; }
     virtual void suggestModel(const std::filesystem::path &) {}
     virtual void addToExport(ExportSource &) const {}
     // A screenshot waits for this, as it does for every Job.
     virtual bool isBusy() const { return false; }
 };
+
+// What the user had chosen for the file on show when it was last closed.
+QVariantMap choicesFor(Shell &shell);
 
 std::unique_ptr<Feature> makeAnalysisFeature(Shell &shell);
 std::unique_ptr<Feature> makeExportsFeature(Shell &shell);
@@ -88,5 +96,7 @@ std::unique_ptr<Feature> makeLiveFeature(Shell &shell);
 std::unique_ptr<Feature> makeModelsFeature(Shell &shell);
 std::unique_ptr<Feature> makePhasesFeature(Shell &shell);
 std::unique_ptr<Feature> makeResumingFeature(Shell &shell);
+std::unique_ptr<Feature> makeSelectionFeature(Shell &shell);
+std::unique_ptr<Feature> makeStepsFeature(Shell &shell);
 
 } // namespace layerline

@@ -1,6 +1,8 @@
 #include "app/window/file_loader.h"
 
 #include "decoder/loader.h"
+#include "decoder/model_loader.h"
+#include "model/operators/model_graph.h"
 
 namespace layerline {
 
@@ -21,6 +23,8 @@ void FileLoader::load(const std::filesystem::path &path)
     m_poll.start();
     m_job.start(
         [path, shared = m_shared](const std::stop_token &) {
+            if (hasModelExtension(path))
+                return loadModel(path).map(traceOfModel);
             return loadFile(
                 path, {.stop = shared->stop.get_token(),
                        .onProgress =

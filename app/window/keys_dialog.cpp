@@ -21,11 +21,11 @@ void showKeys(QWidget &window, const std::map<MenuName, QMenu *> &menus)
     keys.insert(keys.end(), {{QObject::tr("Enter"), QObject::tr("Next match, in the search box")},
                              {QObject::tr("Ctrl+wheel, pinch"), QObject::tr("Zoom at the pointer")},
                              {QObject::tr("Shift+drag"), QObject::tr("Pan the timeline")},
-                             {QObject::tr("Drag"), QObject::tr("Measure time, or choose inferences")},
+                             {QObject::tr("Drag"), QObject::tr("Add up an area, or choose inferences")},
                              {QObject::tr("Arrows"), QObject::tr("Move within a panel")},
                              {QObject::tr("Shift+Left, Right"), QObject::tr("Stretch a range of inferences")},
                              {QObject::tr("Space, double-click"), QObject::tr("Fold or unfold a node of the graph")},
-                             {QObject::tr("Ctrl+C"), QObject::tr("Copy a table's rows")}});
+                             {QObject::tr("Right-click"), QObject::tr("Commands for what is there")}});
     auto *dialog = new QDialog(&window);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle(QObject::tr("Keys"));

@@ -1,8 +1,8 @@
 #include "app/window/launch.h"
 
 #include "app/export/output_file.h"
-#include "app/window/main_window.h"
 #include "app/window/pictures.h"
+#include "app/window/tabbed_window.h"
 #include "views/kit/theme.h"
 
 #include <QApplication>
@@ -67,14 +67,14 @@ ExitCode runWindow(const WindowOptions &options, char *programName)
     applyTheme(options.theme.value_or(
                    settings->value("theme", desktopIsDark ? "dark" : "light").toString().toStdString()) == "dark");
 
-    MainWindow window(*settings, !options.screenshot);
+    TabbedWindow window(*settings, !options.screenshot);
     if (options.size || options.screenshot)
         window.resize(options.size ? QSize(options.size->first, options.size->second) : QSize(1920, 1080));
     window.setAttribute(Qt::WA_DontShowOnScreen, options.screenshot.has_value());
     window.show();
-    window.start(options);
+    window.current().start(options);
     if (options.screenshot)
-        return takeScreenshot(window, options);
+        return takeScreenshot(window.current(), options);
     QApplication::exec();
     return ExitCode::Done;
 }

@@ -8,6 +8,7 @@
 #include "app/window/view_commands.h"
 #include "app/window/workspace.h"
 #include "decoder/loader.h"
+#include "decoder/model_loader.h"
 #include "views/breakdown/breakdown_page.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
@@ -16,14 +17,11 @@
 
 #include <QBoxLayout>
 #include <QCoreApplication>
-#include <QDropEvent>
 #include <QFileDialog>
 #include <QLabel>
 #include <QMenuBar>
-#include <QMimeData>
 #include <QPointer>
 #include <QPushButton>
-#include <QScreen>
 #include <QSettings>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -33,7 +31,6 @@
 namespace layerline {
 namespace {
 
-constexpr int settingsVersion = 1;
 constexpr qsizetype mostRecentFiles = 10;
 
 // The same in the build folder and where it is installed.
@@ -60,10 +57,10 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_search(new SearchBox(m_session.owners())),
       m_statusBar(new StatusBar(m_session.document, m_loader))
 {
-    setWindowIcon(QIcon(":/icons/layerline.svg"));
-    setAcceptDrops(true);
+    setWindowFlags(Qt::Widget);
+
     setContextMenuPolicy(Qt::NoContextMenu);
-    setMinimumSize(640, 480);
+
     auto *centre = new QWidget;
     auto *layout = new QVBoxLayout(centre);
     layout->setContentsMargins(0, 0, 0, 0);
@@ -75,6 +72,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     setCentralWidget(centre);
 
     for (const auto &[name, title] : {std::pair(MenuName::File, tr("&File")),
+                                      {MenuName::Edit, tr("&Edit")},
                                       {MenuName::Device, tr("&Device")},
                                       {MenuName::View, tr("&View")},
                                       {MenuName::Go, tr("&Go")},
@@ -84,15 +82,18 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     setStatusBar(m_statusBar);
     buildFileMenu();
     addViewCommands(*this, *m_workspace, *m_search, m_menus);
-    for (const auto make : {makeResumingFeature, makeLiveFeature, makeModelsFeature, makeAnalysisFeature,
-                            makePhasesFeature, makeExportsFeature})
+    for (const auto make : {makeSelectionFeature, makeStepsFeature, makeResumingFeature, makeLiveFeature,
+                            makeModelsFeature, makeAnalysisFeature, makePhasesFeature, makeExportsFeature})
         m_features.push_back(make(*this));
     addPictureMenu(*this, *m_workspace);
     buildPages();
     m_menus[MenuName::File]->addSeparator();
-    addCommand(MenuName::File, tr("&Close"), QKeySequence::Close, [this] { closeCapture(); });
-    addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { close(); });
+    addCommand(MenuName::File, tr("&Close"), QKeySequence::Close, [this] { emit closeWanted(); });
+    addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { window()->close(); });
     buildToolBar();
+    for (const Panel *panel : findChildren<Panel *>())
+        connect(panel, &Panel::menuRequested, this, &MainWindow::showContextMenu);
+    connect(m_menus[MenuName::File], &QMenu::aboutToShow, this, &MainWindow::showRecentFiles);
 
     connect(&m_loader, &FileLoader::snapshotReady, this,
             [this](const TracePtr &snapshot) { m_session.setSnapshot(snapshot); });
@@ -108,9 +109,6 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
 
-    constexpr QSize frameAllowance(8, 40);
-    if (!restoreGeometry(m_settings.value("window/geometry").toByteArray()))
-        resize(QSize(1600, 1000).boundedTo(screen()->availableSize() - frameAllowance));
     m_workspace->restoreLayout(m_settings.value("window/layout").toByteArray());
     showRecentFiles();
     closeCapture();
@@ -130,15 +128,16 @@ void MainWindow::buildFileMenu()
 {
     QAction *open = addCommand(MenuName::File, tr("&Open…"), QKeySequence::Open, [this] {
         const QString near = m_settings.value("recentFiles").toStringList().value(0);
-        if (const QString path = QFileDialog::getOpenFileName(this, tr("Open a capture"), QFileInfo(near).path());
+        if (const QString path =
+                QFileDialog::getOpenFileName(this, tr("Open a capture or a model"), QFileInfo(near).path());
             !path.isEmpty())
-            openFile(path.toStdString());
+            openAnother(path.toStdString());
     });
     open->setIcon(icon("open"));
     addToToolBar(open);
     addToStartPage(open);
     m_recentMenu = addSubmenu(MenuName::File, tr("Open &recent"));
-    addToStartPage(addCommand(MenuName::File, tr("Open the &example"), {}, [this] { openFile(examplePath()); }));
+    addToStartPage(addCommand(MenuName::File, tr("Open the &example"), {}, [this] { openAnother(examplePath()); }));
     m_menus[MenuName::File]->addSeparator();
 }
 
@@ -248,7 +247,7 @@ void MainWindow::showPage(QWidget *page)
     m_pages->setCurrentWidget(page ? page : m_workspace);
     for (QAction *tool : m_captureTools)
         tool->setVisible(!page);
-    for (const MenuName menu : {MenuName::Go, MenuName::Analyse})
+    for (const MenuName menu : {MenuName::Edit, MenuName::Go, MenuName::Analyse})
         m_menus[menu]->menuAction()->setEnabled(!page);
     for (QAction *action : m_menus[MenuName::View]->actions()) {
         if (!action->isCheckable())
@@ -297,29 +296,73 @@ bool MainWindow::closeCapture()
     m_session.reset();
     m_startPage->setError({});
     showPage(m_startPage);
-    setWindowTitle("Layerline");
+    setTitle({});
     return true;
 }
 
 void MainWindow::openFile(const std::filesystem::path &path)
 {
     std::filesystem::path chosen = path; // It may be the one that closing forgets.
+    const std::optional<std::filesystem::path> model = modelAlone();
     if (!closeCapture())
         return;
     m_session.reset(std::move(chosen));
-    setWindowTitle(plain(file()->filename().string()) + " – Layerline");
+    setTitle(plain(file()->filename().string()));
     showPage(nullptr);
     m_statusBar->showLoading(true);
     m_loader.load(*file());
+    if (model && !hasModelExtension(*file()))
+        suggestModel(*model);
+}
+
+std::optional<std::filesystem::path> MainWindow::modelAlone()
+{
+    return m_session.document.trace().capabilities().hasTimes ? std::nullopt : file();
+}
+
+void MainWindow::openAnother(const std::filesystem::path &path)
+{
+    if (m_title.isEmpty() || std::ranges::any_of(m_features, &Feature::wantsNextFile))
+        openFile(path);
+    else
+        emit tabWanted(path);
+}
+
+void MainWindow::setTitle(const QString &title)
+{
+    m_title = title;
+    emit titleChanged();
+}
+
+void MainWindow::showAboveViews(QWidget *tabs)
+{
+    static_cast<QVBoxLayout *>(centralWidget()->layout())->insertWidget(0, tabs);
+}
+
+void MainWindow::showContextMenu(const QList<QAction *> &own, QPoint position)
+{
+    auto *menu = new QMenu(this);
+    menu->setObjectName("context menu");
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (QAction *action : m_contextCommands) {
+        if (action->isEnabled())
+            menu->addAction(action);
+    }
+    menu->addSeparator();
+    menu->addActions(own);
+    menu->popup(position);
 }
 
 bool MainWindow::beginLive(const QString &title)
 {
+    const std::optional<std::filesystem::path> model = modelAlone();
     if (!closeCapture())
         return false;
     m_session.reset({}, true);
-    setWindowTitle(title + " – Layerline");
+    setTitle(title);
     showPage(nullptr);
+    if (model)
+        suggestModel(*model);
     return true;
 }
 
@@ -341,6 +384,7 @@ void MainWindow::suggestModel(const std::filesystem::path &path)
 ExportSource MainWindow::exportSource() const
 {
     ExportSource source{*m_session.document};
+    source.marks = m_session.time.marks();
     if (const Selection &selection = *m_session.selection; selection.scope == Scope::Range)
         source.document.coverage.ranges[*selection.network] = *selection.range;
     for (const auto &feature : m_features)
@@ -374,31 +418,14 @@ void MainWindow::showRecentFiles()
     m_recentMenu->clear();
     m_recentMenu->setEnabled(!paths.isEmpty());
     for (const QString &path : paths)
-        m_recentMenu->addAction(QString(path).replace('&', "&&"), this, [this, path] { openFile(path.toStdString()); });
+        m_recentMenu->addAction(QString(path).replace('&', "&&"), this,
+                                [this, path] { openAnother(path.toStdString()); });
 }
 
-void MainWindow::closeEvent(QCloseEvent *event)
+void MainWindow::takeDroppedFile(const std::filesystem::path &path)
 {
-    event->setAccepted(closeCapture());
-    if (!event->isAccepted())
-        return;
-    m_settings.setValue("version", settingsVersion);
-    m_settings.setValue("window/geometry", saveGeometry());
-    m_settings.setValue("window/layout", m_workspace->saveLayout());
-}
-
-void MainWindow::dragEnterEvent(QDragEnterEvent *event)
-{
-    if (event->mimeData()->urls().value(0).isLocalFile())
-        event->acceptProposedAction();
-}
-
-void MainWindow::dropEvent(QDropEvent *event)
-{
-    const std::filesystem::path path = event->mimeData()->urls().value(0).toLocalFile().toStdString();
-    event->acceptProposedAction();
     if (std::ranges::none_of(m_features, [&](const auto &feature) { return feature->takeDroppedFile(path); }))
-        openFile(path);
+        openAnother(path);
 }
 
 } // namespace layerline

@@ -18,7 +18,7 @@ class StartPage;
 class StatusBar;
 class Workspace;
 
-// The frame around the views: menus, bars and pages, and which capture is open.
+// One capture with the frame around its views: menus, bars and pages. It is a tab of a TabbedWindow.
 class MainWindow : public QMainWindow, public Shell
 {
     Q_OBJECT
@@ -33,6 +33,11 @@ public:
     bool isSettled() const;
     const std::optional<Refusal> &failure() const { return m_failure; }
     Workspace &workspace() const { return *m_workspace; }
+    // In a tab of its own, unless this one is empty or waits for it.
+    void openAnother(const std::filesystem::path &path);
+    void takeDroppedFile(const std::filesystem::path &path);
+    void showAboveViews(QWidget *tabs);
+    const QString &title() const { return m_title; }
 
     QWidget &widget() override { return *this; }
     Session &session() override { return m_session; }
@@ -41,6 +46,7 @@ public:
     QAction *addCommand(MenuName menu, const QString &text, const QKeySequence &shortcut,
                         std::function<void()> run) override;
     QMenu *addSubmenu(MenuName menu, const QString &title) override;
+    void addToContextMenu(QAction *action) override { m_contextCommands << action; }
     void addToToolBar(QAction *action) override;
     void addToStartPage(QAction *action) override;
     void addToStatusBar(QWidget *widget) override;
@@ -59,10 +65,10 @@ public:
     bool closeCapture() override;
     bool beginLive(const QString &title) override;
 
-protected:
-    void closeEvent(QCloseEvent *event) override;
-    void dragEnterEvent(QDragEnterEvent *event) override;
-    void dropEvent(QDropEvent *event) override;
+signals:
+    void tabWanted(const std::filesystem::path &path);
+    void closeWanted();
+    void titleChanged();
 
 private:
     void buildFileMenu();
@@ -73,6 +79,9 @@ private:
 
     void finishLoading();
     void showRecentFiles();
+    void setTitle(const QString &title);
+    void showContextMenu(const QList<QAction *> &own, QPoint position);
+    std::optional<std::filesystem::path> modelAlone();
 
     QSettings &m_settings;
     bool m_isInteractive;
@@ -95,6 +104,8 @@ private:
 
     SearchBox *m_search;
     QList<QAction *> m_captureTools; // Shown only with a capture.
+    QList<QAction *> m_contextCommands;
+    QString m_title;
     QAction *m_problems = nullptr;
     StatusBar *m_statusBar;
     std::vector<std::unique_ptr<Feature>> m_features;

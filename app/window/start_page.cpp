@@ -44,10 +44,10 @@ StartPage::StartPage() : m_error(makeParagraph({}, "error")), m_buttons(new QHBo
     layout->addWidget(m_error);
     m_buttons->addStretch();
     layout->addLayout(m_buttons);
-    layout->addWidget(
-        makeParagraph(tr("Or drop a file here: an Arm NN capture or profiler output, a Layerline recording, an atrace, "
-                         "systrace or Perfetto trace, a LiteRT or ONNX Runtime profile, or Chrome trace JSON."),
-                      "muted"));
+    layout->addWidget(makeParagraph(
+        tr("Or drop a file here: an Arm NN capture or profiler output, a Layerline recording, an atrace, "
+           "systrace or Perfetto trace, a LiteRT or ONNX Runtime profile, Chrome trace JSON, or a model."),
+        "muted"));
     layout->addWidget(m_recent);
     layout->addSpacing(8);
     layout->addWidget(makeLabel(tr("Record a capture"), "heading"));

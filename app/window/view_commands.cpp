@@ -48,18 +48,9 @@ void stepInference(Session &session, Step step)
         toId<InferenceId>(selection.inference ? raw(*selection.inference) + raw(step) : first));
 }
 
-void mark(Session &session)
-{
-    if (const std::optional<TimeRange> range =
-            session.time.measurement() ? session.time.measurement() : session.selection.selectedTime()) {
-        session.time.setMeasurement(std::nullopt);
-        session.time.toggleMark(*range);
-    }
-}
-
 void goToNextMark(Session &session)
 {
-    std::vector<TimeRange> marks = session.time.marks();
+    std::vector<TimeRange> marks = toVector(session.time.marks() | std::views::transform(&Mark::time));
     std::ranges::sort(marks, {}, &TimeRange::begin);
     const TimeRange view = session.time.visibleRange();
     const auto next = std::ranges::upper_bound(marks, view.begin + view.duration() / 2, {}, &TimeRange::begin);
@@ -77,15 +68,10 @@ void addViewMenu(Shell &shell, Workspace &workspace, QMenu &menu)
     add(tr("Zoom &out"), "S", [&] { session.time.zoom(1.4); });
     add(tr("Pan &left"), "A", [&] { session.time.pan(-0.12); });
     add(tr("Pan &right"), "D", [&] { session.time.pan(0.12); });
-    add(tr("&Fit the selection"), "F", [&] {
-        session.time.fit(session.time.measurement().value_or(
-            session.selection.selectedTime().value_or(session.document.trace().extent)));
-    });
+
     add(tr("Fit the &whole capture"), "Shift+F", [&] { session.time.fit(session.document.trace().extent); });
     menu.addSeparator();
-    add(tr("&Mark or unmark the selection"), "M", [&] { mark(session); });
-    add(tr("Remove all mar&ks"), "", [&] { session.time.clearMarks(); });
-    menu.addSeparator();
+
     add(tr("Fit the whole &graph"), "G", [&] { workspace.graph()->findChild<GraphCanvas *>()->fitAll(); });
     add(tr("Fold all &blocks"), "Shift+G", [&] { workspace.graph()->foldAll(true); });
     add(tr("&Unfold all blocks"), "Shift+U", [&] { workspace.graph()->foldAll(false); });
@@ -99,7 +85,7 @@ void addViewMenu(Shell &shell, Workspace &workspace, QMenu &menu)
         shell.settings().setValue("theme", theme().isDark ? "dark" : "light");
     });
     dark->setCheckable(true);
-    dark->setChecked(theme().isDark);
+    QObject::connect(&menu, &QMenu::aboutToShow, dark, [dark] { dark->setChecked(theme().isDark); });
 }
 
 void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &menu)
@@ -137,6 +123,7 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
     add(tr("&Clear the selection"), "Esc", [&] {
         search.clear();
         session.selection.clearSelection();
+        session.highlights.set(&Emphasis::onlyBackend, {});
     });
     menu.addSeparator();
     for (int number = 0; const char *title : {"Inferences", "Graph", "Timeline", "Executions", "Details", "Layers",

@@ -2,12 +2,14 @@
 
 #include "views/details/details_panel.h"
 #include "views/graph/graph_panel.h"
+#include "views/inferences/latencies_panel.h"
 #include "views/inferences/latency_panel.h"
 #include "views/inferences/waterfall_panel.h"
 #include "views/tables/entities_panel.h"
 #include "views/tables/events_panel.h"
 #include "views/tables/layers_panel.h"
 #include "views/tables/problems_panel.h"
+#include "views/timeline/area_panel.h"
 #include "views/timeline/timeline_panel.h"
 
 #include <QAction>
@@ -58,6 +60,18 @@ Workspace::Workspace(const UsesAll &state)
     addTab(new LayersPanel(state));
     addTab(new EventsPanel(state));
     addTab(new EntitiesPanel(state));
+    addTab(new LatenciesPanel(state));
+    auto *area = new AreaPanel(state);
+    addTab(area);
+    setTabShown(area, false);
+    connect(findChild<TimelineView *>(), &TimelineView::areaChosen, this, [this, area] {
+        setTabShown(area, true);
+        m_tabs->setCurrentIndex(m_tabPages->indexOf(area));
+    });
+    connect(&state.m_time, &VisibleTime::areaChanged, this, [this, area, &time = state.m_time] {
+        if (!time.area())
+            setTabShown(area, false);
+    });
     m_tabs->setCurrentIndex(0);
     resetLayout();
     connect(&m_document, &OpenDocument::changed, this, &Workspace::suitLayoutToCapture);
@@ -252,6 +266,7 @@ void Workspace::suitLayoutToCapture()
             setTabShown(tab, can.hasTimeline);
     }
     setTabShown(panel(tr("Entities")), !isKnown || trace.facts.size() > 0);
+    setTabShown(panel(tr("Latencies")), hasInferences && !(isKnown && ranOnce));
     // The sizes follow a capture when it first shows what it holds and when it is whole, not with every snapshot.
     const bool hasContent = trace.isComplete || (m_selection.network() && !m_selection.network()->inferences.empty());
     if (std::exchange(m_hasContent, hasContent) != hasContent || isKnown)

@@ -57,6 +57,8 @@ inline void setName(Layer &layer, std::string_view name)
     constexpr std::string_view into = "-into-";
     const std::size_t fused = name.rfind(into);
     layer.sourceName = fused == name.npos ? "" : name.substr(fused + into.size());
+    if (constexpr std::string_view mark = "fused-"; fused != name.npos && fused > mark.size() && name.starts_with(mark))
+        layer.fused = {std::string(name.substr(mark.size(), name.find(into) - std::min(name.find(into), mark.size())))};
     layer.place = placeOfName(fused == name.npos ? name : layer.sourceName);
     // The optimiser inserts "[ from (0) -> to (0) ]" and "convert_fp16_to_fp32-0-name".
     const bool isCopy = name.starts_with("[ ") && name.ends_with(") ]") && name.find(") -> ") != name.npos;

@@ -50,10 +50,16 @@ HeatMap computeHeatMap(const Trace &trace, const UsualTimes &usual, InferenceRan
     std::vector<Nanoseconds> longest;
     for (std::size_t column = 0; column < map.columnCount && !stop.stop_requested(); ++column) {
         longest.assign(trace[usual.network].graph->layers.size(), -1);
+        // Gaps that are nothing to the latency can differ by any factor.
+        const Nanoseconds negligible = usual.latency / 200;
+        Nanoseconds gap = negligible;
         for (const std::size_t row : map.inferencesIn(column, column + 1).rowsIn(trace[usual.network])) {
-            for (const InferenceTimes::Part &part : splitter.split(toId<InferenceId>(row)).layers)
+            const InferenceTimes &times = splitter.split(toId<InferenceId>(row));
+            gap = std::max(gap, times.gap);
+            for (const InferenceTimes::Part &part : times.layers)
                 longest[raw(part.layer)] = std::max(longest[raw(part.layer)], part.time);
         }
+        map.gaps.push_back(levelOf(gap, std::max(usual.gap, negligible)));
         for (std::size_t row = 0; row < map.layers.size(); ++row) {
             const auto layer = raw(map.layers[row]);
             map.levels[row * map.columnCount + column] =
@@ -61,6 +67,17 @@ HeatMap computeHeatMap(const Trace &trace, const UsualTimes &usual, InferenceRan
         }
     }
     return map;
+}
+
+std::pair<InferenceId, Nanoseconds> longestGaps(const Trace &trace, NetworkId network, InferenceRange range)
+{
+    std::pair longest(range.first, Nanoseconds{0});
+    InferenceSplitter splitter(trace, network);
+    for (const std::size_t row : range.rowsIn(trace[network])) {
+        if (const Nanoseconds gap = splitter.split(toId<InferenceId>(row)).gap; gap > longest.second)
+            longest = {toId<InferenceId>(row), gap};
+    }
+    return longest;
 }
 
 std::optional<HeatCell> hottestCell(const Trace &trace, const UsualTimes &usual, InferenceRange range,

@@ -18,6 +18,7 @@ struct HeatMap {
     std::size_t columnCount = 0;
     std::vector<LayerId> layers; // The rows: those that ran, in the order of the graph.
     std::vector<Level> levels;   // Row by row.
+    std::vector<Level> gaps;     // By column: the time in which no layer ran.
 
     Level at(std::size_t row, std::size_t column) const { return levels[row * columnCount + column]; }
     // The inferences of the columns [first, end).
@@ -35,6 +36,9 @@ struct HeatCell {
     Nanoseconds time = 0;
     Nanoseconds median = 0;
 };
+
+// The same for the row of gaps: the inference of the range that has the most, and that time.
+std::pair<InferenceId, Nanoseconds> longestGaps(const Trace &trace, NetworkId network, InferenceRange range);
 
 // What gives a block of the map its level. `layers` is ascending. Empty if none of them ran.
 std::optional<HeatCell> hottestCell(const Trace &trace, const UsualTimes &usual, InferenceRange range,

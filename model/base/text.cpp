@@ -93,6 +93,26 @@ std::string printable(std::string_view text)
     return result;
 }
 
+std::string withoutCounters(std::string_view name, std::string_view placeholder)
+{
+    const auto isDigit = [&](std::size_t at) {
+        return at < name.size() && std::isdigit(static_cast<unsigned char>(name[at]));
+    };
+    std::string shared;
+    for (std::size_t at = 0; at < name.size();) {
+        std::size_t end = at;
+        while (isDigit(end))
+            ++end;
+        const bool isSize = at >= 2 && name[at - 1] == 'x' && isDigit(at - 2);
+        const bool counts =
+            end > at && !isSize && (end == name.size() || !std::isalpha(static_cast<unsigned char>(name[end])));
+        end = std::max(end, at + 1);
+        shared += counts ? placeholder : name.substr(at, end - at);
+        at = end;
+    }
+    return shared;
+}
+
 std::string shortened(std::string_view text, std::size_t characters)
 {
     const auto skip = [text](std::size_t at, std::size_t count) {

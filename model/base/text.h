@@ -33,6 +33,8 @@ std::string printable(std::string_view text);
 
 // At most `characters` of UTF-8 text, with an ellipsis for what was taken out of the middle.
 std::string shortened(std::string_view text, std::size_t characters);
+// A number that ends a part of a name counts its repeats: "layer.12" and "block3_relu", but not "conv3x3".
+std::string withoutCounters(std::string_view name, std::string_view placeholder = "*");
 // The columns that printable text takes: two for a Chinese character, none for a combining accent.
 std::size_t terminalWidth(std::string_view text);
 // A spreadsheet would run it, quoted or not, unless an apostrophe comes first.

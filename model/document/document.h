@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/document/repeated_span.h"
 #include "model/operators/attach.h"
 #include "model/statistics/statistics.h"
 
@@ -23,6 +24,14 @@ struct Coverage {
     bool operator==(const Coverage &) const = default;
 };
 
+// A stretch of time that the user has named.
+struct Mark {
+    TimeRange time;
+    std::string name;
+
+    bool operator==(const Mark &) const = default;
+};
+
 // A capture with its model and the user's choices. Every view, command and export starts from one.
 class Document
 {
@@ -31,6 +40,8 @@ public:
 
     std::optional<std::filesystem::path> file; // Empty for a live capture.
     Coverage coverage;
+    std::optional<RepeatedSpan> inferenceSpan; // If the user chose it, recorded() has these for its inferences.
+    std::optional<Nanoseconds> budget;         // The latency that no inference should pass.
 
     // With what the model adds. Ids mean the same as in recorded(), though there may be more layers.
     const TracePtr &trace() const { return m_described; }

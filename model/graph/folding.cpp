@@ -17,10 +17,11 @@ GroupId addGroup(Folding &folding, std::string name, std::optional<GroupId> pare
     return toId<GroupId>(folding.groups.size() - 1);
 }
 
-// The prefixes "a" and "a/b" of "a/b/c". A dot counts too, as in "layers.3.mlp".
+// The modules "a" and "a/b" of a layer in "a/b". A dot parts them too, as in "layers.3.mlp", also in the name of a
+// layer that has no module.
 std::vector<std::string_view> scopesOf(const Layer &layer)
 {
-    const std::string_view name = layer.name;
+    const std::string_view name = layer.module.empty() ? layer.name : layer.module;
     std::vector<std::string_view> scopes;
     // A copy is named after both its ends, and a container's group comes first.
     if (layer.role == LayerRole::Copy || layer.role == LayerRole::Container || layer.parent)
@@ -28,6 +29,8 @@ std::vector<std::string_view> scopesOf(const Layer &layer)
     for (std::size_t end = name.find_first_of("/.", 1); end != std::string_view::npos && scopes.size() < deepestScope;
          end = name.find_first_of("/.", end + 1))
         scopes.push_back(name.substr(0, end));
+    if (!layer.module.empty() && scopes.size() < deepestScope)
+        scopes.push_back(name);
     return scopes;
 }
 

@@ -34,6 +34,8 @@ GraphPainter::GraphPainter(const GraphPicture &picture, std::optional<GraphColou
         look.fill = !look.value            ? m_palette.surface
                     : look.value->category ? blend(m_palette.category(*look.value->category), m_palette.surface, 0.35)
                                            : m_palette.change(look.value->level);
+        if (marks.statistics && !picture.layout.nodes[node].group)
+            look.kernels = (*marks.statistics)[picture.layout.nodes[node].layers.front()].kernels.size();
         look.backend = picture.backendOf(node++);
     }
     for (const LayerId layer : picture.graph->ids()) {
@@ -149,6 +151,9 @@ void GraphPainter::paintNode(Canvas &canvas, std::size_t node, double scale) con
     else if (look.isEmphasised)
         outline = {dimmed(m_palette.text), 2};
     canvas.box(box, 6, dimmed(look.fill), outline, m_picture.titleOf(node));
+    // A line of the ground's colour keeps the outline apart from a fill of any.
+    if (selectedNode == node)
+        canvas.box(box.grown(-2), 4, dimmed(look.fill), Canvas::Stroke{m_palette.surface, 1.5});
     if (scale >= smallestScaleWithText)
         paintNodeText(canvas, node, dimmed);
 }
@@ -179,8 +184,9 @@ void GraphPainter::paintNodeText(Canvas &canvas, std::size_t node, const std::fu
         canvas.text({badge.x + 5, badge.y, width, badge.height}, *look.backend->backend, font, dimmed(inkOn(colour)));
     }
     std::string details = look.value ? look.value->label : "";
-    if (laidOut.group)
-        details += (look.value ? " · " : "") + formatCount(laidOut.layers.size(), "layer");
+    if (laidOut.group || look.kernels > 0)
+        details += (look.value ? " · " : "") +
+                   (laidOut.group ? formatCount(laidOut.layers.size(), "layer") : formatCount(look.kernels, "kernel"));
     const Rgb ink = dimmed(inkOn(look.fill));
     canvas.text({lower.x, box.y + 3, box.width - 14, 16}, (laidOut.group ? "+ " : "") + shortTitleOf(node), {12, true},
                 ink);
@@ -193,7 +199,7 @@ void GraphPainter::paintNodeText(Canvas &canvas, std::size_t node, const std::fu
                       : (tensor.empty() ? "" : " ") + shortPrecision(layer.operation->precision);
         const double room = box.width - 14;
         const double width = std::min(canvas.widthOf(tensor, {10}), room * 0.62);
-        canvas.text({lower.x, box.y + 19, room - width - 4, 14}, layer.type(), {10}, ink);
+        canvas.text({lower.x, box.y + 19, room - width - 4, 14}, operatorsOf(layer), {10}, ink);
         canvas.text({lower.x + room - width, box.y + 19, width, 14}, tensor, {10}, ink);
     }
     canvas.text(lower, details, {}, ink);

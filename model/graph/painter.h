@@ -11,8 +11,9 @@ class GraphPainter
 {
 public:
     struct Marks {
-        std::span<const LayerId> emphasised;         // Outlined, with the edges between them.
-        std::optional<std::vector<LayerId>> matches; // Of a search. All others are dimmed.
+        std::span<const LayerId> emphasised;           // Outlined, with the edges between them.
+        std::optional<std::vector<LayerId>> matches;   // Of a search. All others are dimmed.
+        const NetworkStatistics *statistics = nullptr; // For the kernels that layers launched.
     };
     struct NodeLook {
         std::optional<GraphColouring::Value> value;
@@ -22,6 +23,7 @@ public:
         std::optional<std::size_t> emphasisedInput;
         bool isEmphasised = false;
         bool isMatch = false;
+        std::size_t kernels = 0;
     };
     static constexpr double legendLineHeight = 18;
 

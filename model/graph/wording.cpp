@@ -11,6 +11,16 @@ std::string labelOf(const Graph &graph, LayerId id)
     return graph[id].isNamed ? graph[id].name : mention(graph, id);
 }
 
+std::string operatorsOf(const Layer &layer)
+{
+    std::string text(layer.type());
+    for (const std::string &fused : layer.fused) {
+        if (layer.type().find(fused) == std::string_view::npos)
+            text += (text.empty() ? "+ " : " + ") + fused;
+    }
+    return text;
+}
+
 std::string mention(const Graph &graph, LayerId id)
 {
     constexpr std::size_t longestName = 60;

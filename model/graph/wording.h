@@ -7,6 +7,8 @@ namespace layerline {
 
 // Its whole name, or its position if it has none.
 std::string labelOf(const Graph &graph, LayerId id);
+// "Conv + Relu": its operator, and those fused into it.
+std::string operatorsOf(const Layer &layer);
 // How a sentence names a layer: cut if it is long, and with its position if the name does not tell which it is.
 std::string mention(const Graph &graph, LayerId id);
 // "a, b, c and 4 more"

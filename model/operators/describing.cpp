@@ -61,6 +61,43 @@ Operation merged(const Operation &seen, const Operation &known)
     return operation;
 }
 
+// An operator without a layer may also have been folded away, or not recorded. So only those are named that runtimes do
+// fuse: a normalisation or an activation that alone reads a weighted operator's result, and all up to the operator that
+// a runtime named such a layer after.
+void addFused(Graph &graph, const ModelFile &model, const Matching &matching,
+              std::span<const std::uint32_t> layerCounts)
+{
+    constexpr std::size_t mostFused = 6;
+    std::vector<std::uint32_t> readerCounts(model.nodes.size());
+    std::vector<std::size_t> lastReaders(model.nodes.size());
+    for (std::size_t at = 0; at < model.nodes.size(); ++at) {
+        for (const std::size_t producer : model.nodes[at].producers) {
+            ++readerCounts[producer];
+            lastReaders[producer] = at;
+        }
+    }
+    for (const LayerId id : graph.ids()) {
+        std::optional<std::size_t> at = matching.nodes[raw(id)];
+        Layer &layer = graph.layers[raw(id)];
+        if (!at || !layer.fused.empty() || layerCounts[*at] > 1)
+            continue;
+        const std::size_t own = *at;
+        std::size_t certain = 0;
+        while (layer.fused.size() < mostFused && readerCounts[*at] == 1 && layerCounts[lastReaders[*at]] == 0) {
+            const ModelNode &next = model.nodes[*(at = lastReaders[*at])];
+            const Family family(next.operation.type);
+            if (next.kind == NodeKind::Output || family.isWeighted() ||
+                (next.kind != NodeKind::FusedActivation && !Family(model.nodes[own].operation.type).isWeighted()))
+                break;
+            const bool isUsual = certain == layer.fused.size() && (family.isActivation() || family.isNormalisation());
+            layer.fused.push_back(next.operation.type);
+            if (isUsual || std::ranges::count(next.names, layer.sourceName) > 0)
+                certain = layer.fused.size();
+        }
+        layer.fused.resize(certain);
+    }
+}
+
 } // namespace
 
 void describeLayers(Graph &graph, const ModelFile &model, const Matching &matching)
@@ -70,6 +107,7 @@ void describeLayers(Graph &graph, const ModelFile &model, const Matching &matchi
         if (node)
             ++layerCounts[*node];
     }
+    addFused(graph, model, matching, layerCounts);
     for (const LayerId id : graph.ids()) {
         const auto node = matching.nodes[raw(id)];
         if (!node)

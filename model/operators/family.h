@@ -18,6 +18,7 @@ public:
     // It only moves or converts data, and runtimes add and remove such layers as they see fit.
     bool isIncidental() const;
     bool isActivation() const { return m_name == "activation"; }
+    bool isNormalisation() const { return m_name == "batchnormalization"; }
     bool isCopy() const { return m_name == "copy"; }
     bool isConstant() const { return m_name == "constant"; }
     const std::string &name() const { return m_name; }

@@ -24,6 +24,7 @@ struct ModelNode {
 struct ModelFile {
     std::string name;             // The file's, without its folder.
     std::vector<ModelNode> nodes; // Operators stand in the order of their subgraph and index.
+    bool namesOperators = false;  // Otherwise an operator is known only by the tensor that it writes.
 };
 
 } // namespace layerline

@@ -1,35 +1,11 @@
 #include "model/statistics/breakdown.h"
 
+#include "model/base/text.h"
 #include "model/graph/wording.h"
 
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline {
-
-namespace {
-
-// A number that ends a part of a name counts its repeats: "layer.12" and "block3_relu", but not "conv3x3".
-std::string withoutCounters(std::string_view name)
-{
-    const auto isDigit = [&](std::size_t at) {
-        return at < name.size() && std::isdigit(static_cast<unsigned char>(name[at]));
-    };
-    std::string shared;
-    for (std::size_t at = 0; at < name.size();) {
-        std::size_t end = at;
-        while (isDigit(end))
-            ++end;
-        const bool isSize = at >= 2 && name[at - 1] == 'x' && isDigit(at - 2);
-        const bool counts =
-            end > at && !isSize && (end == name.size() || !std::isalpha(static_cast<unsigned char>(name[end])));
-        end = std::max(end, at + 1);
-        shared += counts ? "*" : name.substr(at, end - at);
-        at = end;
-    }
-    return shared;
-}
-
-} // namespace
 
 Breakdown Breakdown::of(const Costs &costs, Grouping grouping, bool sumsRepeats)
 {

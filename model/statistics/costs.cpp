@@ -69,10 +69,12 @@ double Costs::shareOf(const Totals &totals) const
     return totals.self > 0 ? ratioOf(totals.self, statistics.layerTotal) : 0;
 }
 
-std::vector<CostGroup> Costs::groups(Grouping grouping, std::string_view filter) const
+std::vector<CostGroup> Costs::groups(Grouping grouping, const LayerFilter &filter) const
 {
     std::vector<LayerId> layers = toVector(graph().ids());
-    std::erase_if(layers, [&](LayerId id) { return !matchesLayer(graph()[id], filter); });
+    std::erase_if(layers, [&](LayerId id) {
+        return !matchesLayer(graph()[id], filter.text) || (filter.backend && graph()[id].backend != filter.backend);
+    });
     std::ranges::stable_sort(layers, std::greater(), [this](LayerId id) { return statistics[id].self; });
     std::vector<CostGroup> found;
     std::unordered_map<std::string_view, std::size_t> positions;

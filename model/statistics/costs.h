@@ -19,6 +19,11 @@ enum class Grouping : std::uint8_t { None, Backend, Operator, Module, Precision 
 
 std::string_view groupNameOf(const Layer &layer, Grouping grouping);
 
+struct LayerFilter {
+    std::string text;
+    std::optional<std::string> backend;
+};
+
 struct CostGroup {
     std::string_view name;       // It lives as long as the graph.
     std::vector<LayerId> layers; // The costliest first.
@@ -47,8 +52,8 @@ struct Costs {
     // Layers that were declared later add nothing.
     Totals totalsOf(std::span<const LayerId> layers) const;
     double shareOf(const Totals &totals) const;
-    // The costliest first, of the layers that match the filter.
-    std::vector<CostGroup> groups(Grouping grouping, std::string_view filter = {}) const;
+    // The costliest first, of the layers that pass the filter.
+    std::vector<CostGroup> groups(Grouping grouping, const LayerFilter &filter = {}) const;
 };
 
 using CostsPtr = std::shared_ptr<const Costs>;

@@ -59,8 +59,7 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
             return;
         isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
         Execution &execution = m_executions.emplace_back(Execution::of(member, span, *layer));
-        // A call into another process nests in the caller's span.
-        if (execution.stack && !graph.hasLayers)
+        if (execution.stack && graph.callsAcrossThreads)
             execution.stack = TrackId{};
     });
     m_times.hasNesting = !isSequence && takeOutNested(m_executions, graph);

@@ -325,6 +325,8 @@ std::string describeRange(const Network &network, InferenceRange range)
 {
     if (const std::optional<Figures> &reported = network.info.reportedLatency)
         return "the reported averages of " + formatCount(reported->count, "inference");
+    if (!network.graph->hasTimes)
+        return "the model";
     if (network.inferences.empty())
         return network.graph->hasTimeline ? "the whole capture" : "the reported averages";
     if (range == InferenceRange::only(range.first))

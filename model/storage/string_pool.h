@@ -12,6 +12,7 @@ class StringTable
 {
 public:
     std::string_view operator[](StringId id) const { return m_texts[raw(id)]; }
+    std::size_t size() const { return m_texts.size(); }
 
 private:
     friend class StringPool;

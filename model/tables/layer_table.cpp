@@ -70,6 +70,8 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
          {"activation_bytes", "Activations", Size,
           ofRow([](const CostGroup &row) { return row.totals.activationBytes; }), "Read and written in one run"},
          {"output", "Output", Text, ofOperation(output)},
+         {"fused", "Fused", Text,
+          ofLayer([](const Layer &layer) { return unlessEmpty(fmt::to_string(fmt::join(layer.fused, ", "))); })},
          {"precision", "Precision", Text, ofOperation([](const Operation &of) { return unlessEmpty(of.precision); })},
          {"model_name", "Name in model", Text,
           ofOperation([](const Operation &of) { return unlessEmpty(of.modelName); })}},
@@ -85,7 +87,7 @@ Table layerTableForPrograms(const CostsPtr &costs)
     return describeColumns(costs, std::move(rows), {});
 }
 
-Table layerTableForPeople(const CostsPtr &costs, Grouping grouping, std::string_view filter)
+Table layerTableForPeople(const CostsPtr &costs, Grouping grouping, const LayerFilter &filter)
 {
     const std::array subjects{costs->graph().hasLayers ? "Layer" : "Name", "Backend", "Operator", "Module",
                               "Precision"};
@@ -106,7 +108,7 @@ Table layerTableForPeople(const CostsPtr &costs, std::vector<CostGroup> rows, st
             (column.key == "self_ns" && !hasNesting))
             return true;
         const auto hasCell = [&](std::size_t row) { return column.cell(row).has_value(); };
-        return !column.isSum && column.key != "name" &&
+        return (!column.isSum || !costs->graph().hasTimes) && column.key != "name" &&
                std::ranges::none_of(std::views::iota(std::size_t{0}, table.rowCount), hasCell);
     });
     // A system trace holds much besides its inferences, and launch times say nothing of a layer's work.

@@ -161,10 +161,12 @@ std::uint32_t EventList::rankOf(std::string_view text) const
 // `span` has the event's own track.
 inline EventList::Row EventList::rowOf(EventRef event, const Span &span) const
 {
-    const std::uint32_t rank = m_query.order == Order::Thread   ? m_trackRanks[raw(span.track)]
-                               : m_query.order == Order::Class  ? m_classRanks[spanClassOf(event.source, span.state)]
-                               : m_query.order == Order::Entity ? m_siteRanks[raw(span.site)]
-                                                                : 0;
+    const std::int64_t rank = m_query.order == Order::Duration
+                                  ? span.state == SpanState::Complete ? span.time.duration() : 0
+                              : m_query.order == Order::Thread ? m_trackRanks[raw(span.track)]
+                              : m_query.order == Order::Class  ? m_classRanks[spanClassOf(event.source, span.state)]
+                              : m_query.order == Order::Entity ? m_siteRanks[raw(span.site)]
+                                                               : 0;
     return {rank, event, event.source == Source::SpanStart ? span.time.begin : span.time.end};
 }
 
@@ -198,6 +200,13 @@ Nanoseconds EventList::timeOf(EventRef event) const
         return m_trace->facts.events[event.row].time;
     const TimeRange time = m_trace->spans.time(*event.span());
     return event.source == Source::SpanStart ? time.begin : time.end;
+}
+
+std::optional<Nanoseconds> EventList::durationOf(EventRef event) const
+{
+    if (!event.span() || m_trace->spans.state(*event.span()) != SpanState::Complete)
+        return std::nullopt;
+    return m_trace->spans.time(*event.span()).duration();
 }
 
 TrackId EventList::trackOf(EventRef event) const

@@ -19,7 +19,7 @@ struct EventRef {
 };
 
 struct EventQuery {
-    enum class Order : std::uint8_t { Class, Entity, Thread, Time };
+    enum class Order : std::uint8_t { Class, Entity, Thread, Duration, Time };
 
     std::string filter; // In the class, the entity's name or the thread's title.
     std::optional<TimeRange> window;
@@ -44,6 +44,8 @@ public:
     std::optional<std::size_t> find(EventRef event) const;
 
     Nanoseconds timeOf(EventRef event) const;
+    // Of the span that it starts or ends.
+    std::optional<Nanoseconds> durationOf(EventRef event) const;
     TrackId trackOf(EventRef event) const;
     std::string_view classOf(EventRef event) const;
     std::string_view entityOf(EventRef event) const;
@@ -51,7 +53,7 @@ public:
 
 private:
     struct Row {
-        std::uint32_t rank = 0; // Of the text that is sorted by; 0 in time order.
+        std::int64_t rank = 0; // Of the text that is sorted by, or the duration; 0 in time order.
         EventRef event;
         Nanoseconds time = 0;
     };

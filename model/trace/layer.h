@@ -86,10 +86,11 @@ struct Layer {
     BackendClass backendClass = BackendClass::Cpu;
     // Set if the file shows that a better backend did not take it. The text is empty if it does not say why.
     std::optional<std::string> fallbackReason;
-    std::optional<LayerId> parent; // A container, which is never among its own ancestors.
-    std::string module;            // The scopes that it lies in, as "encoder/layer.3/attention".
-    std::string sourceName;        // If the runtime renamed it: what it is called in the model.
-    bool isNamed = true;           // Otherwise `name` is a placeholder that others share.
+    std::optional<LayerId> parent;  // A container, which is never among its own ancestors.
+    std::string module;             // The scopes that it lies in, as "encoder/layer.3/attention".
+    std::string sourceName;         // If the runtime renamed it: what it is called in the model.
+    std::vector<std::string> fused; // The further operators that it computes in the same pass.
+    bool isNamed = true;            // Otherwise `name` is a placeholder that others share.
     std::optional<ReportedCost> reported;
     std::optional<ModelPlace> place;
 

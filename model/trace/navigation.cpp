@@ -42,6 +42,29 @@ std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step
     return first < end ? std::optional(lanes[lane].spans[first]) : std::nullopt;
 }
 
+std::optional<SpanId> spanAt(const Trace &trace, TrackId track, Nanoseconds time)
+{
+    std::optional<SpanId> found;
+    for (const Lane &lane : trace[track].lanes) {
+        const auto [first, end] = lane.rowsTouching(trace.spans, {time, time});
+        if (first < end && (!found || trace.spans.time(lane.spans[end - 1]).begin >= trace.spans.time(*found).begin))
+            found = lane.spans[end - 1];
+    }
+    return found;
+}
+
+std::optional<SpanId> spanFrom(const Trace &trace, TrackId track, Nanoseconds time)
+{
+    std::optional<SpanId> found;
+    for (const Lane &lane : trace[track].lanes) {
+        const std::size_t row = lane.spans.partitionPoint([&](SpanId id) { return trace.spans.time(id).begin < time; });
+        if (lane.spans.hasRow(row) &&
+            (!found || trace.spans.time(lane.spans[row]).begin < trace.spans.time(*found).begin))
+            found = lane.spans[row];
+    }
+    return found;
+}
+
 std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other)
 {
     const TimeRange time = trace.spans.time(span);
@@ -86,42 +109,6 @@ bool matchesLayer(const Layer &layer, std::string_view query)
 {
     return containsText(layer.name, query) || (layer.backend && containsText(*layer.backend, query)) ||
            containsText(layer.type(), query) || (layer.operation && containsText(layer.operation->modelName, query));
-}
-
-std::vector<SearchMatch> search(const Trace &trace, std::string_view query, const std::stop_token &stop)
-{
-    std::vector<SearchMatch> matches;
-    if (query.empty())
-        return matches;
-    for (const NetworkId network : trace.networkIds()) {
-        const Graph &graph = *trace[network].graph;
-        for (const LayerId layer : graph.ids()) {
-            if (matchesLayer(graph[layer], query))
-                matches.emplace_back(std::pair(network, layer));
-        }
-    }
-    for (const TrackId track : idsBetween<TrackId>(0, trace.tracks.size())) {
-        if (!trace[track].lanes.empty() && containsText(trace.title(track), query))
-            matches.emplace_back(track);
-    }
-    for (const CounterId counter : idsBetween<CounterId>(0, trace.counters.size())) {
-        if (!trace[counter].samples.empty() && containsText(trace[counter].info.name, query))
-            matches.emplace_back(counter);
-    }
-
-    std::vector<bool> isWanted;
-    for (const Site &site : trace.sites.values())
-        isWanted.push_back(!site.executedLayer() && containsText(trace.nameOf(site), query));
-    auto left = std::ranges::count(isWanted, true);
-    for (std::size_t row = trace.spans.firstRow(); row < trace.spans.endRow() && left > 0 && !stop.stop_requested();
-         ++row) {
-        if (const std::size_t site = raw(trace.spans.site(toId<SpanId>(row))); isWanted[site]) {
-            isWanted[site] = false;
-            --left;
-            matches.emplace_back(toId<SpanId>(row));
-        }
-    }
-    return matches;
 }
 
 } // namespace layerline

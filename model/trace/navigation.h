@@ -1,11 +1,8 @@
 #pragma once
 
-// Finding one's way from span to span, and from a word to the things that it names.
+// Finding one's way from span to span.
 
 #include "model/trace/trace.h"
-
-#include <stop_token>
-#include <variant>
 
 namespace layerline {
 
@@ -23,19 +20,20 @@ std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Step step);
 // The first span that it overlaps in the lane above or below.
 std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step);
 
+// The innermost span of the track at that time, with the end of one yielding to the start of the next.
+std::optional<SpanId> spanAt(const Trace &trace, TrackId track, Nanoseconds time);
+// The outermost of those that are the first to begin at that time or later.
+std::optional<SpanId> spanFrom(const Trace &trace, TrackId track, Nanoseconds time);
+
 // The span of `other` with the same times, name and track title, for two traces whose ids have nothing in common.
 std::optional<SpanId> findCounterpart(const Trace &trace, SpanId span, const Trace &other);
 
 // The whole trace, unless a few stray spans make it several times as long as the rest need.
 TimeRange busyRange(const Trace &trace);
 
-// A span stands for all of its name that belong to no layer.
-using SearchMatch = std::variant<std::pair<NetworkId, LayerId>, TrackId, CounterId, SpanId>;
-
 // Whether `text` holds `query`, whatever the case of their ASCII letters.
 bool containsText(std::string_view text, std::string_view query);
 // By its name, backend or operator.
 bool matchesLayer(const Layer &layer, std::string_view query);
-std::vector<SearchMatch> search(const Trace &trace, std::string_view query, const std::stop_token &stop = {});
 
 } // namespace layerline

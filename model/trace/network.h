@@ -11,12 +11,15 @@ struct Capabilities {
     bool hasTimeline = true;     // Otherwise it has no spans, and its costs are reported figures.
     bool runsByDepth = false;    // Layers run by their longest distance from an input, which tells unnamed ones apart.
     bool hasCertainEdges = true; // Otherwise some only follow the order of execution, and its branches are not known.
+    bool hasTimes = true;        // Otherwise it is a model, with no profile.
+    bool callsAcrossThreads = false; // In an inference, a span lies in the one around it whatever their threads.
 
     bool operator==(const Capabilities &) const = default;
 };
 constexpr Capabilities layersInOrder{.hasEdges = false};
 constexpr Capabilities reportedLayers{.hasEdges = false, .hasTimeline = false};
-constexpr Capabilities spansByName{.hasLayers = false, .hasEdges = false};
+constexpr Capabilities spansByName{.hasLayers = false, .hasEdges = false, .callsAcrossThreads = true};
+constexpr Capabilities modelAlone{.hasTimeline = false, .hasTimes = false};
 
 // The part of a network that does not grow with the capture. Snapshots share it until it changes.
 struct Graph : Capabilities {

@@ -79,6 +79,7 @@ public:
 
     // What the extras would tell, without decoding them.
     bool hasEventsAmongFacts(SpanId id) const { return (fieldsOf(id) & (HasEntity | HasStartEvent)) == HasEntity; }
+    bool hasAttributes(SpanId id) const { return (fieldsOf(id) & HasAttributes) != 0; }
     bool endsOnAnotherTrack(SpanId id) const { return (fieldsOf(id) & HasEndTrack) != 0; }
 
     // Calls `visit(id, span)` for the rows [first, end), faster than reading them one by one.

@@ -26,8 +26,10 @@ Capabilities Trace::capabilities() const
     const auto any = [this](bool Capabilities::*has) {
         return std::ranges::any_of(networks, [&](const Network &network) { return *network.graph.*has; });
     };
-    return {any(&Capabilities::hasLayers), any(&Capabilities::hasEdges),
-            networks.empty() || any(&Capabilities::hasTimeline)};
+    return {.hasLayers = any(&Capabilities::hasLayers),
+            .hasEdges = any(&Capabilities::hasEdges),
+            .hasTimeline = networks.empty() || any(&Capabilities::hasTimeline),
+            .hasTimes = networks.empty() || any(&Capabilities::hasTimes)};
 }
 
 std::optional<InferenceRef> Trace::inferenceOf(SpanId span) const
@@ -110,7 +112,7 @@ std::vector<Tid> Trace::threadsWithEvents() const
 std::string Trace::describeSize() const
 {
     if (!capabilities().hasTimeline)
-        return "averages, with no timeline";
+        return capabilities().hasTimes ? "averages, with no timeline" : "a model, with no times";
     const std::size_t threads = threadsWithEvents().size();
     return fmt::format("{}{} over {}", formatCount(drawnSpanCount(), "span"),
                        threads > 0 ? " on " + formatCount(threads, "thread") : "", formatDuration(extent.duration()));

@@ -61,6 +61,14 @@ struct InferenceRef {
     bool operator==(const InferenceRef &) const = default;
 };
 
+// From a span to one that it set off elsewhere, as from a launch to its kernel.
+struct Flow {
+    SpanId from{};
+    SpanId to{};
+
+    bool operator==(const Flow &) const = default;
+};
+
 // An immutable snapshot of a capture. Copying one copies no span.
 struct Trace {
     std::string format;
@@ -71,6 +79,7 @@ struct Trace {
     std::vector<std::shared_ptr<const Track>> tracks;
     ColumnView<Site> sites;
     SpanTable spans;
+    ColumnView<Flow> flows; // By the start of `from`. Only a complete trace has any.
     std::vector<Network> networks;
     std::vector<Counter> counters;
     Facts facts;

@@ -281,6 +281,7 @@ TracePtr TraceBuilder::snapshot()
         .processes = m_processes,
         .sites = m_sites.view(),
         .spans = m_spans.table(),
+        .flows = m_flows.view(),
         .facts = {m_facts.entities.view(), m_facts.attributes.view(), m_facts.links.view(), m_facts.events.view()},
         .notes = m_notes,
     });
@@ -306,6 +307,10 @@ TracePtr TraceBuilder::snapshot()
 TracePtr TraceBuilder::finish()
 {
     m_isComplete = true;
+    std::ranges::stable_sort(m_waitingFlows, {},
+                             [spans = m_spans.table()](const Flow &flow) { return spans.time(flow.from).begin; });
+    for (const Flow &flow : std::exchange(m_waitingFlows, {}))
+        m_flows.append(flow);
     return snapshot();
 }
 

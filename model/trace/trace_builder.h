@@ -61,6 +61,8 @@ public:
     // numbered in the order of these calls.
     void closeInference(NetworkId network, SpanId span, Nanoseconds latency, StringId shapes = {});
 
+    void addFlow(Flow flow) { m_waitingFlows.push_back(flow); }
+
     CounterId addCounter(CounterInfo info);
     CounterInfo &edit(CounterId id) { return m_counters[raw(id)].info; }
     void addSample(CounterId counter, Sample sample);
@@ -121,6 +123,8 @@ private:
     std::vector<CounterWriter> m_counters;
     Column<Site> m_sites;
     SpanWriter m_spans;
+    std::vector<Flow> m_waitingFlows;
+    Column<Flow> m_flows;
     FactWriter m_facts;
     ProblemList m_problems;
     std::vector<std::vector<Problem>> m_provisionalProblems; // By process.

@@ -18,8 +18,9 @@ using nlohmann::json;
 namespace {
 
 // Twenty inferences of the diamond. In the n-th, `conv` takes n µs and every other layer 100 ns.
-Buffer capture(const std::vector<LayerSpec> &layers = diamondLayers())
+Buffer capture(std::vector<LayerSpec> layers = diamondLayers())
 {
+    layers[3].backend = "CpuAcc";
     StreamWriter writer;
     const WrittenNetwork network = writer.begin({{4, "Inferences run", "inferences"}, {5, "Idle"}}).loadNetwork(layers);
     for (Nanoseconds index = 1; index <= 20; ++index) {
@@ -110,6 +111,15 @@ private slots:
                 runProgram("sh", {"-c", R"("$@" > /dev/full)", "sh", builtProgram("layerline"), command, m_file});
             QVERIFY2(result.exitCode == 2 && linesOf(result.errors).size() == 1, result.errors.c_str());
         }
+    }
+
+    void aRecordingDumpsAsItsStreamDoes()
+    {
+        const ScratchFolder folder;
+        QCOMPARE(runLayerline({"export", m_file, "-o", folder / "run.llcap"}).exitCode, 0);
+        const std::string dumped = runLayerline({"dump", folder / "run.llcap"}).output;
+        QVERIFY(dumped.starts_with("stream "));
+        QVERIFY(dumped.substr(dumped.find('\n') + 1) == runLayerline({"dump", m_file}).output);
     }
 
     void summaryListsTheCostliestLayerFirst()

@@ -105,7 +105,13 @@ std::set<Nanoseconds> wholeInferences(const Trace &trace)
 
 bool haveSameGraphs(const Trace &left, const Trace &right)
 {
-    const auto graph = [](const Network &network) { return *network.graph; };
+    // That an output waits for the GPU shows only in an inference.
+    const auto graph = [](const Network &network) {
+        Graph known = *network.graph;
+        for (Layer &layer : known.layers)
+            layer.role = layer.role == LayerRole::Wait ? LayerRole::Compute : layer.role;
+        return known;
+    };
     return std::ranges::equal(left.networks, right.networks, {}, graph, graph);
 }
 

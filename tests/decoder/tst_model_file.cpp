@@ -1,5 +1,6 @@
 #include "decoder/armnn/layer_facts.h"
 #include "decoder/model_loader.h"
+#include "model/graph/wording.h"
 #include "model/operators/attach.h"
 #include "model/operators/macs.h"
 #include "support/files.h"
@@ -120,6 +121,8 @@ void ModelFileTest::ortProfileGainsEdgesAndWeights()
     const Graph graph = *attachment.applyTo(*trace)->networks[0].graph;
     QVERIFY(graph.hasEdges && !graph.hasCertainEdges);
     QCOMPARE(graph.layers[0].name, "conv");
+    QCOMPARE(operatorsOf(graph.layers[0]), "Conv + Relu");
+    QVERIFY(graph.layers[1].fused.empty() && graph.layers[2].fused.empty());
     QCOMPARE(graph.layers[0].attributes.at(0).value, "relu_out_nchwc");
     const TracePtr changed = traceOf({batched});
     QCOMPARE(attachment.applyTo(*changed)->networks[0].graph, changed->networks[0].graph);

@@ -77,6 +77,16 @@ class PerfettoTest : public QObject
     Q_OBJECT
 
 private slots:
+    void flowsJoinSlicesWithOneId()
+    {
+        const std::string file = trackEvent(10, 3, nested(23, "a") + number(36, 7)) +
+                                 trackEvent(20, 3, nested(23, "b") + number(42, 7)) +
+                                 trackEvent(30, 3, nested(23, "c") + number(36, 7));
+        const TracePtr trace = load(asBytes(file));
+        QCOMPARE(trace->flows.size(), 1U);
+        QCOMPARE(std::string(trace->nameOf(trace->flows[0].from)).append(trace->nameOf(trace->flows[0].to)), "ab");
+    }
+
     void pairsMarksAcrossCpusAndCompressedPackets()
     {
         const std::string late = packet(nested(1, number(1, 0) + print(30, 8, "E|7") + print(40, 8, "C|7|n|5")));

@@ -1,4 +1,6 @@
 #include "app/export/report.h"
+#include "model/base/parsing.h"
+#include "support/atrace_writer.h"
 #include "support/files.h"
 #include "support/simulation.h"
 
@@ -63,6 +65,15 @@ class ReportTest : public QObject
     Q_OBJECT
 
 private slots:
+    void theReportHasNnapiPhases()
+    {
+        AtraceWriter writer;
+        addNnapiBenchmark(writer, 0, 5);
+        const std::string page = written(writeHtmlReport, Report{Document(writer.load())});
+        QVERIFY(contains(page, "NNAPI phases") && contains(page, "<h3>Self time</h3>") &&
+                contains(page, "<td>Driver</td>"));
+    }
+
     void csvHasARowForEachLayer()
     {
         Simulation simulation = Simulation::chain({300, 100});

@@ -7,9 +7,11 @@
 #include "model/analysis/heat_map.h"
 #include "model/graph/layout.h"
 #include "model/nnapi/accounting.h"
+#include "model/statistics/area.h"
 #include "model/trace/entity_index.h"
 #include "model/trace/event_list.h"
 #include "model/trace/navigation.h"
+#include "model/trace/search.h"
 #include "support/soundness.h"
 
 #include <sstream>
@@ -39,6 +41,11 @@ void exercise(const TracePtr &trace)
     const EntityIndex entities(trace);
     const EventList events(trace, {.order = EventQuery::Order::Entity});
     search(*trace, "a");
+    sumByName(*trace, {trace->extent});
+    if (const std::optional<RepeatedSpan> step =
+            trace->spans.size() > 0 ? RepeatedSpan::like(*trace, trace->spans.ids().front()) : std::nullopt)
+        summarise(Document(step->asInferencesOf(*trace)));
+    RepeatedSpan::suggestedFor(*trace);
     nnapi::account(*trace);
 
     Report report{Document(trace)};

@@ -2,6 +2,7 @@
 
 #include "decoder/model_loader.h"
 #include "model/operators/attach.h"
+#include "model/operators/model_graph.h"
 
 namespace layerline::test {
 namespace {
@@ -40,6 +41,7 @@ void readModelFile(Bytes input)
     const Result<ModelFile> model = readModel(input);
     if (!model)
         return;
+    exercise(traceOfModel(*model));
     const TracePtr capture = captureOf(*model, input.size());
     if (const auto attachment = Attachment::make(*capture, *model))
         exercise(attachment->applyTo(*capture));

@@ -1,6 +1,8 @@
 #include "support/simulation.h"
+#include "support/stream_writer.h"
 #include "views/analysis/baseline.h"
 #include "views/analysis/heat_map_panel.h"
+#include "views/inferences/latency_chart.h"
 #include "views/kit/table.h"
 #include "views/kit/theme.h"
 #include "window_fixture.h"
@@ -101,7 +103,7 @@ private slots:
         Window ui(eventful());
         ui.clickFinding("layers take 5");
         QVERIFY(raw(*ui.selection().layer) < 3);
-        QCOMPARE(ui.highlights()->layers, (std::vector{LayerId{0}, LayerId{1}, LayerId{2}}));
+        QVERIFY(std::ranges::is_permutation(ui.highlights()->layers, idsBetween<LayerId>(0, 3)));
         ui.clickFinding("far slower");
         QCOMPARE(ui.selection().inference, InferenceId{20});
         QCOMPARE(ui.selection().layer, LayerId{12});
@@ -204,6 +206,50 @@ private slots:
         QVERIFY(map.rectOf(InferenceId{0}, LayerId{1}));
     }
 
+    void theHeatMapHasARowForGaps()
+    {
+        StreamWriter writer;
+        const WrittenNetwork network = writer.begin().loadNetwork({{"in"}, {"out", {0}}});
+        for (Nanoseconds at = 1; at <= 10; ++at)
+            writer.inference(network, at * 10'000'000, std::array<Nanoseconds, 2>{100'000, 100'000},
+                             at == 8 ? 900'000 : 30'000);
+        WindowFixture ui;
+        ui.open(writer.take());
+        ui.press(Qt::Key_H);
+        auto &map = ui.find<HeatMapView>();
+        const auto gapOf = [&](InferenceId id) {
+            return QPoint(map.rectOf(id, {})->center().toPoint().x(), map.gapsRow().center().y());
+        };
+        QCOMPARE(colourAt(map, gapOf(InferenceId{7})), theme().change(1));
+        QCOMPARE(colourAt(map, gapOf(InferenceId{6})), theme().change(0));
+        ui.click(&map, gapOf(InferenceId{7}));
+        QCOMPARE(ui.selection().inference, InferenceId{7});
+    }
+
+    void theListOfInferencesSortsAndABudgetSaysWhoMissedItAndWhy()
+    {
+        Window ui(eventful());
+        ui.window->bringForward(&ui.panel("Latencies"));
+        ui.settle();
+        QCOMPARE(ui.column("Latencies", "Why slow").mid(2, 3),
+                 QStringList({"layer12 stalled", "everything slowed", ""}));
+        ui.clickCell("Latencies", "Inference", "35");
+        QCOMPARE(ui.selection().inference, InferenceId{35});
+        ui.clickHeading("Latencies", "Inference");
+        QCOMPARE(ui.column("Latencies", "Inference").mid(0, 2), QStringList({"0", "1"}));
+        QCOMPARE(ui.selectedCell("Latencies", "Inference"), "35");
+
+        auto *budget = ui.window->findChild<QWidget *>("budget");
+        budget->setFocus(Qt::TabFocusReason);
+        QTest::keyClick(budget, Qt::Key_A, Qt::ControlModifier);
+        QTest::keyClicks(budget, "2.5\r");
+        ui.settle();
+        QCOMPARE(ui.panel("Inferences").subtitle(), "4 of 50 inferences (8.0%) miss the budget of 2.50 ms: warm-up "
+                                                    "(2), everything slowed (1), layer12 stalled (1).");
+        auto &chart = ui.find<LatencyChart>();
+        QCOMPARE(colourAt(chart, chart.toPixel({10, 2'500'000})), theme().warning);
+    }
+
     void twoRangesOfOneCaptureCompare()
     {
         Simulation simulation = eventful();
@@ -211,7 +257,7 @@ private slots:
         Window ui(simulation);
         ui.session().selection.selectRange({InferenceId{0}, InferenceId{20}});
         ui.press(Qt::Key_B);
-        QCOMPARE(ui.panel("Compare").subtitle(), "Base: inferences 0 to 19. New: inferences 20 to 49.");
+        QCOMPARE(ui.panel("Compare").subtitle(), "Base: inferences 0 to 19. New: 30 inferences after the first 20.");
         ui.session().selection.selectRange({InferenceId{20}, InferenceId{40}});
         ui.settle();
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");

@@ -6,6 +6,7 @@
 #include "support/simulation.h"
 #include "window_fixture.h"
 
+#include <QTabBar>
 #include <QTest>
 
 #include <set>
@@ -63,7 +64,8 @@ private slots:
         ui.window->start({.file = file, .model = ui.folder.write("chain.onnx", asBytes(onnxChain(3)))});
         ui.settle();
         const TimeRange mark = ui.session().document.trace().extent;
-        ui.session().time.toggleMark(mark);
+        ui.session().time.toggleMark(mark, "load <b>");
+        ui.session().document.setBudget(5000);
         ui.session().document.setLeavesOutWarmUp(true);
 
         ui.open(diamondCapture());
@@ -71,7 +73,31 @@ private slots:
         QVERIFY(!ui.session().document->coverage.leavesOutWarmUp);
         ui.open(file);
         QVERIFY(ui.session().document->model() && ui.session().document->coverage.leavesOutWarmUp);
-        QVERIFY(ui.session().time.marks() == std::vector{mark});
+        QVERIFY(ui.session().time.marks() == std::vector<Mark>({{mark, "load <b>"}}));
+        QCOMPARE(ui.session().document->budget, 5000);
+    }
+
+    void filesOpenInTabsThatKeepTheirOwnState()
+    {
+        WindowFixture ui;
+        const auto first = ui.folder.write("first.bin", diamondCapture());
+        ui.drop({first});
+        ui.session().selection.selectLayer(leftLayer);
+        const auto &tabs = *ui.frame->findChild<QTabBar *>("files");
+        QVERIFY(!tabs.isVisible());
+        ui.drop({ui.folder.write("second.bin", diamondCapture()), sourcePath("resources/example.bin.zst")});
+        QVERIFY(tabs.isVisible() && tabs.count() == 3);
+        QCOMPARE(ui.frame->windowTitle(), "example.bin.zst – Layerline");
+        ui.press(Qt::Key_PageUp, Qt::ControlModifier);
+        QVERIFY(ui.window->file() == ui.folder / "second.bin" && !ui.selection().layer);
+        ui.press(Qt::Key_BracketRight);
+        QCOMPARE(ui.selection().scope, Scope::Inference);
+        ui.drop({first});
+        QVERIFY(tabs.count() == 3 && ui.selection().layer == leftLayer && ui.selection().scope == Scope::All);
+        ui.press(Qt::Key_W, Qt::ControlModifier);
+        QCOMPARE(ui.frame->windowTitle(), "second.bin – Layerline");
+        ui.press(Qt::Key_W, Qt::ControlModifier);
+        QVERIFY(!tabs.isVisible() && ui.window->title() == "example.bin.zst");
     }
 
     void aChangedFileOffersAReloadThatKeepsTheSelection()

@@ -264,9 +264,9 @@ private slots:
         m_ui->drag(timeline().viewport(), {from.left() + 2, from.center().y()}, {to.right() - 1, to.center().y()});
         const SpanTable &spans = m_ui->session().document.trace().spans;
         const TimeRange expected = spans.time(spanOf(convLayer)).united(spans.time(spanOf(rightLayer)));
-        QVERIFY(m_ui->session().time.measurement() == expected);
+        QVERIFY(m_ui->session().time.area()->time == expected);
         m_ui->press(Qt::Key_M);
-        QVERIFY(m_ui->session().time.marks() == std::vector{expected});
+        QVERIFY(m_ui->session().time.marks() == std::vector<Mark>({{expected, "Mark 1"}}));
     }
 
     void graphZoomsPansAndFits()

@@ -3,6 +3,7 @@
 #include "app/commands/summary.h"
 #include "support/live_peers.h"
 #include "views/live/dialogs.h"
+#include "views/timeline/timeline_view.h"
 #include "window_fixture.h"
 
 #include <QComboBox>
@@ -12,6 +13,7 @@
 #include <QListWidget>
 #include <QMessageBox>
 #include <QPushButton>
+#include <QScrollBar>
 #include <QSpinBox>
 #include <QTest>
 #include <QTimer>
@@ -57,7 +59,7 @@ public:
                 window->activateWindow();
             return window->isActiveWindow();
         });
-        QTest::keyClick(window.get(), key, modifiers);
+        QTest::keyClick(window, key, modifiers);
     }
     template <typename Dialog>
     Dialog &dialog()
@@ -123,6 +125,11 @@ private:
 class Puppet
 {
 public:
+    explicit Puppet(std::uint32_t pid = 4242, Nanoseconds start = 1000)
+        : m_writer({.pid = pid}), m_network(m_writer.begin().loadNetwork(diamondLayers(), start)), m_time(start + 1000)
+    {
+    }
+
     void run(int inferences)
     {
         while (inferences-- > 0)
@@ -132,9 +139,9 @@ public:
 
 private:
     StreamWriter m_writer;
-    WrittenNetwork m_network = m_writer.begin().loadNetwork(diamondLayers());
+    WrittenNetwork m_network;
     relay::Descriptor m_socket = connectTo(relay::applicationSocketName);
-    Nanoseconds m_time = 2000;
+    Nanoseconds m_time;
 };
 
 } // namespace
@@ -191,6 +198,30 @@ private slots:
             live.key(Qt::Key_K, Qt::ControlModifier);
             QCOMPARE(live.dialog<ConnectDialog>().target().toStdString(), relay.target);
         });
+    }
+
+    void followingMovesOnToARestartedProcess()
+    {
+        LiveWindow live;
+        live.connectTo(m_relay->target);
+        auto &timeline = live.find<TimelineView>();
+        const auto newestIsInView = [&] {
+            const Inference &newest = live.session().selection.network()->inferences.back();
+            return QRectF(timeline.viewport()->rect()).contains(timeline.rectOf(newest.span).center());
+        };
+        for (std::uint32_t run = 0; run < 4; ++run) {
+            Puppet(100 + run, 1000 + run * Nanoseconds{500'000'000}).run(20);
+            live.waitForInferences(20 * std::size_t{run + 1});
+            QCOMPARE(live.selection().network, NetworkId{run});
+            QTRY_VERIFY(newestIsInView());
+        }
+        QTRY_VERIFY(live.session().summaries.current());
+        live.key(Qt::Key_O);
+        timeline.verticalScrollBar()->setValue(0);
+        live.key(Qt::Key_End);
+        QVERIFY(newestIsInView() && live.selection().scope == Scope::All);
+        QVERIFY(live.session().time.visibleRange().duration() > 100'000'000);
+        live.choice = QMessageBox::Discard;
     }
 
     void followsUntilTheUserTakesOverAndPausesOnlyTheView()
@@ -288,12 +319,12 @@ private slots:
         Puppet application;
         application.run(5);
         live.waitForInferences(5);
-        QVERIFY(!live.window->close());
+        QVERIFY(!live.frame->close());
         live.choice = QMessageBox::Save;
-        QVERIFY(!live.window->close());
+        QVERIFY(!live.frame->close());
         std::filesystem::create_directory(live.folder / "vanishing");
         live.saveAs = live.folder / "vanishing/no.llcap";
-        QVERIFY(!live.window->close());
+        QVERIFY(!live.frame->close());
         live.waitForText("no.llcap: Cannot write it");
         live.saveAs = live.folder / "kept.llcap";
         QVERIFY(live.window->closeCapture());
@@ -304,7 +335,7 @@ private slots:
         live.window->start({.connect = m_relay->target});
         live.waitForInferences(5);
         live.choice = QMessageBox::Discard;
-        QVERIFY(live.window->close());
+        QVERIFY(live.frame->close());
         QCOMPARE(live.unsavedCount(), 0);
     }
 

@@ -7,12 +7,11 @@
 #include <QAbstractItemModelTester>
 #include <QApplication>
 #include <QComboBox>
-#include <QDropEvent>
 #include <QFileDialog>
 #include <QLabel>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QPushButton>
+#include <QTabBar>
 #include <QTest>
 #include <QTextBrowser>
 #include <QTimer>
@@ -29,7 +28,7 @@ private slots:
     void offersOnlyTheModelThatFits();
     void attachesFromTheMenuAndDetaches();
     void wrongModelIsRefusedAndChangesNothing();
-    void modelChosenFirstWaitsForItsCaptureAndNoOther();
+    void aModelOpensAloneAndDescribesTheProfileThatIsDroppedOnIt();
     void liveCaptureIsMatchedAsItsNetworksLoad();
     void tableGroupsByOperatorAndBackend();
     void commandLineAttachesOrFails();
@@ -64,17 +63,6 @@ public:
     Path writeModel(const char *name = "net.tflite") const { return folder.write(name, asBytes(tfliteModel())); }
     Path writeWrongModel() const { return folder.write("capture.onnx", asBytes(onnxModel())); }
     void openProfile() { open(asBytes(profile())); }
-
-    void drop(const Path &path)
-    {
-        QMimeData data;
-        data.setUrls({QUrl::fromLocalFile(QString::fromStdString(path))});
-        QDragEnterEvent enter({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QDropEvent release({50, 50}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QApplication::sendEvent(window.get(), &enter);
-        QApplication::sendEvent(window.get(), &release);
-        settle();
-    }
 
     QString said() { return banners().join('\n'); }
     const Graph &graph() { return *session().selection.network()->graph; }
@@ -163,26 +151,29 @@ void ModelsTest::wrongModelIsRefusedAndChangesNothing()
     Window app;
     app.openProfile();
     const TracePtr before = app.session().document->trace();
-    app.drop(app.writeWrongModel());
+    app.drop({app.writeWrongModel()});
     QVERIFY2(app.said().contains("capture.onnx: This is not the capture's model: layer"), qPrintable(app.said()));
     QCOMPARE(app.session().document->trace(), before);
 
-    app.drop(app.writeModel("<b>.tflite"));
+    app.drop({app.writeModel("<b>.tflite")});
     QCOMPARE(app.said(), "<b>.tflite matches 4 of 4 layers.");
     for (const Path &bad : {app.writeWrongModel(), app.folder.write("cut.tflite", asBytes(tfliteModel()).first(40))}) {
-        app.drop(bad);
+        app.drop({bad});
         QVERIFY2(app.said().contains(bad.c_str()) && app.said().endsWith("<b>.tflite stays attached."),
                  qPrintable(app.said()));
         QVERIFY(app.isDescribed());
     }
 }
 
-void ModelsTest::modelChosenFirstWaitsForItsCaptureAndNoOther()
+void ModelsTest::aModelOpensAloneAndDescribesTheProfileThatIsDroppedOnIt()
 {
     Window app;
-    app.drop(app.writeModel());
-    QVERIFY(app.said().contains("will be attached"));
-    app.openProfile();
+    app.drop({app.writeModel()});
+    QCOMPARE(app.cells("MACs"), "4608|512|||");
+    QVERIFY(app.graph().hasEdges && !app.panel("Timeline").isVisible() && app.panel("Graph").emptyText().isEmpty());
+    QVERIFY(app.find<QTextBrowser>("Details").toPlainText().contains("Drop a profile"));
+    app.drop({app.folder.write("capture.json", asBytes(profile()))});
+    QVERIFY(app.graph().hasTimes && !app.frame->findChild<QTabBar *>("files")->isVisible());
     QVERIFY(app.isDescribed());
     app.open(app.folder.write("another.json", asBytes(profile())));
     QVERIFY(!app.isDescribed());
@@ -192,7 +183,7 @@ void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()
 {
     Window app;
     QVERIFY(app.window->beginLive("device"));
-    app.drop(app.writeModel());
+    app.drop({app.writeModel()});
     TraceBuilder builder;
     const ProcessId process = builder.addProcess({});
     const auto loadNetwork = [&](const std::vector<std::string> &names) {
@@ -221,7 +212,7 @@ void ModelsTest::tableGroupsByOperatorAndBackend()
     Window app;
     const QAbstractItemModelTester tester(app.find<LinkedTable>("Layers").model());
     app.openProfile();
-    app.drop(app.writeModel());
+    app.drop({app.writeModel()});
     QComboBox *grouping = app.boxWith("Each layer");
     grouping->setCurrentText("By operator");
     QCOMPARE(app.cells("Operator"), "CONV_2D|ADD|RELU");
@@ -231,7 +222,7 @@ void ModelsTest::tableGroupsByOperatorAndBackend()
     QCOMPARE(app.cells("MACs/s"), "170666667||");
     grouping->setCurrentText("By backend");
     QCOMPARE(app.cells("Backend"), "CpuAcc|CpuRef");
-    QCOMPARE(app.cells("Share"), "85.000%|15.000%");
+    QCOMPARE(app.cells("Share"), "0.850000|0.150000");
 
     app.open(sourcePath("resources/example.bin.zst"));
     grouping->setCurrentText("By operator");

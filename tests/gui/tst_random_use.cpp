@@ -43,7 +43,7 @@ public:
         else if (choice < 97)
             useCommand();
         else
-            m_ui.window->resize(640 + static_cast<int>(below(900)), 480 + static_cast<int>(below(500)));
+            m_ui.frame->resize(640 + static_cast<int>(below(900)), 480 + static_cast<int>(below(500)));
         QCoreApplication::processEvents();
         QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
         checkSelection();
@@ -83,9 +83,9 @@ private:
         if (!widget || !m_ui.window->workspace().isAncestorOf(widget) || qobject_cast<QLabel *>(widget) ||
             widget->objectName() == "panelTitleBar")
             return;
-        const QPoint at = widget->mapFrom(m_ui.window.get(), position);
+        const QPoint at = widget->mapFrom(m_ui.window, position);
         if (const std::size_t choice = below(10); choice < 4) {
-            QTest::mouseClick(widget, Qt::LeftButton, modifiers(), at);
+            QTest::mouseClick(widget, choice == 0 ? Qt::RightButton : Qt::LeftButton, modifiers(), at);
         } else if (choice < 6) {
             m_ui.wheel(widget, at, static_cast<int>(below(1200)) - 600, modifiers());
         } else if (choice < 7) {
@@ -119,7 +119,7 @@ private:
     {
         QList<QAction *> commands;
         for (const QMenu *menu : m_ui.window->findChildren<QMenu *>()) {
-            if (QStringList{"&View", "&Go", "&Analyse", "&Panels"}.contains(menu->title()) &&
+            if (QStringList{"&Edit", "&View", "&Go", "&Analyse", "&Panels"}.contains(menu->title()) &&
                 menu->menuAction()->isEnabled())
                 commands << menu->actions();
         }

@@ -16,7 +16,6 @@
 #include <QHeaderView>
 #include <QLabel>
 #include <QLineEdit>
-#include <QMimeData>
 #include <QPushButton>
 #include <QTest>
 #include <QTextBrowser>
@@ -119,14 +118,8 @@ private slots:
     void aDroppedFileOpens()
     {
         WindowFixture ui;
-        QMimeData data;
-        data.setUrls({QUrl::fromLocalFile(ui.folder.write("dropped ü.bin", diamondCapture()).c_str())});
-        QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QApplication::sendEvent(ui.window->windowHandle(), &enter);
-        QDropEvent drop({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
-        QApplication::sendEvent(ui.window->windowHandle(), &drop);
-        ui.settle();
-        QCOMPARE(ui.window->windowTitle(), "dropped ü.bin – Layerline");
+        ui.drop({ui.folder.write("dropped ü.bin", diamondCapture())});
+        QCOMPARE(ui.frame->windowTitle(), "dropped ü.bin – Layerline");
         QCOMPARE(ui.session().selection.network()->inferences.size(), diamondInferences);
     }
 
@@ -169,7 +162,7 @@ private slots:
         first.open(diamondCapture());
         first.trigger("Dark theme");
         first.window->findChild<QDockWidget *>("Details dock")->toggleViewAction()->trigger();
-        first.window->close();
+        first.frame->close();
         first.settings->sync();
         expectRestored(first.folder / "settings.conf");
     }
@@ -205,8 +198,7 @@ private slots:
         QSet<QKeySequence> taken;
         for (const QAction *action : ui.window->findChildren<QAction *>()) {
             for (const QKeySequence &keys : action->shortcuts()) {
-                QVERIFY2(action->shortcutContext() == Qt::WidgetShortcut || !taken.contains(keys),
-                         qPrintable(action->text()));
+                QVERIFY2(!taken.contains(keys), qPrintable(action->text()));
                 taken << keys;
             }
         }

@@ -6,7 +6,10 @@
 
 #include <QAction>
 #include <QApplication>
+#include <QDropEvent>
 #include <QHeaderView>
+#include <QMenu>
+#include <QMimeData>
 #include <QStandardPaths>
 #include <QTest>
 #include <QTextBlock>
@@ -42,12 +45,13 @@ WindowFixture::WindowFixture(QSize size, const std::filesystem::path &settingsTo
         folder.write("settings.conf", readFile(settingsToStartFrom));
     settings = std::make_unique<QSettings>(QString::fromStdString(folder / "settings.conf"), QSettings::IniFormat);
     applyTheme(settings->value("theme") == "dark");
-    window = std::make_unique<MainWindow>(*settings);
+    frame = std::make_unique<TabbedWindow>(*settings);
+    window = &frame->current();
     if (settingsToStartFrom.empty())
-        window->resize(size);
-    window->show();
-    window->activateWindow();
-    if (!QTest::qWaitForWindowActive(window.get(), 30'000))
+        frame->resize(size);
+    frame->show();
+    frame->activateWindow();
+    if (!QTest::qWaitForWindowActive(frame.get(), 30'000))
         throw std::runtime_error("The window did not get the keys.");
 }
 
@@ -61,6 +65,7 @@ void WindowFixture::settle()
 {
     for (int round = 0; round < 2; ++round) {
         QCoreApplication::processEvents();
+        window = &frame->current();
         if (!QTest::qWaitFor([&] { return window->isSettled(); }, 60'000))
             throw std::runtime_error("The window did not settle.");
     }
@@ -68,7 +73,7 @@ void WindowFixture::settle()
 
 void WindowFixture::press(Qt::Key key, Qt::KeyboardModifiers modifiers)
 {
-    QTest::keyClick(QApplication::focusWidget() ? QApplication::focusWidget() : window.get(), key, modifiers);
+    QTest::keyClick(QApplication::focusWidget() ? QApplication::focusWidget() : window, key, modifiers);
     settle();
 }
 
@@ -85,6 +90,31 @@ void WindowFixture::drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardMo
     QTest::mouseMove(widget, to);
     QTest::mouseRelease(widget, Qt::LeftButton, modifiers, to);
     settle();
+}
+
+void WindowFixture::drop(const std::vector<std::filesystem::path> &paths)
+{
+    QList<QUrl> urls;
+    for (const std::filesystem::path &path : paths)
+        urls << QUrl::fromLocalFile(path.c_str());
+    QMimeData data;
+    data.setUrls(urls);
+    QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(frame->windowHandle(), &enter);
+    QDropEvent release({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QApplication::sendEvent(frame->windowHandle(), &release);
+    settle();
+}
+
+void WindowFixture::pickFromMenu(QWidget *widget, QPoint position, const QString &command)
+{
+    QTest::mouseClick(frame->windowHandle(), Qt::RightButton, {}, widget->mapTo(frame.get(), position));
+    auto *menu = qobject_cast<QMenu *>(QApplication::activePopupWidget());
+    for (QAction *action : menu ? menu->actions() : QList<QAction *>()) {
+        if (action->isVisible() && action->text().remove('&') == command)
+            return click(menu, menu->actionGeometry(action).center());
+    }
+    throw std::runtime_error("The menu does not offer " + command.toStdString());
 }
 
 void WindowFixture::trigger(const QString &command)

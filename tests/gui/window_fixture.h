@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/window/main_window.h"
+#include "app/window/tabbed_window.h"
 #include "app/window/workspace.h"
 #include "support/files.h"
 
@@ -23,6 +23,9 @@ public:
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
     void click(QWidget *widget, QPoint position, Qt::KeyboardModifiers modifiers = {});
     void drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
+    void drop(const std::vector<std::filesystem::path> &paths);
+    // Right-clicks, and picks that command of the menu. Throws if it is not offered.
+    void pickFromMenu(QWidget *widget, QPoint position, const QString &command);
     void hover(QWidget *widget, QPointF position);
     void wheel(QWidget *widget, QPointF position, int turn, Qt::KeyboardModifiers modifiers = {});
     // The first link in the details with that text.
@@ -48,7 +51,8 @@ public:
 
     ScratchFolder folder;
     std::unique_ptr<QSettings> settings;
-    std::unique_ptr<MainWindow> window;
+    std::unique_ptr<TabbedWindow> frame;
+    MainWindow *window = nullptr; // The tab in front when the window last settled.
 };
 
 QColor colourAt(QWidget &widget, QPointF position);

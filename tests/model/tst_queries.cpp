@@ -5,6 +5,7 @@
 #include "model/trace/entity_index.h"
 #include "model/trace/event_list.h"
 #include "model/trace/navigation.h"
+#include "model/trace/search.h"
 #include "support/printing.h"
 #include "support/stream_generator.h"
 
@@ -251,11 +252,11 @@ private slots:
     {
         const TracePtr trace = smallTrace();
         const auto layer = [](std::uint32_t id) { return SearchMatch(std::pair(NetworkId{}, LayerId{id})); };
-        QCOMPARE(search(*trace, "LEFT"), (std::vector<SearchMatch>{layer(2), CounterId{}}));
-        QCOMPARE(search(*trace, "gpuacc"), std::vector{layer(3)});
-        QCOMPARE(trace->title(std::get<TrackId>(search(*trace, "thread 9").at(0))), "Thread 9");
-        QCOMPARE(trace->spans.time(std::get<SpanId>(search(*trace, "stall").at(0))).begin, 3070);
-        QVERIFY(search(*trace, "").empty() && search(*trace, "absent").empty());
+        QCOMPARE(search(*trace, "LEFT").matches, (std::vector<SearchMatch>{layer(2), CounterId{}}));
+        QCOMPARE(search(*trace, "gpuacc").matches, std::vector{layer(3)});
+        QCOMPARE(trace->title(std::get<TrackId>(search(*trace, "thread 9").matches.at(0))), "Thread 9");
+        QCOMPARE(trace->spans.time(std::get<SpanId>(search(*trace, "stall").matches.at(0))).begin, 3070);
+        QVERIFY(search(*trace, "").matches.empty() && search(*trace, "absent").matches.empty());
     }
 
     void theEntityTreeReachesEverythingWithOrWithoutTheSpanIndex()

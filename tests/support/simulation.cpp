@@ -41,7 +41,8 @@ NetworkId Simulation::addTo(TraceBuilder &builder) const
     for (Layer layer : layers) {
         if (!capabilities.hasEdges)
             layer.inputs.clear();
-        armnn::setName(layer, std::string(layer.name));
+        if (layer.sourceName.empty())
+            armnn::setName(layer, std::string(layer.name));
         if (layer.backend)
             armnn::setBackend(layer, std::string(*layer.backend));
         sites.push_back(builder.addSite(

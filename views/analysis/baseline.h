@@ -20,6 +20,7 @@ public:
     void clear();
 
     bool isSet() const { return m_capture || m_range; }
+    bool is(const TracePtr &capture) const { return m_capture == capture; }
     // What is on each side.
     QString title() const;
     // Null while there is none, and then whyNone() says why.

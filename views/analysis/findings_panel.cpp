@@ -1,9 +1,9 @@
 #include "views/analysis/findings_panel.h"
 
 #include "views/kit/strings.h"
+#include "views/kit/table.h"
 #include "views/kit/theme.h"
 
-#include <QAction>
 #include <QApplication>
 #include <QCheckBox>
 #include <QClipboard>
@@ -101,15 +101,13 @@ FindingsPanel::FindingsPanel(const Uses &state)
     });
     for (const auto signal : {&QListWidget::itemClicked, &QListWidget::itemActivated})
         connect(m_list, signal, this, [this](QListWidgetItem *item) { choose(m_list->row(item)); });
-    auto *copy = new QAction(tr("Copy all findings"), m_list);
-    connect(copy, &QAction::triggered, this, [this] {
+    addCopyCommand(*m_list, [this] {
         QString text;
         for (int row = 0; row < m_list->count(); ++row)
             text += m_list->item(row)->text() + '\n';
         QApplication::clipboard()->setText(text);
     });
-    m_list->addAction(copy);
-    m_list->setContextMenuPolicy(Qt::ActionsContextMenu);
+
     setContent(m_list);
 
     addTool(m_warmUp);
@@ -149,10 +147,11 @@ void FindingsPanel::refresh()
     }
     m_list->doItemsLayout();
 
-    setEmptyText(!m_selection.network() ? tr("Findings are about a network, and this capture has none.")
-                 : !m_shown             ? tr("Looking…")
-                 : findings.empty()     ? tr("Nothing stands out in this network.")
-                                        : QString());
+    setEmptyText(!m_selection.network()       ? tr("Findings are about a network, and this capture has none.")
+                 : !m_shown                   ? tr("Looking…")
+                 : !m_shown->graph().hasTimes ? tr("Findings need a profile of this model.")
+                 : findings.empty()           ? tr("Nothing stands out in this network.")
+                                              : QString());
     setSubtitle(findings.empty() ? QString() : tr("Ranked by the time at stake over the run. Pick one to see it."));
     m_warmUp->setChecked(m_document->coverage.leavesOutWarmUp);
     m_warmUp->setVisible(m_warmUp->isChecked() || (m_shown && m_shown->warmUp));

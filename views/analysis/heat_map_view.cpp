@@ -43,8 +43,33 @@ void HeatMapView::setMap(HeatMap map, SummaryPtr against)
 
 QRect HeatMapView::area() const
 {
-    const QRect room = rect().adjusted(std::min(170, width() / 4), 4, -12, -QFontMetrics(smallFont()).height() - 6);
+    const QRect room = rect().adjusted(std::min(170, width() / 4), 4, -12, -2 * QFontMetrics(smallFont()).height() - 6);
     return {room.topLeft(), room.size().expandedTo({1, 1})};
+}
+
+QRect HeatMapView::gapsRow() const
+{
+    return {area().left(), area().bottom() + 5, area().width(), QFontMetrics(smallFont()).height() - 4};
+}
+
+std::optional<std::pair<InferenceId, Nanoseconds>> HeatMapView::gapsAt(QPoint position) const
+{
+    if (m_map.levels.empty() || !gapsRow().contains(position))
+        return std::nullopt;
+    return longestGaps(m_document.trace(), m_map.network, inferencesBetween(position.x(), position.x()));
+}
+
+void HeatMapView::paintGaps(QPainter &painter) const
+{
+    QImage line(gridSize().width(), 1, QImage::Format_RGB32);
+    for (int x = 0; x < line.width(); ++x) {
+        const auto start = [&](int slot) { return m_map.gaps.data() + firstIn(slot, line.width(), m_map.columnCount); };
+        line.setPixelColor(x, 0, theme().change(*std::max_element(start(x), start(x + 1)) / fullLevel));
+    }
+    painter.drawImage(QRectF(gapsRow()), line);
+    painter.setPen(theme().text);
+    painter.drawText(QRect(6, gapsRow().top(), area().left() - 12, gapsRow().height()),
+                     Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, tr("Gaps"));
 }
 
 QSize HeatMapView::gridSize() const
@@ -169,7 +194,7 @@ void HeatMapView::paintLabels(QPainter &painter) const
 
 void HeatMapView::paintFooter(QPainter &painter) const
 {
-    const QRect footer(area().left(), area().bottom() + 3, area().width(), painter.fontMetrics().height());
+    const QRect footer(area().left(), gapsRow().bottom() + 3, area().width(), painter.fontMetrics().height());
     painter.setPen(theme().mutedText);
     painter.drawText(footer, Qt::AlignLeft, tr("Inference %1").arg(m_map.firstInference));
     painter.drawText(footer, Qt::AlignRight, QString::number(m_map.firstInference + m_map.inferenceCount - 1));
@@ -196,6 +221,7 @@ void HeatMapView::paintEvent(QPaintEvent *)
     painter.drawImage(whole, m_image);
     painter.setFont(smallFont());
     paintLabels(painter);
+    paintGaps(painter);
     paintFooter(painter);
 
     if (m_draggedToX) {
@@ -226,6 +252,10 @@ bool HeatMapView::event(QEvent *event)
                        {tr("Inference %1: %2").arg(raw(cell->inference)).arg(durationText(cell->time)),
                         tr("%1 its median of %2")
                             .arg(plain(formatRatio(ratioOf(cell->time, cell->median))), durationText(cell->median))});
+    } else if (const auto gaps = gapsAt(help->pos())) {
+        text = tooltip(tr("Gaps between layers"),
+                       {tr("Inference %1: %2").arg(raw(gaps->first)).arg(durationText(gaps->second)),
+                        tr("The median is %1").arg(durationText(m_against->usual.gap))});
     }
     QToolTip::showText(help->globalPos(), text, this);
     return true;
@@ -233,8 +263,20 @@ bool HeatMapView::event(QEvent *event)
 
 void HeatMapView::mousePressEvent(QMouseEvent *event)
 {
-    if (event->button() == Qt::LeftButton && gridPoint(event->pos()))
+    if (event->button() == Qt::LeftButton && (gridPoint(event->pos()) || gapsRow().contains(event->pos())))
         m_pressed = event->pos();
+    else
+        chooseAt(event->pos());
+}
+
+void HeatMapView::chooseAt(QPoint position)
+{
+    if (const auto cell = cellAt(position)) {
+        m_selection.selectInference(cell->inference);
+        m_selection.selectLayer(cell->layer);
+    } else if (const auto gaps = gapsAt(position)) {
+        m_selection.selectInference(gaps->first);
+    }
 }
 
 void HeatMapView::mouseReleaseEvent(QMouseEvent *)
@@ -244,12 +286,10 @@ void HeatMapView::mouseReleaseEvent(QMouseEvent *)
     update();
     if (!pressed || m_map.levels.empty())
         return;
-    if (draggedTo) {
+    if (draggedTo)
         m_selection.selectRange(inferencesBetween(pressed->x(), *draggedTo));
-    } else if (const auto cell = cellAt(*pressed)) {
-        m_selection.selectInference(cell->inference);
-        m_selection.selectLayer(cell->layer);
-    }
+    else
+        chooseAt(*pressed);
 }
 
 void HeatMapView::mouseMoveEvent(QMouseEvent *event)

@@ -19,6 +19,7 @@ public:
     void setMap(HeatMap map, SummaryPtr against);
     // At least a pixel in size. Empty for a cell that is not on the map.
     std::optional<QRectF> rectOf(InferenceId inference, LayerId layer) const;
+    QRect gapsRow() const;
 
 protected:
     bool event(QEvent *event) override;
@@ -39,8 +40,11 @@ private:
     InferenceRange inferencesBetween(int fromX, int toX) const;
     std::optional<HeatCell> cellAt(QPoint position) const;
     void renderImage();
+    void chooseAt(QPoint position);
     void paintLabels(QPainter &painter) const;
     void paintFooter(QPainter &painter) const;
+    void paintGaps(QPainter &painter) const;
+    std::optional<std::pair<InferenceId, Nanoseconds>> gapsAt(QPoint position) const;
 
     HeatMap m_map;
     SummaryPtr m_against;

@@ -162,8 +162,7 @@ void CostTree::mousePressEvent(QMouseEvent *event)
 void CostTree::keyPressEvent(QKeyEvent *event)
 {
     const QModelIndex before = currentIndex();
-    if (event->matches(QKeySequence::Copy))
-        return copyRows(*this);
+
     QTreeView::keyPressEvent(event);
     if (currentIndex() != before)
         chooseCurrent();

@@ -14,6 +14,7 @@ Icicle::Icicle(const Uses &state) : Uses(state)
 {
     setAccessibleName(tr("Costs as an icicle"));
     setMinimumHeight(90);
+    setFocusPolicy(Qt::ClickFocus);
     connect(&m_selection, &SelectionState::changed, this, qOverload<>(&QWidget::update));
 }
 

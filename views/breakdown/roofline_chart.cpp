@@ -37,6 +37,7 @@ RooflineChart::RooflineChart(const Uses &state) : Uses(state)
 {
     setAccessibleName(tr("Roofline"));
     setMouseTracking(true);
+    setFocusPolicy(Qt::ClickFocus);
     connect(&m_selection, &SelectionState::changed, this, &Plot::updateOverlay);
 }
 

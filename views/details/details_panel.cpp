@@ -2,8 +2,11 @@
 
 #include "views/kit/plot.h"
 #include "views/kit/strings.h"
+#include "views/kit/table.h"
 #include "views/kit/theme.h"
 
+#include <QApplication>
+#include <QClipboard>
 #include <QLabel>
 #include <QScrollBar>
 #include <QTextBrowser>
@@ -27,6 +30,13 @@ DetailsPanel::DetailsPanel(const Uses &state)
     m_caption->setFont(smallFont());
     m_text->setAccessibleName(tr("Details of the selection"));
     m_text->setOpenLinks(false);
+    m_text->setContextMenuPolicy(Qt::NoContextMenu);
+    addCopyCommand(*m_text, [this] {
+        if (m_text->textCursor().hasSelection())
+            m_text->copy();
+        else
+            QApplication::clipboard()->setText(m_text->toPlainText());
+    });
     m_text->setWordWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
     m_text->document()->setDocumentMargin(9);
     m_histogram->setAccessibleName(tr("Histogram of durations"));
@@ -40,6 +50,7 @@ DetailsPanel::DetailsPanel(const Uses &state)
         },
         Qt::QueuedConnection);
     refreshWith(m_selection, m_summaries);
+    connect(&m_summaries, &Summaries::missesChanged, this, &DetailsPanel::invalidate);
     connect(&m_document, &OpenDocument::entitiesChanged, this, &DetailsPanel::invalidate);
     connect(&m_selection, &SelectionState::revealRequested, this, [this] { m_text->verticalScrollBar()->setValue(0); });
 }

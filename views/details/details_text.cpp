@@ -1,6 +1,7 @@
 #include "views/details/details_text.h"
 
 #include "model/analysis/answer.h"
+#include "model/operators/traffic.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
@@ -170,6 +171,16 @@ private:
             row(plain(event.eventClass), QString::number(raw(event.guid)));
     }
 
+    void flowRows(SpanId id)
+    {
+        const auto touches = [id](const Flow &flow) { return flow.from == id || flow.to == id; };
+        for (const Flow &flow : m_trace.flows.values() | std::views::filter(touches) | std::views::take(mostListed)) {
+            const SpanId other = flow.from == id ? flow.to : flow.from;
+            rawRow(muted(flow.from == id ? tr("Leads to") : tr("Comes from")),
+                   spanLink(plain(shortened(m_trace.nameOf(other), 120)), other));
+        }
+    }
+
     void writeSpan(SpanId id)
     {
         const Site &site = m_trace.siteOf(id);
@@ -186,6 +197,7 @@ private:
         if (inference && site.role != SiteRole::Inference)
             rawRow(muted(tr("Part of")), spanLink(tr("Inference %1").arg(raw(inference->inference)),
                                                   m_trace[inference->network][inference->inference].span));
+        flowRows(id);
         attributeRows(m_trace.attributesOf(id));
         if (const EntityIndex *index = indexFor(id); index && index->entityOf(id))
             attributeRows(index->attributesOf(*index->entityOf(id)), {"name", "type"});
@@ -215,6 +227,8 @@ private:
 
     void layerStatisticsRows(LayerId id)
     {
+        if (!graph().hasTimes)
+            return;
         const LayerStatistics *found = statistics() ? &(*statistics())[id] : nullptr;
         if (!found || !found->durations) {
             row(tr("Runs"),
@@ -240,15 +254,18 @@ private:
         if (!graph().hasLayers)
             return;
         section(tr("Layer"));
-        row(tr("Backend"), layer.backend ? plain(*layer.backend) : tr("None: it never had a workload"));
+        if (graph().hasTimes)
+            row(tr("Backend"), layer.backend ? plain(*layer.backend) : tr("None: it never had a workload"));
         if (layer.fallbackReason)
             row(tr("Fell back"),
                 layer.fallbackReason->empty() ? tr("The file does not say why") : plain(*layer.fallbackReason));
         if (layer.parent)
             rawRow(muted(tr("Inside")), layerLink(*layer.parent));
+        if (!layer.type().empty())
+            row(tr("Operator"), plain(layer.type()));
+        for (const std::string &fused : layer.fused)
+            row(tr("Fused into it"), plain(fused));
         if (const std::optional<Operation> &operation = layer.operation) {
-            if (!operation->type.empty())
-                row(tr("Operator"), plain(operation->type));
             for (const auto &[name, tensors] :
                  {std::pair(tr("Input tensor"), &operation->inputs), {tr("Output tensor"), &operation->outputs}}) {
                 for (const TensorInfo &tensor : *tensors | std::views::take(mostListed))
@@ -256,6 +273,8 @@ private:
             }
             if (operation->weightBytes.value_or(0) > 0)
                 row(tr("Weights"), quantityText(static_cast<double>(*operation->weightBytes), "B"));
+            if (const std::optional<std::uint64_t> bytes = activationBytesOf(*operation))
+                row(tr("Activations"), quantityText(static_cast<double>(*bytes), "B"));
             if (operation->macs.value_or(0) > 0)
                 row(tr("MACs"), countText(*operation->macs));
             if (!operation->modelName.empty())
@@ -305,6 +324,8 @@ private:
             wideRow("<span style='font-size:x-large; font-weight:600'>" + html(answer.latency) + "</span>", 4);
             wideRow(muted(plain(answer.spreadOver(*m_costs))));
         }
+        if (m_summaries.misses() && m_selection->scope == Scope::All)
+            wideRow(html(m_summaries.misses()->sentence()), 4);
         if (!answer.costliest.empty())
             section(tr("Where the time goes"));
         if (!answer.operators.empty())
@@ -336,6 +357,19 @@ private:
         }
     }
 
+    void modelRows()
+    {
+        const Totals totals = m_costs->totalsOf(toVector(graph().ids()));
+        if (totals.macs)
+            wideRow("<span style='font-size:x-large; font-weight:600'>" +
+                        quantityText(static_cast<double>(*totals.macs), "MACs") + "</span>",
+                    4);
+        if (totals.weightBytes)
+            wideRow(muted(tr("%1 of weights").arg(quantityText(static_cast<double>(*totals.weightBytes), "B"))));
+        wideRow(tr("A model holds no times. Drop a profile of it on the window to see where they go.").toHtmlEscaped(),
+                9);
+    }
+
     void writeNetwork(NetworkId id)
     {
         const Network &network = m_trace[id];
@@ -343,8 +377,10 @@ private:
         if ((graph().hasLayers && graph().hasTimeline) || !network.inferences.empty())
             sizes += " · " + countText(network.inferences.size(), "inference");
         title(plain(m_trace.title(id)), sizes);
-        if (m_costs)
+        if (m_costs && graph().hasTimes)
             answerRows();
+        else if (m_costs)
+            modelRows();
         latencyRows();
         if (m_selection->inference)
             m_details.marked = network[*m_selection->inference].latency;

@@ -1,5 +1,6 @@
 #include "views/graph/graph_canvas.h"
 
+#include "model/graph/wording.h"
 #include "views/graph/screen_canvas.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
@@ -26,6 +27,10 @@ GraphCanvas::GraphCanvas(const Uses &state) : Uses(state)
     setAttribute(Qt::WA_OpaquePaintEvent);
     setFocusPolicy(Qt::StrongFocus);
     setMinimumSize(160, 80);
+    addAction(tr("Fold or unfold"), this, [this] {
+        if (m_picture && m_picture->nodeOf(m_selection->layer))
+            emit foldToggled(*m_selection->layer);
+    });
     connect(&m_selection, &SelectionState::changed, this, qOverload<>(&QWidget::update));
     connect(&m_selection, &SelectionState::hoverChanged, this, qOverload<>(&QWidget::update));
 }
@@ -55,6 +60,14 @@ void GraphCanvas::setColouring(const std::optional<GraphColouring> &colouring)
             if (match.network == m_picture->network)
                 matches.push_back(match.layer);
         }
+        if (const std::optional<std::string> &backend = m_highlights->onlyBackend) {
+            marks.matches = marks.matches.value_or(toVector(m_picture->graph->ids()));
+            std::erase_if(*marks.matches, [&](LayerId id) {
+                return !m_picture->nodeOf(id) || (*m_picture->graph)[id].backend != backend;
+            });
+        }
+        const CostsPtr costs = m_summaries.scoped();
+        marks.statistics = costs && costs->statistics.network == m_picture->network ? &costs->statistics : nullptr;
         m_painter.emplace(*m_picture, colouring, marks, theme().isDark);
     }
     m_thumbnail = {};
@@ -242,6 +255,10 @@ QString GraphCanvas::tooltipOf(std::size_t node) const
         lines << (times ? tr("Typically %1, in %2")
                               .arg(durationText(times->typical()), countText(times->count, "execution"))
                         : tr("It has no time of its own"));
+        if (const std::string operators = operatorsOf((*m_picture->graph)[laidOut.layers.front()]); !operators.empty())
+            lines << plain(operators);
+        for (const auto &[name, time] : costs->statistics[laidOut.layers.front()].kernels | std::views::take(4))
+            lines << tr("Kernel %1").arg(plain(shortened(costs->trace->strings[name], 80)));
     }
     if (look.backend)
         lines << plain(*look.backend->backend);
@@ -281,6 +298,11 @@ void GraphCanvas::selectNode(std::size_t node)
 
 void GraphCanvas::mousePressEvent(QMouseEvent *event)
 {
+    if (event->button() == Qt::RightButton) {
+        if (const std::optional<std::size_t> node = nodeAt(event->position()))
+            selectNode(*node);
+        return;
+    }
     m_dragFrom = event->position();
     m_drag = event->position().x() > graphArea().right() ? Drag::Minimap : Drag::Pressed;
     if (m_drag == Drag::Minimap)

@@ -21,6 +21,11 @@ QColor barColour()
     return blend(theme().neutralSpan, theme().mutedText, 0.25);
 }
 
+QColor lateColour()
+{
+    return theme().heat(0.75);
+}
+
 const Distribution *latencyOf(const SummaryPtr &summary)
 {
     return summary && summary->typical ? &*summary->statistics.latency : nullptr;
@@ -70,12 +75,14 @@ void LatencyChart::rebuild()
     double highest = std::max(1.0, static_cast<double>(std::ranges::max(m_columns, {}, &LatencyBucket::high).high));
     std::vector<Series> series;
     if (count * narrowestBar <= columns) {
-        Series &bars = series.emplace_back(Series{.fill = barColour()});
+        series = {{.fill = barColour()}, {.fill = lateColour()}};
         const double half = std::min(0.4, 16 * count / columns);
         for (const LatencyBucket &bucket : std::exchange(m_columns, {})) {
             const auto row = static_cast<double>(bucket.firstRow);
-            bars.addBar(row - half, row + half, static_cast<double>(bucket.high));
+            series[bucket.high > m_document->budget.value_or(maxTime) ? 1 : 0].addBar(row - half, row + half,
+                                                                                      static_cast<double>(bucket.high));
         }
+        std::erase_if(series, [](const Series &bars) { return bars.points.isEmpty(); });
     }
     Axis x = Axis::round(static_cast<double>(first) - 0.5, static_cast<double>(end) - 0.5, width() / 90,
                          [](double value) { return countText(static_cast<std::uint64_t>(value)); });
@@ -87,6 +94,9 @@ void LatencyChart::rebuild()
             highest = std::max(highest, y);
         }
     }
+    // A budget far above every inference would flatten them.
+    if (const auto budget = static_cast<double>(m_document->budget.value_or(0)); budget < 4 * highest)
+        highest = std::max(highest, budget);
     show(std::move(x), Axis::time(0, highest * 1.08, std::max(2, height() / 30)), series);
 }
 
@@ -100,7 +110,9 @@ void LatencyChart::paintUnder(QPainter &painter)
             return toPixel({static_cast<double>(row) - 0.5, static_cast<double>(latency)});
         };
         const QPointF foot = corner(bucket.endRow, 0);
-        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.high), foot), blend(barColour(), theme().surface, 0.3));
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.high), foot),
+                         bucket.high > m_document->budget.value_or(maxTime) ? lateColour()
+                                                                            : blend(barColour(), theme().surface, 0.3));
         painter.fillRect(QRectF(corner(bucket.firstRow, bucket.low), foot), barColour());
     }
 }
@@ -179,6 +191,21 @@ void LatencyChart::paintOver(QPainter &painter)
             painter.drawEllipse(*(last = point), 3, 3);
     }
     paintPercentiles(painter);
+    paintBudget(painter);
+}
+
+void LatencyChart::paintBudget(QPainter &painter) const
+{
+    const double y = std::round(toPixel({0, static_cast<double>(m_document->budget.value_or(maxTime))}).y());
+    if (y < area().top())
+        return;
+    painter.fillRect(QRectF(area().left(), y - 1, area().width(), 2), theme().warning);
+    const QString text = tr("budget %1").arg(durationText(*m_document->budget));
+    QRectF plate({}, painter.fontMetrics().size(0, text) + QSizeF(8, 0));
+    plate.moveTopRight({area().right(), y - plate.height() - 1 < 0 ? y + 1 : y - plate.height() - 1});
+    painter.fillRect(plate, withAlpha(theme().surface, 0.85));
+    painter.setPen(theme().warning);
+    painter.drawText(plate, Qt::AlignCenter, text);
 }
 
 InferenceRange LatencyChart::rangeBetween(double fromX, double toX) const
@@ -211,8 +238,12 @@ void LatencyChart::resizeEvent(QResizeEvent *event)
 
 void LatencyChart::mousePressEvent(QMouseEvent *event)
 {
-    if (event->button() == Qt::LeftButton && shownRows().first != shownRows().second)
+    if (event->button() == Qt::LeftButton && shownRows().first != shownRows().second) {
         m_pressX = event->position().x();
+    } else if (const std::optional<InferenceId> inference = inferenceAt(event->position().x())) {
+        if (m_selection->scope != Scope::Range || !m_selection->range->contains(*inference))
+            m_selection.selectInference(*inference);
+    }
 }
 
 void LatencyChart::mouseMoveEvent(QMouseEvent *event)

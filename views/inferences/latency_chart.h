@@ -37,6 +37,7 @@ private:
     QPointF pointOf(InferenceId inference) const;
     void paintBand(QPainter &painter, InferenceRange range, const QColor &colour) const;
     void paintPercentiles(QPainter &painter) const;
+    void paintBudget(QPainter &painter) const;
 
     std::vector<LatencyBucket> m_columns; // Only when there are too many inferences for a bar each.
     std::optional<Rows> m_zoom;

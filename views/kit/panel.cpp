@@ -3,6 +3,7 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
+#include <QContextMenuEvent>
 #include <QEvent>
 #include <QHBoxLayout>
 #include <QLabel>
@@ -150,6 +151,15 @@ void Panel::showEvent(QShowEvent *)
 {
     if (std::exchange(m_isStale, false))
         refresh();
+}
+
+void Panel::contextMenuEvent(QContextMenuEvent *event)
+{
+    QList<QAction *> own;
+    for (const QWidget *widget = event->reason() == QContextMenuEvent::Mouse ? childAt(event->pos()) : focusWidget();
+         widget && widget != this; widget = widget->parentWidget())
+        own << widget->actions();
+    emit menuRequested(own, event->globalPos());
 }
 
 void Panel::changeEvent(QEvent *event)

@@ -28,6 +28,10 @@ public:
     QString emptyText() const;
     QString subtitle() const;
 
+signals:
+    // `own` are the commands of the view under the pointer, which has already selected what is there.
+    void menuRequested(const QList<QAction *> &own, QPoint globalPosition);
+
 protected:
     void setContent(QWidget *content);
     void setEmptyText(const QString &text);
@@ -46,6 +50,7 @@ protected:
     }
 
     void showEvent(QShowEvent *event) override;
+    void contextMenuEvent(QContextMenuEvent *event) override;
     void changeEvent(QEvent *event) override;
 
 private:

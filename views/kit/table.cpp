@@ -225,10 +225,7 @@ void TableView::showRow(std::optional<std::size_t> row, bool scrollsToIt)
 void TableView::keyPressEvent(QKeyEvent *event)
 {
     const int before = currentIndex().row();
-    if (event->matches(QKeySequence::Copy))
-        copySelection();
-    else
-        QTableView::keyPressEvent(event);
+    QTableView::keyPressEvent(event);
     if (currentIndex().isValid() &&
         (currentIndex().row() != before || event->key() == Qt::Key_Return || event->key() == Qt::Key_Space))
         emit rowChosen(currentIndex().row());
@@ -237,8 +234,7 @@ void TableView::keyPressEvent(QKeyEvent *event)
 void TableView::mousePressEvent(QMouseEvent *event)
 {
     QTableView::mousePressEvent(event);
-    if (const QModelIndex index = indexAt(event->pos());
-        event->button() == Qt::LeftButton && selectionModel()->isSelected(index))
+    if (const QModelIndex index = indexAt(event->pos()); selectionModel()->isSelected(index))
         emit rowChosen(index.row());
 }
 
@@ -286,9 +282,14 @@ void copyRows(const QAbstractItemView &tree)
 
 void addCopyCommand(QWidget &view, const std::function<void()> &copy)
 {
-    QAction *action = view.addAction(TableView::tr("Copy rows"), QKeySequence::Copy, &view, copy);
-    action->setShortcutContext(Qt::WidgetShortcut);
-    view.setContextMenuPolicy(Qt::ActionsContextMenu);
+    auto *action = new QAction(&view);
+    action->setObjectName("own copy");
+    QObject::connect(action, &QAction::triggered, &view, copy);
+}
+
+QAction *copyCommandOf(const QWidget &view)
+{
+    return view.findChild<QAction *>("own copy", Qt::FindDirectChildrenOnly);
 }
 
 QLineEdit *makeFilterBox(const QString &name)

@@ -87,8 +87,9 @@ private:
 QAbstractItemDelegate *makeCellDelegate(QObject *parent);
 // The selected rows of a tree, as tab-separated text.
 void copyRows(const QAbstractItemView &tree);
-// As Ctrl+C and in the context menu.
+// What the window's Copy does while this view has the keys.
 void addCopyCommand(QWidget &view, const std::function<void()> &copy);
+QAction *copyCommandOf(const QWidget &view);
 QLineEdit *makeFilterBox(const QString &name);
 // A cell for the clipboard: on one line, and never a spreadsheet's formula.
 QString cellForClipboard(QString text);

@@ -17,7 +17,8 @@ struct SpanStyle {
 
 struct Emphasis {
     SpanStyle spanStyle;
-    std::vector<LayerRef> searchMatches; // Sorted.
+    std::vector<LayerRef> searchMatches;    // Sorted.
+    std::optional<std::string> onlyBackend; // The layers of others are dimmed, and left out of the table.
     // These two are of the selected network, and go with it.
     std::vector<LayerId> layers; // Outlined in the graph, with the edges between them.
     std::optional<GraphColouring> graphColouring;

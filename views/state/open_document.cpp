@@ -32,6 +32,12 @@ void OpenDocument::setLeavesOutWarmUp(bool leavesOut)
         emit coverageChanged();
 }
 
+void OpenDocument::setBudget(std::optional<Nanoseconds> budget)
+{
+    if (std::exchange(m_document.budget, budget) != budget)
+        emit budgetChanged();
+}
+
 void OpenDocument::takeOver()
 {
     m_userHasActed = true;

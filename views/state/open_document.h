@@ -21,6 +21,7 @@ public:
     // Made off the UI thread, so null for a moment, and while data arrives a little behind trace().
     const std::shared_ptr<const EntityIndex> &entities() const { return m_entities; }
     void setLeavesOutWarmUp(bool leavesOut);
+    void setBudget(std::optional<Nanoseconds> budget);
 
     bool isLive() const { return m_isLive && !trace().isComplete; }
     bool isFollowing() const { return isLive() && m_isFollowing; }
@@ -34,6 +35,7 @@ signals:
     void entitiesChanged();
     void liveStateChanged();
     void coverageChanged();
+    void budgetChanged();
 
 private:
     friend class Session; // It replaces the document, and tells the views once every owner agrees with it.

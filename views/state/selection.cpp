@@ -119,7 +119,7 @@ void SelectionState::selectLayer(LayerRef layer)
     showFocus();
 }
 
-void SelectionState::selectSpan(SpanId span, KeepsScope keepsScope)
+void SelectionState::selectSpan(SpanId span, From from)
 {
     if (!trace().spans.contains(span))
         return;
@@ -131,12 +131,13 @@ void SelectionState::selectSpan(SpanId span, KeepsScope keepsScope)
     next.layer = site.network == next.network ? site.layer : std::nullopt;
     if (inference)
         next.inference = inference->inference;
-    if (inference && site.role == SiteRole::Inference && keepsScope == KeepsScope::No) {
+    if (inference && site.role == SiteRole::Inference && from != From::Table) {
         next.range.reset();
         next.scope = Scope::Inference;
     }
     choose(next);
-    emit timeWanted(trace().spans.time(span), false);
+    if (from != From::Timeline)
+        emit timeWanted(trace().spans.time(span), false);
 }
 
 void SelectionState::selectEntity(const EntityRef &entity)

@@ -48,9 +48,10 @@ public:
     void selectRange(InferenceRange range);
     void selectLayer(LayerId layer) { selectLayer({*m_selection.network, layer}); }
     void selectLayer(LayerRef layer);
-    // An inference's own span narrows the scope to that inference, unless that would pull a table from under the user.
-    enum class KeepsScope : std::uint8_t { No, Yes };
-    void selectSpan(SpanId span, KeepsScope keepsScope = KeepsScope::No);
+    // The timeline goes to the span, and an inference's own narrows the scope to that inference, unless that would pull
+    // the view from under the user.
+    enum class From : std::uint8_t { Elsewhere, Table, Timeline };
+    void selectSpan(SpanId span, From from = From::Elsewhere);
     void selectEntity(const EntityRef &entity);
     void selectTrack(TrackId track);
     void selectCounter(CounterId counter);

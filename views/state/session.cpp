@@ -22,7 +22,7 @@ void Session::reset(std::optional<std::filesystem::path> file, bool isLive)
     selection.m_historyPosition = 0;
     selection.m_hoveredLayer.reset();
     time.m_visible = VisibleTime::atFirst;
-    time.m_measurement.reset();
+    time.m_area.reset();
     time.m_marks.clear();
     summaries.clear();
     highlights.m_emphasis = {};
@@ -32,6 +32,8 @@ void Session::reset(std::optional<std::filesystem::path> file, bool isLive)
     emit summaries.changed();
     emit document.entitiesChanged();
     emit highlights.changed();
+    emit time.areaChanged();
+    emit document.budgetChanged();
     emit document.liveStateChanged();
 }
 
@@ -40,7 +42,7 @@ void Session::setSnapshot(TracePtr snapshot)
     if (document.isPaused()) {
         m_heldBack = std::move(snapshot);
     } else if (document.trace().isPreview) {
-        replacePreview(std::move(snapshot));
+        replaceCapture(std::move(snapshot));
     } else {
         Document next = *document;
         next.setRecorded(std::move(snapshot));
@@ -78,19 +80,20 @@ void Session::show(Document next)
         emit document.liveStateChanged();
 }
 
-// A preview's ids mean nothing in what follows it, so what the user chose is looked for again.
-void Session::replacePreview(TracePtr snapshot)
+void Session::replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan)
 {
-    const Document preview = *document;
+    const Document before = *document;
     const std::optional<TimeRange> view = document.m_userHasActed ? std::optional(time.visibleRange()) : std::nullopt;
-    const std::vector<TimeRange> marks = time.marks();
+    const std::vector<Mark> marks = time.marks();
     std::optional<SpanId> span = selection.focusSpan();
     if (!span && selection->scope == Scope::Inference)
         span = (*selection.network())[*selection->inference].span;
-    reset(preview.file);
+    reset(before.file);
     time.m_marks = marks;
-    setSnapshot(std::move(snapshot));
-    if (const auto again = span ? findCounterpart(*preview.trace(), *span, document.trace()) : std::nullopt)
+    document.m_document.inferenceSpan = std::move(inferenceSpan);
+    document.setBudget(before.budget);
+    setSnapshot(std::move(trace));
+    if (const auto again = span ? findCounterpart(*before.trace(), *span, document.trace()) : std::nullopt)
         selection.selectSpan(*again);
     if (view)
         time.setVisibleRange(*view);
@@ -113,14 +116,23 @@ void Session::chooseFirstScreen()
     selection.apply(first);
     if (document.m_userHasActed)
         return;
-    if (document.isLive() && first.inference) {
-        constexpr Nanoseconds inferencesInView = 8;
-        const Nanoseconds latency =
-            std::min(trace[*first.network][*first.inference].latency, maxTime / inferencesInView);
-        time.m_visible = {0, std::max<Nanoseconds>(inferencesInView * latency, 1'000'000'000)};
-    } else {
+    if (document.isLive() && first.inference)
+        time.m_visible = {0, liveWidth()};
+    else
         time.bringIntoView(selection.selectedTime().value_or(busyRange(trace)), true);
-    }
+}
+
+// Enough for several inferences, and to reach back to the last.
+Nanoseconds Session::liveWidth() const
+{
+    constexpr Nanoseconds inferencesInView = 8;
+    constexpr Nanoseconds least = 1'000'000'000;
+    if (!selection->inference)
+        return least;
+    const Trace &trace = document.trace();
+    const TimeRange last = trace.spans.time(selection.network()->inferences.back().span);
+    return std::max(
+        {least, scaledTime(last.duration(), inferencesInView), scaledTime(trace.extent.end - last.begin, 1.25)});
 }
 
 void Session::goToNewest()
@@ -133,7 +145,10 @@ void Session::goToNewest()
     };
     constexpr Nanoseconds longSilence = 3'000'000'000;
     for (const NetworkId id : trace.networkIds()) {
-        const bool isGone = selection.network()->info.unloadedAt || lastRun(*next.network) < lastRun(id) - longSilence;
+        const NetworkInfo &shown = trace[*next.network].info;
+        const bool isRestarted = trace[id].info.process != shown.process &&
+                                 trace[id].info.loadedAt > lastRun(*next.network) && trace[id].inferences.size() > 2;
+        const bool isGone = shown.unloadedAt || isRestarted || lastRun(*next.network) < lastRun(id) - longSilence;
         if (isGone && lastRun(id) > lastRun(*next.network))
             next = selection.within(id);
     }
@@ -148,8 +163,11 @@ void Session::follow()
 {
     setPaused(false);
     document.m_isFollowing = true;
-    if (document.isFollowing())
+    if (document.isFollowing()) {
+        selection.apply({.network = selection->network, .layer = selection->layer});
         goToNewest();
+        time.showNewest(std::max(time.visibleRange().duration(), liveWidth()));
+    }
     emit document.liveStateChanged();
 }
 

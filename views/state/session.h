@@ -23,15 +23,18 @@ public:
     // A later state of the same capture, in which ids mean the same.
     void setSnapshot(TracePtr snapshot);
     void setModel(std::shared_ptr<const AttachedModel> model);
+    // The same capture with other ids. The view, the marks and the chosen span stay.
+    void replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan = {});
     void follow();
     // Freezes the view only: the newest snapshot waits.
     void setPaused(bool isPaused);
 
 private:
     void show(Document next);
-    void replacePreview(TracePtr snapshot);
+
     void chooseFirstScreen();
     void goToNewest();
+    Nanoseconds liveWidth() const;
 
     TracePtr m_heldBack;
     bool m_hasFirstScreen = false;

@@ -73,7 +73,9 @@ QColor SpanLook::colourOf(SpanId span) const
     const std::vector<LayerRef> &matches = m_highlights->searchMatches;
     const bool missesSearch =
         !matches.empty() && site.layer && !std::ranges::binary_search(matches, LayerRef{*site.network, *site.layer});
-    const bool isDimmed = missesSearch || (style.isHighlighted && !style.isHighlighted(trace, span));
+    const std::optional<std::string> &backend = m_highlights->onlyBackend;
+    const bool isOfOther = backend && site.layer && (*trace[*site.network].graph)[*site.layer].backend != backend;
+    const bool isDimmed = missesSearch || isOfOther || (style.isHighlighted && !style.isHighlighted(trace, span));
     return isDimmed ? blend(*colour, theme().surface, 0.78) : *colour;
 }
 

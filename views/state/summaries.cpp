@@ -17,6 +17,14 @@ Summaries::Summaries(const OpenDocument &document, const SelectionState &selecti
         emit changed();
     });
     connect(&selection, &SelectionState::changed, this, &Summaries::computeScoped);
+    connect(this, &Summaries::changed, this, [this] {
+        if (current() != m_missesOf)
+            computeMisses();
+    });
+    connect(&document, &OpenDocument::budgetChanged, this, [this] {
+        m_missesJob.cancel();
+        computeMisses();
+    });
 }
 
 void Summaries::clear()
@@ -47,6 +55,23 @@ void Summaries::computeAll()
                          }
                          emit changed();
                      });
+}
+
+void Summaries::computeMisses()
+{
+    m_missesOf = current();
+    if (!m_missesOf || !m_missesOf->typical || !m_document->budget) {
+        m_missesJob.cancel();
+        if (std::exchange(m_misses, std::nullopt))
+            emit missesChanged();
+        return;
+    }
+    m_missesJob.refresh([summary = m_missesOf, budget = *m_document->budget](
+                            const std::stop_token &stop) { return Misses::of(*summary, budget, stop); },
+                        [this](Misses misses) {
+                            m_misses = std::move(misses);
+                            emit missesChanged();
+                        });
 }
 
 void Summaries::computeScoped()

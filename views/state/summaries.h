@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/analysis/budget.h"
 #include "model/analysis/summary.h"
 #include "views/state/selection.h"
 
@@ -19,17 +20,21 @@ public:
     SummaryPtr of(NetworkId network) const { return raw(network) < m_all.size() ? m_all[raw(network)] : nullptr; }
     // The same over the selection's scope.
     CostsPtr scoped() const { return m_scoped ? m_scoped : current(); }
+    // Of current(), if the document has a budget.
+    const std::optional<Misses> &misses() const { return m_misses; }
     // From 0 to 1: a layer's self time against the heaviest of its network.
     double heatOf(LayerRef layer) const;
 
 signals:
     void changed();
+    void missesChanged();
 
 private:
     friend class Session;
     void clear();
     void computeAll();
     void computeScoped();
+    void computeMisses();
 
     const OpenDocument &m_document;
     const SelectionState &m_selection;
@@ -39,6 +44,9 @@ private:
     std::optional<std::tuple<const Graph *, std::size_t, InferenceRange>> m_scopeAsked;
     Job m_allJob;
     Job m_scopedJob;
+    std::optional<Misses> m_misses;
+    SummaryPtr m_missesOf;
+    Job m_missesJob;
 };
 
 } // namespace layerline

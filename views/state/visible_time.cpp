@@ -24,7 +24,7 @@ VisibleTime::VisibleTime(OpenDocument &document, const SelectionState &selection
     : m_document(document), m_selection(selection)
 {
     connect(&selection, &SelectionState::timeWanted, this, &VisibleTime::bringIntoView);
-    connect(&selection, &SelectionState::cleared, this, [this] { setMeasurement(std::nullopt); });
+    connect(&selection, &SelectionState::cleared, this, [this] { setArea(std::nullopt); });
 }
 
 void VisibleTime::showNewest(Nanoseconds width)
@@ -61,9 +61,11 @@ void VisibleTime::fit(TimeRange range)
 
 void VisibleTime::bringIntoView(TimeRange time, bool alwaysFit)
 {
-    if (!alwaysFit && m_visible.touches(time))
+    // A span of a few pixels cannot be read, so it gets a tenth of the view.
+    const bool isTiny = time.duration() > 0 && time.duration() < m_visible.duration() / 100;
+    if (!alwaysFit && !isTiny && m_visible.contains(time))
         return;
-    const Nanoseconds width = m_visible.duration();
+    const Nanoseconds width = isTiny ? 10 * time.duration() : m_visible.duration();
     const Nanoseconds begin = time.begin + time.duration() / 2 - width / 2;
     moveView(alwaysFit || time.duration() > width ? withMargin(time) : TimeRange{begin, begin + width});
 }
@@ -92,18 +94,33 @@ void VisibleTime::pan(double fractionOfView)
         m_pointerTime = std::clamp(*m_pointerTime + step, m_visible.begin, m_visible.end);
 }
 
-void VisibleTime::setMeasurement(std::optional<TimeRange> range)
+void VisibleTime::setArea(std::optional<Area> area)
 {
-    if (range)
+    if (area)
         m_document.takeOver();
-    if (std::exchange(m_measurement, range) != range)
-        emit changed();
+    if (m_area == area)
+        return;
+    m_area = std::move(area);
+    emit areaChanged();
+    emit changed();
 }
 
-void VisibleTime::toggleMark(TimeRange range)
+void VisibleTime::toggleMark(TimeRange range, std::string name)
 {
-    if (std::erase(m_marks, range) == 0)
-        m_marks.push_back(range);
+    for (std::size_t number = m_marks.size() + 1; name.empty(); ++number) {
+        if (std::string free = tr("Mark %1").arg(number).toStdString();
+            std::ranges::count(m_marks, free, &Mark::name) == 0)
+            name = std::move(free);
+    }
+    if (std::erase_if(m_marks, [&](const Mark &mark) { return mark.time == range; }) == 0)
+        m_marks.push_back({range, std::move(name)});
+    emit changed();
+}
+
+void VisibleTime::renameMark(TimeRange range, std::string name)
+{
+    if (const auto mark = std::ranges::find(m_marks, range, &Mark::time); mark != m_marks.end())
+        mark->name = std::move(name);
     emit changed();
 }
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "model/statistics/area.h"
 #include "views/state/selection.h"
 
 namespace layerline {
 
-// Owns the part of time that is in view, and what the user has measured and marked.
+// Owns the part of time that is in view, and the area that the user has dragged over, and the marks.
 class VisibleTime : public QObject
 {
     Q_OBJECT
@@ -19,14 +20,17 @@ public:
     void zoom(double factor);
     void pan(double fractionOfView);
     void setPointerTime(std::optional<Nanoseconds> time) { m_pointerTime = time; }
-    const std::optional<TimeRange> &measurement() const { return m_measurement; }
-    void setMeasurement(std::optional<TimeRange> range);
-    const std::vector<TimeRange> &marks() const { return m_marks; }
-    void toggleMark(TimeRange range);
+    const std::optional<Area> &area() const { return m_area; }
+    void setArea(std::optional<Area> area);
+    const std::vector<Mark> &marks() const { return m_marks; }
+    // With no name, it gets a number.
+    void toggleMark(TimeRange range, std::string name = {});
+    void renameMark(TimeRange range, std::string name);
     void clearMarks();
 
 signals:
     void changed();
+    void areaChanged(); // Before changed().
 
 private:
     friend class Session; // It moves the view until the user does.
@@ -40,8 +44,8 @@ private:
     const SelectionState &m_selection;
     TimeRange m_visible = atFirst;
     std::optional<Nanoseconds> m_pointerTime;
-    std::optional<TimeRange> m_measurement;
-    std::vector<TimeRange> m_marks;
+    std::optional<Area> m_area;
+    std::vector<Mark> m_marks;
 };
 
 } // namespace layerline

@@ -10,8 +10,16 @@
 namespace layerline {
 namespace {
 
-// The first four are in the order of EventQuery::Order.
-enum Field : std::uint8_t { ClassField, EntityField, ThreadField, TimestampField, SinceStartField, GuidField };
+// The first five are in the order of EventQuery::Order.
+enum Field : std::uint8_t {
+    ClassField,
+    EntityField,
+    ThreadField,
+    DurationField,
+    TimestampField,
+    SinceStartField,
+    GuidField
+};
 
 } // namespace
 
@@ -20,6 +28,7 @@ void EventTable::setList(std::shared_ptr<const EventList> list)
     update({{tr("Class")},
             {tr("Entity")},
             {tr("Thread")},
+            {tr("Duration"), true, tr("Of the span that the event starts or ends"), "ns"},
             {tr("Timestamp (ns)"), true, tr("On the device's clock")},
             {tr("Since the start"), true, {}, "ns"},
             {tr("GUID"), true, tr("The event's own. Sorting by it sorts by time, in which GUIDs are drawn.")}},
@@ -46,6 +55,10 @@ QString EventTable::text(std::size_t row, int column, bool isForCopy) const
         return event.span() ? spanTitle(m_list->trace(), *event.span()) : plain(m_list->entityOf(event));
     case ThreadField:
         return plain(m_list->trace().title(m_list->trackOf(event)));
+    case DurationField:
+        if (const std::optional<Nanoseconds> duration = m_list->durationOf(event))
+            return isForCopy ? QString::number(*duration) : durationText(*duration);
+        return {};
     case TimestampField:
         return QString::number(m_list->timeOf(event));
     case SinceStartField:
@@ -141,7 +154,7 @@ void EventsPanel::choose(std::size_t row)
     const EventRef event = list[row];
     const Nanoseconds time = list.timeOf(event);
     if (event.span())
-        m_selection.selectSpan(*event.span(), SelectionState::KeepsScope::Yes);
+        m_selection.selectSpan(*event.span(), SelectionState::From::Table);
     else
         m_selection.selectEntity({list.trace().facts.events[event.row].entity});
     if (!m_time.visibleRange().contains({time, time})) {

@@ -24,7 +24,7 @@ LayersPanel::LayersPanel(const Uses &state)
     addTool(m_grouping);
     addTool(m_filter);
 
-    refreshWith(m_document, m_summaries);
+    refreshWith(m_document, m_summaries, m_highlights);
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_filter->clear();
         m_grouping->setCurrentIndex(0);
@@ -38,9 +38,11 @@ LayersPanel::LayersPanel(const Uses &state)
         m_view->model(), &QAbstractItemModel::modelReset, this,
         [this] {
             const std::vector<TableColumn> &columns = m_view->table().columns;
-            m_view->sortByColumn(
-                static_cast<int>(std::ranges::find(columns, Unit::Share, &TableColumn::unit) - columns.begin()),
-                Qt::DescendingOrder);
+            const auto isCost = [](const TableColumn &column) {
+                return column.unit == Unit::Share || column.key == "macs";
+            };
+            m_view->sortByColumn(static_cast<int>(std::ranges::find_if(columns, isCost) - columns.begin()),
+                                 Qt::DescendingOrder);
         },
         Qt::QueuedConnection);
 }
@@ -53,7 +55,9 @@ void LayersPanel::refresh()
     const bool mayGroup = !network || network->graph->hasLayers;
     m_grouping->setVisible(mayGroup);
     const auto grouping = toId<Grouping>(mayGroup ? m_grouping->currentIndex() : 0);
-    Table table = costs ? layerTableForPeople(costs, grouping, m_filter->text().toStdString()) : Table();
+    Table table =
+        costs ? layerTableForPeople(costs, grouping, {m_filter->text().toStdString(), m_highlights->onlyBackend})
+              : Table();
     // Many profiles hold a single inference, and then these would all repeat the total.
     const auto ranOnce = [](const LayerStatistics &layer) { return !layer.durations || layer.durations->count == 1; };
     if (costs && costs->trace->isComplete && network->inferences.size() == 1 &&
@@ -69,10 +73,10 @@ void LayersPanel::refresh()
     else if (grouping == Grouping::Operator && std::ranges::none_of(network->graph->layers, hasType))
         setEmptyText(tr("This capture does not name its operators. File > Attach a model adds them."));
     else
-        setEmptyText(rows > 0                     ? QString()
-                     : m_filter->text().isEmpty() ? tr("Counting…")
-                                                  : tr("No layer matches the filter."));
-    setSubtitle(rows > 0 ? tr("%1 over %2").arg(countText(rows, "row"), plain(costs->coverage())) : QString());
+        setEmptyText(rows > 0 ? QString() : !costs ? tr("Counting…") : tr("No layer matches the filter."));
+    setSubtitle(rows > 0 ? (costs->graph().hasTimes ? tr("%1 over %2") : tr("%1 of %2"))
+                               .arg(countText(rows, "row"), plain(costs->coverage()))
+                         : QString());
 }
 
 } // namespace layerline

@@ -8,7 +8,7 @@ class QLineEdit;
 
 namespace layerline {
 
-class LayersPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries>
+class LayersPanel : public Panel, public Uses<OpenDocument, SelectionState, Summaries, Highlights>
 {
     Q_OBJECT
 

@@ -7,72 +7,86 @@
 
 namespace layerline {
 
+namespace {
+
+void paintChevron(QPainter &painter, const QRect &band, bool isCollapsed)
+{
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(theme().mutedText, 1.5));
+    painter.translate(12, band.center().y() + 1);
+    painter.rotate(isCollapsed ? -90 : 0);
+    painter.drawPolyline(QPolygonF({{-3.5, -2}, {0, 1.5}, {3.5, -2}}));
+    painter.restore();
+}
+
+} // namespace
+
 void RowPainter::setScale(const TimeScale &scale)
 {
     m_scale = scale;
     m_lanes.setScale(scale);
 }
 
-void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isCollapsed)
+void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isInArea)
 {
     const Trace &trace = m_document.trace();
     const Selection &selection = *m_selection;
     const QRect band(0, row.top, static_cast<int>(m_scale.right()), row.height);
     const QRect label(0, row.top, static_cast<int>(m_scale.left), rows.laneHeight + 2 * TimelineRows::padding);
     painter.fillRect(0, band.bottom(), band.width(), 1, blend(theme().line, theme().surface, 0.45));
-    if (const auto *process = std::get_if<ProcessId>(&row.subject)) {
-        paintProcess(painter, band, *process, isCollapsed);
-        return;
-    }
+    if (std::holds_alternative<ProcessId>(row.subject))
+        return paintProcess(painter, band, row);
     const QRectF shown = painter.clipBoundingRect();
     const auto clipToTime = [&] {
         painter.setClipRect(QRectF(m_scale.left, shown.top(), m_scale.width, shown.height()));
     };
     painter.save();
     if (const auto *network = std::get_if<NetworkId>(&row.subject)) {
-        paintLabel(painter, label, plain(trace.title(*network)), false);
+        paintLabel(painter, label, row, false);
         clipToTime();
         paintLifetime(painter, band, *network);
     } else if (const auto *track = std::get_if<TrackId>(&row.subject)) {
-        paintLabel(painter, label, plain(trace.title(*track)), selection.track == *track);
+        paintLabel(painter, label, row, selection.track == *track || isInArea);
+        if (trace[*track].lanes.size() > 1)
+            paintChevron(painter, label, row.isCollapsed);
         clipToTime();
-        for (std::size_t lane = 0; lane < trace[*track].lanes.size(); ++lane) {
+        for (std::size_t lane = 0; lane < row.lanes; ++lane) {
             if (const int top = rows.topOfLane(row, lane);
                 top + rows.laneHeight >= shown.top() && top <= shown.bottom())
                 m_lanes.paint(painter, *track, lane, top, rows.laneHeight - 1);
         }
     } else {
         const CounterId counter = std::get<CounterId>(row.subject);
-        paintLabel(painter, label, plain(trace[counter].info.name), selection.counter == counter);
+        paintLabel(painter, label, row, selection.counter == counter);
         clipToTime();
         paintCounter(painter, band, trace[counter]);
     }
     painter.restore();
 }
 
-void RowPainter::paintLabel(QPainter &painter, const QRect &band, const QString &text, bool isSelected) const
+void RowPainter::paintLabel(QPainter &painter, const QRect &band, const TimelineRow &row, bool isSelected) const
 {
     if (isSelected)
         painter.fillRect(band, theme().selection);
-    const QRect inner = band.adjusted(12, 0, -4, 0);
+    const QRect inner = band.adjusted(labelIndent, 0, row.isPinned ? -18 : -4, 0);
+    if (row.isPinned)
+        icon("pin").paint(&painter, QRect(inner.right() + 2, band.center().y() - 5, 12, 12));
+    const QString text = plain(titleOf(m_document.trace(), row.subject));
     painter.setFont(smallFont());
     painter.setPen(theme().text);
     painter.drawText(inner, Qt::AlignVCenter, painter.fontMetrics().elidedText(text, Qt::ElideMiddle, inner.width()));
 }
 
-void RowPainter::paintProcess(QPainter &painter, const QRect &band, ProcessId process, bool isCollapsed) const
+void RowPainter::paintProcess(QPainter &painter, const QRect &band, const TimelineRow &row) const
 {
     painter.save();
     painter.fillRect(band, theme().window);
     painter.setFont(smallFont(QFont::DemiBold));
     painter.setPen(theme().text);
-    painter.drawText(band.adjusted(24, 0, 0, 0), Qt::AlignVCenter | Qt::TextSingleLine,
-                     plain(m_document.trace().title(process)));
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(theme().mutedText, 1.5));
-    painter.translate(14, band.center().y() + 1);
-    painter.rotate(isCollapsed ? -90 : 0);
-    painter.drawPolyline(QPolygonF({{-3.5, -2}, {0, 1.5}, {3.5, -2}}));
+    painter.drawText(band.adjusted(labelIndent, 0, 0, 0), Qt::AlignVCenter | Qt::TextSingleLine,
+                     plain(titleOf(m_document.trace(), row.subject)));
+    paintChevron(painter, band, row.isCollapsed);
     painter.restore();
 }
 

@@ -14,13 +14,15 @@ public:
     void setScale(const TimeScale &scale);
     LanePainter &lanes() { return m_lanes; }
 
-    void paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isCollapsed);
+    void paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isInArea);
+    // A click to the left of this in a label collapses or expands its track.
+    static constexpr int labelIndent = 22;
     // The sample whose value is drawn at that time.
     static std::optional<Sample> sampleAt(const Counter &counter, Nanoseconds time);
 
 private:
-    void paintLabel(QPainter &painter, const QRect &band, const QString &text, bool isSelected) const;
-    void paintProcess(QPainter &painter, const QRect &band, ProcessId process, bool isCollapsed) const;
+    void paintLabel(QPainter &painter, const QRect &band, const TimelineRow &row, bool isSelected) const;
+    void paintProcess(QPainter &painter, const QRect &band, const TimelineRow &row) const;
     void paintLifetime(QPainter &painter, const QRect &band, NetworkId network) const;
     void paintCounter(QPainter &painter, const QRect &band, const Counter &counter) const;
 

@@ -1,5 +1,7 @@
 #include "views/timeline/rows.h"
 
+#include "model/trace/navigation.h"
+
 namespace layerline {
 namespace {
 
@@ -25,12 +27,34 @@ std::vector<ProcessId> processesInOrder(const Trace &trace)
 
 } // namespace
 
-TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const std::set<ProcessId> &collapsed,
+std::string titleOf(const Trace &trace, const TimelineRow::Subject &subject)
+{
+    return std::visit(
+        [&]<typename Id>(Id id) {
+            if constexpr (std::is_same_v<Id, CounterId>)
+                return trace[id].info.name;
+            else
+                return trace.title(id);
+        },
+        subject);
+}
+
+TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const RowChoices &choices,
                               const std::function<bool(const Track &)> &isHidden)
 {
     std::vector<std::vector<TimelineRow>> byProcess(trace.processes.size());
+    std::vector<TimelineRow> pinned;
+    const auto passes = [&](TimelineRow::Subject subject) {
+        return choices.filter.empty() || containsText(titleOf(trace, subject), choices.filter);
+    };
     const auto add = [&](ProcessId process, TimelineRow::Subject subject, std::size_t lanes) {
-        byProcess[raw(process)].push_back({subject, 0, static_cast<int>(lanes) * laneHeight + 2 * padding});
+        TimelineRow row{.subject = subject,
+                        .isCollapsed = choices.collapsed.contains(subject),
+                        .isPinned = std::ranges::count(choices.pinned, subject) > 0};
+        row.lanes = row.isCollapsed ? 1 : lanes;
+        row.height = static_cast<int>(row.lanes) * laneHeight + 2 * padding;
+        if (row.isPinned || passes(subject) || passes(process))
+            (row.isPinned ? pinned : byProcess[raw(process)]).push_back(row);
     };
     for (const NetworkId network : trace.networkIds()) {
         if (const auto life = trace.lifetime(network); life && life->end >= trace.extent.begin)
@@ -56,11 +80,15 @@ TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const std::set
         result.height += row.height;
         result.rows.push_back(row);
     };
+    std::ranges::sort(pinned, {},
+                      [&](const TimelineRow &row) { return std::ranges::find(choices.pinned, row.subject); });
+    std::ranges::for_each(pinned, append);
+    result.pinnedHeight = result.height;
     for (const ProcessId process : processesInOrder(trace)) {
         if (byProcess[raw(process)].empty())
             continue;
-        append({process, 0, laneHeight});
-        if (!collapsed.contains(process))
+        append({.subject = process, .height = laneHeight, .isCollapsed = choices.collapsed.contains(process)});
+        if (!result.rows.back().isCollapsed)
             std::ranges::for_each(byProcess[raw(process)], append);
     }
     return result;

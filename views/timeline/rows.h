@@ -15,6 +15,16 @@ struct TimelineRow {
     Subject subject;
     int top = 0;
     int height = 0;
+    std::size_t lanes = 1; // Those that are shown.
+    bool isCollapsed = false;
+    bool isPinned = false;
+};
+
+// How the user has arranged the rows.
+struct RowChoices {
+    std::set<TimelineRow::Subject> collapsed; // A process shows only its heading, and a track only its outermost spans.
+    std::vector<TimelineRow::Subject> pinned;
+    std::string filter; // In the title of a row, or of its process.
 };
 
 struct TimelineRows {
@@ -22,11 +32,12 @@ struct TimelineRows {
 
     int laneHeight = 0;
     int height = 0;
+    int pinnedHeight = 0;
     std::vector<TimelineRow> rows;
 
-    // In each process its networks, its threads by id, and its counters. What is empty is left out, and
-    // so is a track for which `isHidden` holds.
-    static TimelineRows of(const Trace &trace, int laneHeight, const std::set<ProcessId> &collapsed,
+    // Those that are pinned, and then in each process its networks, its threads by id, and its counters. What is empty
+    // is left out, and so is a track for which `isHidden` holds.
+    static TimelineRows of(const Trace &trace, int laneHeight, const RowChoices &choices,
                            const std::function<bool(const Track &)> &isHidden);
 
     // Those that touch the pixels [top, bottom].
@@ -37,5 +48,7 @@ struct TimelineRows {
         return row.top + padding + static_cast<int>(lane) * laneHeight;
     }
 };
+
+std::string titleOf(const Trace &trace, const TimelineRow::Subject &subject);
 
 } // namespace layerline

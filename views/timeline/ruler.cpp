@@ -26,13 +26,14 @@ Nanoseconds floorTo(Nanoseconds time, Nanoseconds step)
 }
 
 void paintBracket(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale, TimeRange range,
-                  const QColor &colour, const QString &text)
+                  const QColor &colour, const QString &text, bool isShaded = true)
 {
     if (!range.touches(scale.range))
         return;
     const double left = std::round(scale.toX(range.begin));
     const double right = std::round(scale.toX(range.end));
-    painter.fillRect(QRectF(left, band.top(), right - left, bottom - band.top()), withAlpha(colour, 0.1));
+    if (isShaded)
+        painter.fillRect(QRectF(left, band.top(), right - left, bottom - band.top()), withAlpha(colour, 0.1));
     for (const double x : {left, right})
         painter.fillRect(QRectF(x, band.top(), 1, bottom - band.top()), colour);
     const double width = painter.fontMetrics().horizontalAdvance(text) + 12;
@@ -133,8 +134,8 @@ void paintOverview(QPainter &painter, const QRect &band, const TimeScale &whole,
         return QRectF(left, band.top(), std::max(narrowest, std::min(whole.toX(range.end), whole.right() - 1) - left),
                       band.height() - 2);
     };
-    for (const TimeRange mark : state.m_time.marks())
-        painter.fillRect(rectOf(mark, 2), withAlpha(theme().category(3), 0.7));
+    for (const Mark &mark : state.m_time.marks())
+        painter.fillRect(rectOf(mark.time, 2), withAlpha(theme().category(3), 0.7));
     painter.setPen(theme().accent);
     painter.setBrush(withAlpha(theme().accent, 0.2));
     painter.drawRect(rectOf(state.m_time.visibleRange(), 3).toRect());
@@ -146,14 +147,14 @@ void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScal
     painter.save();
     painter.setClipRect(QRectF(scale.left, band.top(), scale.width, bottom - band.top()));
     painter.setFont(smallFont(QFont::Medium));
-    int number = 0;
-    for (const TimeRange mark : state.m_time.marks()) {
-        const QString name = QObject::tr("Mark %1").arg(++number);
-        paintBracket(painter, band, bottom, scale, mark, theme().category(3),
-                     mark.duration() > 0 ? name + " · " + durationText(mark.duration()) : name);
+    for (const auto &[time, markName] : state.m_time.marks()) {
+        const QString name = plain(shortened(markName, 60));
+        paintBracket(painter, band, bottom, scale, time, theme().category(3),
+                     time.duration() > 0 ? name + " · " + durationText(time.duration()) : name);
     }
-    if (const std::optional<TimeRange> &measured = state.m_time.measurement())
-        paintBracket(painter, band, bottom, scale, *measured, theme().accent, exactText(measured->duration()));
+    if (const std::optional<Area> &area = state.m_time.area())
+        paintBracket(painter, band, bottom, scale, area->time, theme().accent, exactText(area->time.duration()),
+                     area->tracks.empty());
     painter.restore();
 }
 

@@ -24,7 +24,7 @@ void paintRuler(QPainter &painter, const QRect &band, const TimeScale &scale, co
 std::vector<double> measureActivity(const Trace &trace, const TimeScale &whole);
 void paintOverview(QPainter &painter, const QRect &band, const TimeScale &whole, std::span<const double> activity,
                    const Uses<OpenDocument, VisibleTime> &state);
-// The marks and the measurement, as flags in the ruler's band and shade over the rows below it.
+// The marks and the area, as flags in the ruler's band and shade over the rows below it.
 void paintMarks(QPainter &painter, const QRect &band, int bottom, const TimeScale &scale,
                 const Uses<OpenDocument, VisibleTime> &state);
 

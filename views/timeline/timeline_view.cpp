@@ -6,6 +6,7 @@
 #include "views/state/span_text.h"
 #include "views/timeline/ruler.h"
 
+#include <QAction>
 #include <QApplication>
 #include <QMouseEvent>
 #include <QPainter>
@@ -14,7 +15,7 @@
 
 namespace layerline {
 
-TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state)
+TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state), m_arrows(state)
 {
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::StrongFocus);
@@ -26,7 +27,8 @@ TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state)
     connect(&m_summaries, &Summaries::changed, viewport(), qOverload<>(&QWidget::update));
     connect(&m_selection, &SelectionState::revealRequested, this, &TimelineView::reveal);
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
-        m_collapsed.clear();
+        m_choices = {};
+        m_arrows.forget();
         m_activityJob.cancel();
         m_activity.clear();
         m_hasRevealedFirst = false;
@@ -35,6 +37,61 @@ TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state)
         if (m_summaries.current() && !std::exchange(m_hasRevealedFirst, true))
             reveal();
     });
+    // A process that is followed has rows of its own when it is started again.
+    const auto keepUp = [this] {
+        if (m_document.isFollowing())
+            reveal();
+    };
+    connect(&m_selection, &SelectionState::networkChanged, this, keepUp);
+    connect(&m_document, &OpenDocument::liveStateChanged, this, keepUp);
+    addRowCommands();
+    prepareMenu({});
+}
+
+void TimelineView::addRowCommands()
+{
+    m_pin = addAction({}, this, [this] {
+        if (m_menuSubject && std::erase(m_choices.pinned, *m_menuSubject) == 0)
+            m_choices.pinned.push_back(*m_menuSubject);
+        rebuild();
+    });
+    m_collapse = addAction({}, this, [this] {
+        if (m_menuSubject)
+            toggleCollapsed(*m_menuSubject);
+    });
+    addAction(tr("Collapse all tracks"), this, [this] {
+        for (const TrackId track : idsBetween<TrackId>(0, m_document.trace().tracks.size()))
+            m_choices.collapsed.insert(track);
+        rebuild();
+    });
+    addAction(tr("Expand all"), this, [this] {
+        m_choices.collapsed.clear();
+        rebuild();
+    });
+}
+
+void TimelineView::prepareMenu(QPointF position)
+{
+    const TimelineRow *row = hitAt(position).row;
+    m_menuSubject = row ? std::optional(row->subject) : std::nullopt;
+    const bool isProcess = row && std::holds_alternative<ProcessId>(row->subject);
+    m_pin->setVisible(row && !isProcess);
+    m_pin->setText(row && row->isPinned ? tr("Unpin this track") : tr("Pin this track"));
+    m_collapse->setVisible(row && (isProcess || row->isCollapsed || row->lanes > 1));
+    m_collapse->setText(row && row->isCollapsed ? tr("Expand") : tr("Collapse"));
+}
+
+void TimelineView::toggleCollapsed(const TimelineRow::Subject &subject)
+{
+    if (m_choices.collapsed.erase(subject) == 0)
+        m_choices.collapsed.insert(subject);
+    rebuild();
+}
+
+void TimelineView::setFilter(const QString &filter)
+{
+    m_choices.filter = filter.toStdString();
+    rebuild();
 }
 
 void TimelineView::rebuild()
@@ -51,7 +108,7 @@ void TimelineView::rebuild()
                    return true;
                });
     };
-    m_rows = TimelineRows::of(m_document.trace(), fontMetrics().height() + 6, m_collapsed, isAllHidden);
+    m_rows = TimelineRows::of(m_document.trace(), fontMetrics().height() + 6, m_choices, isAllHidden);
     m_painter.lanes().forget();
     updateScrollBar();
     updateActivity();
@@ -97,9 +154,14 @@ QRect TimelineView::rulerBand() const
     return overviewBand().translated(0, overviewBand().height());
 }
 
-int TimelineView::rowsOffset() const
+int TimelineView::fixedHeight() const
 {
-    return rulerBand().bottom() + 1 - verticalScrollBar()->value();
+    return m_rows.pinnedHeight <= verticalScrollBar()->pageStep() * 2 / 3 ? m_rows.pinnedHeight : 0;
+}
+
+int TimelineView::rowsOffset(bool isPinned) const
+{
+    return rulerBand().bottom() + 1 - (isPinned && fixedHeight() > 0 ? 0 : verticalScrollBar()->value());
 }
 
 TimeScale TimelineView::scale() const
@@ -120,7 +182,7 @@ TimeScale TimelineView::wholeScale() const
 
 QRect TimelineView::rectOf(const TimelineRow &row) const
 {
-    return {0, row.top + rowsOffset(), viewport()->width(), row.height};
+    return {0, row.top + rowsOffset(row.isPinned), viewport()->width(), row.height};
 }
 
 QRectF TimelineView::rectOf(SpanId span) const
@@ -128,12 +190,30 @@ QRectF TimelineView::rectOf(SpanId span) const
     const Trace &trace = m_document.trace();
     const TimelineRow *row = m_rows.find(trace.spans.track(span));
     const std::optional<LanePosition> position = findInLanes(trace, span);
-    if (!row || !position)
+    if (!row || !position || position->lane >= row->lanes)
         return {};
     const TimeRange time = trace.spans.time(span);
     const double left = std::round(scale().toX(time.begin));
-    return {left, static_cast<double>(m_rows.topOfLane(*row, position->lane) + rowsOffset()),
+    return {left, static_cast<double>(m_rows.topOfLane(*row, position->lane) + rowsOffset(row->isPinned)),
             std::max(1.0, std::round(scale().toX(time.end)) - left - 1), m_rows.laneHeight - 1.0};
+}
+
+void TimelineView::paintRows(QPainter &painter, const QRect &band, int offset)
+{
+    painter.save();
+    painter.setClipRect(band);
+    painter.translate(0, offset);
+    const std::optional<Area> &area = m_time.area();
+    for (const TimelineRow &row : m_rows.between(band.top() - offset, band.bottom() - offset)) {
+        const auto *track = std::get_if<TrackId>(&row.subject);
+        const bool isInArea = area && track && !area->tracks.empty() && area->covers(*track);
+        m_painter.paint(painter, m_rows, row, isInArea);
+        if (isInArea && area->time.touches(scale().range))
+            painter.fillRect(QRectF(QPointF(std::max(scale().left, scale().toX(area->time.begin)), row.top),
+                                    QPointF(scale().toX(area->time.end), row.top + row.height)),
+                             withAlpha(theme().accent, 0.14));
+    }
+    painter.restore();
 }
 
 void TimelineView::paintEvent(QPaintEvent *)
@@ -149,23 +229,27 @@ void TimelineView::paintEvent(QPaintEvent *)
     }
     painter.fillRect(QRectF(timeScale.left - 1, body.top(), 1, body.height()), theme().line);
 
-    painter.save();
-    painter.setClipRect(body);
-    painter.translate(0, rowsOffset());
     m_painter.setScale(timeScale);
     m_painter.lanes().beginFrame();
-    for (const TimelineRow &row : m_rows.between(body.top() - rowsOffset(), body.bottom() - rowsOffset())) {
-        const auto *process = std::get_if<ProcessId>(&row.subject);
-        m_painter.paint(painter, m_rows, row, process && m_collapsed.contains(*process));
+    const QRect scrolled = body.adjusted(0, fixedHeight(), 0, 0);
+    paintRows(painter, scrolled, rowsOffset());
+    if (fixedHeight() > 0) {
+        paintRows(painter, {body.topLeft(), QSize(body.width(), fixedHeight())}, rowsOffset(true));
+        painter.fillRect(0, scrolled.top() - 1, body.width(), 1, theme().mutedText);
     }
-    painter.restore();
 
+    painter.setClipRect(body.adjusted(static_cast<int>(timeScale.left), 0, 0, 0));
+    m_arrows.paint(painter, timeScale, [this](SpanId span) { return rectOf(span); });
     if (const std::optional<SpanId> focus = m_selection.focusSpan(); focus && !rectOf(*focus).isEmpty()) {
-        painter.setClipRect(body.adjusted(static_cast<int>(timeScale.left), 0, 0, 0));
-        painter.setPen(QPen(theme().accent, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
-        painter.drawRect(rectOf(*focus));
-        painter.setClipping(false);
+        if (!m_rows.find(m_document.trace().spans.track(*focus))->isPinned)
+            painter.setClipRect(scrolled, Qt::IntersectClip);
+        // A line of the ground's colour keeps the outline apart from a span of any.
+        for (const auto &[colour, width] : {std::pair(theme().surface, 4), {theme().accent, 2}}) {
+            painter.setPen(QPen(colour, width, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+            painter.drawRect(rectOf(*focus));
+        }
     }
+    painter.setClipping(false);
     paintOverview(painter, overviewBand(), wholeScale(), m_activity, *this);
     paintRuler(painter, rulerBand(), timeScale, ticks);
     paintMarks(painter, rulerBand(), body.bottom() + 1, timeScale, *this);
@@ -183,11 +267,16 @@ void TimelineView::reveal()
     else if (!span && selection.inference)
         span = (*m_selection.network())[*selection.inference].span;
     if (const Trace &trace = m_document.trace(); span || subject) {
-        const ProcessId process = selection.counter
-                                      ? trace[*selection.counter].info.process
-                                      : trace[span ? trace.spans.track(*span) : *selection.track].info.process;
-        if (m_collapsed.erase(process) > 0)
+        const TimelineRow::Subject own = subject.value_or(span ? trace.spans.track(*span) : TrackId{});
+        const auto isShown = [&] { return subject ? m_rows.find(own) != nullptr : !rectOf(*span).isEmpty(); };
+        const ProcessId process =
+            selection.counter ? trace[*selection.counter].info.process : trace[std::get<TrackId>(own)].info.process;
+        if (!isShown() && m_choices.collapsed.erase(process) + (subject ? 0 : m_choices.collapsed.erase(own)) > 0)
             rebuild();
+        if (!isShown() && !m_choices.filter.empty() && (subject || m_selection.focusSpan()))
+            emit filterIsInTheWay();
+        if (const TimelineRow *row = m_rows.find(own); row && row->isPinned && fixedHeight() > 0)
+            return;
     }
     const TimelineRow *row = subject ? m_rows.find(*subject) : nullptr;
     QRect target = row ? rectOf(*row) : span ? rectOf(*span).toAlignedRect() : QRect();
@@ -197,16 +286,18 @@ void TimelineView::reveal()
         const int bottom = rectOf(*m_rows.find(m_document.trace().spans.track(*span))).bottom();
         target.setBottom(std::min(bottom, target.top() + bar.pageStep() * 3 / 4));
     }
-    if (!target.isEmpty() && (target.top() <= rulerBand().bottom() || target.bottom() > viewport()->height())) {
+    if (!target.isEmpty() &&
+        (target.top() <= rulerBand().bottom() + fixedHeight() || target.bottom() > viewport()->height())) {
         const bool isOnFirstPage = target.bottom() - rowsOffset() < bar.pageStep();
-        bar.setValue(isOnFirstPage ? 0 : target.top() - rowsOffset() - bar.pageStep() / 4);
+        bar.setValue(
+            isOnFirstPage ? 0 : target.top() - rowsOffset() - fixedHeight() - (bar.pageStep() - fixedHeight()) / 4);
         m_revealedAt = bar.value();
     }
 }
 
 TimelineView::Hit TimelineView::hitAt(QPointF position)
 {
-    const int y = static_cast<int>(position.y()) - rowsOffset();
+    const int y = static_cast<int>(position.y()) - rowsOffset(position.y() <= rulerBand().bottom() + fixedHeight());
     const std::span<const TimelineRow> rows = m_rows.between(y, y);
     if (position.y() <= rulerBand().bottom() || rows.empty())
         return {};
@@ -215,14 +306,31 @@ TimelineView::Hit TimelineView::hitAt(QPointF position)
     if (track && position.x() >= scale().left) {
         const auto lane = static_cast<std::size_t>(std::max(0, y - m_rows.topOfLane(*hit.row, 0)) / m_rows.laneHeight);
         m_painter.setScale(scale());
-        if (const LaneBlock *block = m_painter.lanes().blockAt(
-                *track, std::min(lane, m_document.trace()[*track].lanes.size() - 1), position.x()))
+        if (const LaneBlock *block =
+                m_painter.lanes().blockAt(*track, std::min(lane, hit.row->lanes - 1), position.x()))
             hit.block = *block;
     }
     return hit;
 }
 
-// A measurement that starts or ends near a span's edge takes that edge, to the nanosecond.
+// A drag that starts in the ruler takes all.
+std::vector<TrackId> TimelineView::tracksBetween(double fromY, double toY) const
+{
+    std::vector<TrackId> tracks;
+    const auto [top, bottom] = std::minmax(fromY, toY);
+    for (const TimelineRow &row :
+         fromY > rulerBand().bottom() ? std::span(m_rows.rows) : std::span<const TimelineRow>()) {
+        const QRect rect = rectOf(row);
+        const int shownTop = std::max(rect.top(), rulerBand().bottom() + 1 + (row.isPinned ? 0 : fixedHeight()));
+        if (const auto *track = std::get_if<TrackId>(&row.subject);
+            track && shownTop <= std::min<double>(bottom, rect.bottom()) && rect.bottom() >= top)
+            tracks.push_back(*track);
+    }
+    std::ranges::sort(tracks);
+    return tracks;
+}
+
+// An area that starts or ends near a span's edge takes that edge, to the nanosecond.
 Nanoseconds TimelineView::snappedTime(QPointF position)
 {
     constexpr double reach = 4;
@@ -260,16 +368,15 @@ QString TimelineView::tooltipAt(QPointF position)
 void TimelineView::click(QPointF position)
 {
     const Hit hit = hitAt(position);
-    m_time.setMeasurement(std::nullopt);
+    m_time.setArea(std::nullopt);
     if (hit.block) {
-        m_selection.selectSpan(hit.block->longest);
+        m_selection.selectSpan(hit.block->longest, SelectionState::From::Timeline);
     } else if (!hit.row) {
         return;
     } else if (const TimelineRow::Subject subject = hit.row->subject;
-               const auto *process = std::get_if<ProcessId>(&subject)) {
-        if (m_collapsed.erase(*process) == 0)
-            m_collapsed.insert(*process);
-        rebuild();
+               std::holds_alternative<ProcessId>(subject) ||
+               (position.x() < RowPainter::labelIndent && (hit.row->isCollapsed || hit.row->lanes > 1))) {
+        toggleCollapsed(subject);
     } else if (const auto *network = std::get_if<NetworkId>(&subject)) {
         m_selection.selectNetwork(*network);
     } else if (const auto *counter = std::get_if<CounterId>(&subject)) {
@@ -281,6 +388,14 @@ void TimelineView::click(QPointF position)
 
 void TimelineView::mousePressEvent(QMouseEvent *event)
 {
+    if (event->button() == Qt::RightButton) {
+        prepareMenu(event->position());
+        const Nanoseconds time = scale().toTime(event->position().x());
+        if (const bool isInArea = m_time.area() && m_time.area()->time.contains({time, time});
+            !isInArea && hitAt(event->position()).block)
+            click(event->position());
+        return;
+    }
     m_dragFrom = event->position();
     m_measureFrom = snappedTime(m_dragFrom);
     const bool pans = event->button() == Qt::MiddleButton || event->modifiers() & Qt::ShiftModifier;
@@ -307,7 +422,8 @@ void TimelineView::mouseMoveEvent(QMouseEvent *event)
         verticalScrollBar()->setValue(verticalScrollBar()->value() - static_cast<int>(step.y()));
     } else if (m_drag == Drag::Measuring) {
         const Nanoseconds to = snappedTime(position);
-        m_time.setMeasurement(TimeRange{std::min(m_measureFrom, to), std::max(m_measureFrom, to)});
+        m_time.setArea(Area{{std::min(m_measureFrom, to), std::max(m_measureFrom, to)},
+                            tracksBetween(m_dragFrom.y(), position.y())});
     } else {
         const std::optional<LaneBlock> block = hitAt(position).block;
         m_selection.hoverLayer(block ? layerOf(m_document.trace(), block->longest) : std::nullopt);
@@ -317,8 +433,10 @@ void TimelineView::mouseMoveEvent(QMouseEvent *event)
 
 void TimelineView::mouseReleaseEvent(QMouseEvent *event)
 {
-    if (std::exchange(m_drag, Drag::None) == Drag::Pressed)
+    if (const Drag drag = std::exchange(m_drag, Drag::None); drag == Drag::Pressed)
         click(event->position());
+    else if (drag == Drag::Measuring)
+        emit areaChosen();
 }
 
 void TimelineView::mouseDoubleClickEvent(QMouseEvent *event)

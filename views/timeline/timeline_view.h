@@ -1,13 +1,14 @@
 #pragma once
 
 #include "views/state/uses.h"
+#include "views/timeline/flow_arrows.h"
 #include "views/timeline/row_painter.h"
 
 #include <QAbstractScrollArea>
 
 namespace layerline {
 
-// Tracks by process and thread under an overview and a ruler. A click selects, a drag measures, Shift+drag pans.
+// Tracks by process and thread under an overview and a ruler. A click selects, a drag chooses an area, Shift+drag pans.
 class TimelineView : public QAbstractScrollArea, public UsesAll
 {
     Q_OBJECT
@@ -16,12 +17,18 @@ public:
     explicit TimelineView(const Uses &state);
 
     void rebuild();
+    void setFilter(const QString &filter);
     const TimelineRows &rows() const { return m_rows; }
     TimeScale scale() const;
     // In the viewport; empty if its row is not shown.
     QRectF rectOf(SpanId span) const;
     QRect rectOf(const TimelineRow &row) const;
     QRect overviewBand() const;
+
+signals:
+    // The selection lies on a row that the filter hides.
+    void filterIsInTheWay();
+    void areaChosen();
 
 protected:
     void paintEvent(QPaintEvent *event) override;
@@ -42,7 +49,15 @@ private:
     };
 
     QRect rulerBand() const;
-    int rowsOffset() const; // Added to a row's y to get the viewport's.
+    // Pinned rows stay above the others, unless they would leave those no room.
+    int fixedHeight() const;
+    // Added to a row's y to get the viewport's.
+    int rowsOffset(bool isPinned = false) const;
+    void paintRows(QPainter &painter, const QRect &band, int offset);
+    std::vector<TrackId> tracksBetween(double fromY, double toY) const;
+    void addRowCommands();
+    void prepareMenu(QPointF position);
+    void toggleCollapsed(const TimelineRow::Subject &subject);
     TimeScale wholeScale() const;
     Hit hitAt(QPointF position);
     Nanoseconds snappedTime(QPointF position);
@@ -54,8 +69,12 @@ private:
     void updateActivity();
 
     TimelineRows m_rows;
-    std::set<ProcessId> m_collapsed;
+    RowChoices m_choices;
+    std::optional<TimelineRow::Subject> m_menuSubject;
+    QAction *m_pin = nullptr;
+    QAction *m_collapse = nullptr;
     RowPainter m_painter;
+    FlowArrows m_arrows;
     std::vector<double> m_activity;
     Job m_activityJob;
     Drag m_drag = Drag::None;

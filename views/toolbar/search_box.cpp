@@ -1,6 +1,7 @@
 #include "views/toolbar/search_box.h"
 
 #include "views/kit/panel.h"
+#include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
 #include <QHBoxLayout>
@@ -11,7 +12,7 @@ namespace layerline {
 
 SearchBox::SearchBox(const Uses &state) : Uses(state), m_count(makeLabel({}, "muted"))
 {
-    setPlaceholderText(tr("Search layers, backends, threads  ( / )"));
+    setPlaceholderText(tr("Search names and arguments  ( / )"));
     setAccessibleName(tr("Search"));
     addAction(icon("search"), LeadingPosition);
     auto *layout = new QHBoxLayout(this);
@@ -29,7 +30,7 @@ SearchBox::SearchBox(const Uses &state) : Uses(state), m_count(makeLabel({}, "mu
             find();
     });
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
-        m_matches.clear();
+        m_found = {};
         clear();
     });
 }
@@ -43,13 +44,11 @@ void SearchBox::find()
 {
     m_job.refresh([trace = m_document->trace(),
                    query = text().toStdString()](const std::stop_token &stop) { return search(*trace, query, stop); },
-                  [this](std::vector<SearchMatch> matches) {
-                      m_matches = std::move(matches);
+                  [this](SearchResult found) {
+                      m_found = std::move(found);
                       std::vector<LayerRef> layers;
-                      for (const SearchMatch &match : m_matches) {
-                          if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
-                              layers.push_back({layer->first, layer->second});
-                      }
+                      for (const auto &[network, layer] : m_found.layers)
+                          layers.push_back({network, layer});
                       if (layers != m_highlights->searchMatches)
                           m_highlights.set(&Emphasis::searchMatches, std::move(layers));
                       updateCount();
@@ -60,10 +59,11 @@ void SearchBox::find()
 
 void SearchBox::updateCount()
 {
-    m_count->setText(text().isEmpty()    ? QString()
-                     : m_matches.empty() ? tr("No match")
-                     : m_current         ? tr("%1 of %2").arg(*m_current + 1).arg(m_matches.size())
-                                         : tr("%1 found").arg(m_matches.size()));
+    const QString count = layerline::countText(m_found.matches.size()) + (m_found.isCut ? "+" : "");
+    m_count->setText(text().isEmpty()          ? QString()
+                     : m_found.matches.empty() ? tr("No match")
+                     : m_current               ? tr("%1 of %2").arg(layerline::countText(*m_current + 1), count)
+                                               : tr("%1 found").arg(count));
     setTextMargins(0, 0, m_count->sizeHint().width(), 0);
 }
 
@@ -73,12 +73,12 @@ void SearchBox::step(Step direction)
         m_waitingStep = direction;
         return;
     }
-    if (m_matches.empty())
+    if (m_found.matches.empty())
         return;
-    const std::size_t count = m_matches.size();
+    const std::size_t count = m_found.matches.size();
     m_current = direction == Step::Forward ? (m_current.value_or(count - 1) + 1) % count
                                            : (m_current.value_or(0) + count - 1) % count;
-    const SearchMatch match = m_matches[*m_current];
+    const SearchMatch match = m_found.matches[*m_current];
     if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
         m_selection.selectLayer({layer->first, layer->second});
     else if (const auto *track = std::get_if<TrackId>(&match))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/trace/navigation.h"
+#include "model/trace/search.h"
 #include "views/state/uses.h"
 
 #include <QLineEdit>
@@ -9,8 +10,8 @@ class QLabel;
 
 namespace layerline {
 
-// Finds layers, backends, operators, threads, counters and span names. Matching layers stand out as one types; Enter
-// goes to the next match and Shift+Enter to the one before.
+// Finds layers, backends, operators, threads, counters, spans and their arguments. Matching layers stand out as one
+// types; Enter goes to the next match and Shift+Enter to the one before.
 class SearchBox : public QLineEdit, public Uses<OpenDocument, SelectionState, Highlights>
 {
     Q_OBJECT
@@ -34,7 +35,7 @@ private:
     void updateCount();
 
     QLabel *m_count;
-    std::vector<SearchMatch> m_matches;
+    SearchResult m_found;
     std::optional<std::size_t> m_current;
     std::optional<Step> m_waitingStep; // Enter came before the matches did.
     Job m_job;

@@ -73,6 +73,8 @@ public:
 
     void captureClosing() override { m_leavesTabAlone = false; }
 
+    bool wantsNextFile() const override { return m_baseline.is(m_session.document->recorded()); }
+
     void addToExport(ExportSource &source) const override
     {
         if (!m_baselineFile.empty())

@@ -67,13 +67,15 @@ public:
 
     void start(const WindowOptions &options) override
     {
-        if (options.model)
+        if (options.model && (options.file || options.connect))
             attach(*options.model);
+        else if (options.model)
+            m_shell.openFile(*options.model);
     }
 
     void fileLoaded() override
     {
-        if (!m_shell.isInteractive() || hasModel() || !hasLayers(m_session.document.trace()))
+        if (!m_shell.isInteractive() || hasModel() || isModelAlone() || !hasLayers(m_session.document.trace()))
             return;
         m_searching.start([capture = *m_shell.file(), trace = m_session.document->recorded()](
                               const std::stop_token &stop) { return findOffer(capture, *trace, stop); },
@@ -83,19 +85,17 @@ public:
                           });
     }
 
-    void captureClosing() override
-    {
-        // A model that was chosen on the start page is meant for the capture that is about to open.
-        if (hasCapture())
-            forget();
-    }
+    void captureClosing() override { forget(); }
 
     bool takeDroppedFile(const Path &path) override
     {
-        if (hasModelExtension(path))
+        const bool attaches = hasModelExtension(path) && hasCapture() && !isModelAlone();
+        if (attaches)
             attach(path);
-        return hasModelExtension(path);
+        return attaches;
     }
+
+    bool wantsNextFile() const override { return isModelAlone(); }
 
     void suggestModel(const Path &path) override
     {
@@ -104,6 +104,7 @@ public:
     }
 
 private:
+    bool isModelAlone() const { return !m_session.document.trace().capabilities().hasTimes; }
     bool hasModel() const { return m_reading.isRunning() || m_wanted || m_attached; }
 
     bool hasCapture() const
@@ -121,8 +122,10 @@ private:
         const QString path = QFileDialog::getOpenFileName(
             &m_shell.widget(), tr("Attach a model"), QString::fromStdString(m_shell.file().value_or("").parent_path()),
             tr("Models (*.tflite *.lite *.onnx);;All files (*)"));
-        if (!path.isEmpty())
+        if (!path.isEmpty() && hasCapture() && !isModelAlone())
             attach(path.toStdString());
+        else if (!path.isEmpty())
+            m_shell.openFile(path.toStdString());
     }
 
     void offer(const Offer &found)
@@ -159,7 +162,7 @@ private:
     {
         const ModelPtr model = m_wanted ? m_wanted : m_attached;
         const TracePtr trace = m_session.document->recorded();
-        if (!model || !(trace->isComplete || (m_session.document.isLive() && hasLayers(*trace))))
+        if (!model || isModelAlone() || !(trace->isComplete || (m_session.document.isLive() && hasLayers(*trace))))
             return;
         auto graphs = toVector(trace->networks | std::views::transform(&Network::graph));
         if (graphs == m_matchedGraphs)

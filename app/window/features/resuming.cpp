@@ -36,7 +36,7 @@ public:
         m_modified = file.lastModified();
         m_watcher.addPath(m_path);
         m_reload->setEnabled(true);
-        restore(m_shell.settings().value(choicesKey).toMap().value(m_path).toMap());
+        restore(choicesFor(m_shell));
         if (const std::optional<Place> place = std::exchange(m_place, std::nullopt))
             goTo(*place);
     }
@@ -66,12 +66,17 @@ private:
     QVariantMap choices() const
     {
         QVariantList marks;
-        for (const TimeRange mark : m_session.time.marks())
-            marks << qlonglong{mark.begin} << qlonglong{mark.end};
+        for (const Mark &mark : m_session.time.marks())
+            marks << qlonglong{mark.time.begin} << qlonglong{mark.time.end} << QString::fromStdString(mark.name);
+        const std::optional<RepeatedSpan> &step = m_session.document->inferenceSpan;
         const auto &model = m_session.document->model();
         return {{"model", model ? QFileInfo(model->file).absoluteFilePath() : QString()},
                 {"network", raw(m_session.selection->network.value_or(NetworkId{}))},
                 {"leavesOutWarmUp", m_session.document->coverage.leavesOutWarmUp},
+                {"budget", qlonglong{m_session.document->budget.value_or(0)}},
+                {"inferenceSpan",
+                 step ? QStringList{QString::fromStdString(step->pattern), QString::fromStdString(step->category)}
+                      : QStringList()},
                 {"marks", marks}};
     }
 
@@ -86,10 +91,12 @@ private:
             m_session.selection.selectNetwork(network);
         m_session.document.setLeavesOutWarmUp(chosen["leavesOutWarmUp"].toBool());
         const QVariantList marks = chosen["marks"].toList();
-        for (qsizetype at = 0; at + 1 < marks.size(); at += 2) {
+        for (qsizetype at = 0; at + 2 < marks.size(); at += 3) {
             if (const TimeRange mark{marks[at].toLongLong(), marks[at + 1].toLongLong()}; trace.extent.touches(mark))
-                m_session.time.toggleMark(mark);
+                m_session.time.toggleMark(mark, marks[at + 2].toString().toStdString());
         }
+        if (const Nanoseconds budget = chosen["budget"].toLongLong(); budget > 0)
+            m_session.document.setBudget(budget);
     }
 
     void reload()
@@ -134,6 +141,11 @@ private:
 };
 
 } // namespace
+
+QVariantMap choicesFor(Shell &shell)
+{
+    return shell.settings().value(choicesKey).toMap().value(QFileInfo(*shell.file()).absoluteFilePath()).toMap();
+}
 
 std::unique_ptr<Feature> makeResumingFeature(Shell &shell)
 {

@@ -88,6 +88,7 @@ private:
             return false;
         if (key == "ph"sv && text.size() == 1)
             event.phase = text[0];
+        event.bindsToEnclosing |= key == "bp"sv && text == "e"sv;
         return true;
     }
 

@@ -24,6 +24,7 @@ struct Event {
     bool isIdLocal = false; // To its process.
     std::string_view scope;
     std::string_view instantScope;
+    bool bindsToEnclosing = false; // Otherwise the end of a flow belongs to the next slice.
     std::optional<Nanoseconds> time;
     std::optional<Nanoseconds> duration;
     std::vector<Argument> arguments;

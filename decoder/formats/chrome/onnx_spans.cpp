@@ -110,7 +110,7 @@ void OnnxSpans::addDeviceWork(const OpenContainer &execution, std::span<const On
                 ? site(m_builder.intern("Wait for the GPU, then " + own.name), "Wait", SiteRole::Detail, layer)
                 : site(m_builder.intern("Launch " + own.name), "Launch", SiteRole::Detail, layer);
     }
-    m_builder.addSpan({slice.time, launch->second, slice.track});
+    const SpanId launcher = m_builder.addSpan({slice.time, launch->second, slice.track});
 
     Nanoseconds total = 0;
     for (const OnnxKernels::Kernel &kernel : kernels)
@@ -127,9 +127,10 @@ void OnnxSpans::addDeviceWork(const OpenContainer &execution, std::span<const On
         const TimeRange drawn = isPlaced ? kernel.time : lasting(next, kernel.time.duration());
         m_attributes.clear();
         kernel.attributes.appendTo(m_attributes);
-        m_builder.addSpan({drawn, site(kernel.name, "Kernel", SiteRole::Kernel, layer), deviceTrack(),
-                           isPlaced ? SpanState::Complete : SpanState::Unplaced},
-                          m_attributes);
+        const SpanId span = m_builder.addSpan({drawn, site(kernel.name, "Kernel", SiteRole::Kernel, layer),
+                                               deviceTrack(), isPlaced ? SpanState::Complete : SpanState::Unplaced},
+                                              m_attributes);
+        m_builder.addFlow({launcher, span});
         m_deviceFreeAt = next = drawn.end;
     }
 }

@@ -42,8 +42,7 @@ void Timeline::add(const Event &event)
     case 's':
     case 't':
     case 'f':
-        ++m_flowCount;
-        return;
+        return m_flows.add(event, m_threads.track(event));
     default:
         ++m_otherCount;
     }
@@ -54,8 +53,7 @@ void Timeline::finish()
     m_pairing.finish();
     if (m_held)
         releaseHeld(m_network && m_held->time.contains(m_builder.extent()) ? SiteRole::Detail : SiteRole::Execution);
-    if (m_flowCount > 0)
-        m_builder.addNote(fmt::format("Flow arrows are not drawn ({}).", formatCount(m_flowCount, "event")));
+    m_flows.finish(m_builder);
     if (m_otherCount > 0) {
         m_builder.addNote(fmt::format("Stack samples, object snapshots and memory dumps are not shown ({}).",
                                       formatCount(m_otherCount, "event")));

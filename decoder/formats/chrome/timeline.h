@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/formats/chrome/flows.h"
 #include "decoder/formats/chrome/pairing.h"
 #include "decoder/formats/chrome/threads.h"
 #include <absl/container/flat_hash_map.h>
@@ -56,7 +57,7 @@ private:
     std::vector<SpanAttribute> m_attributes;
     std::optional<HeldSlice> m_held;
     std::vector<bool> m_hasSlices; // By track.
-    std::uint64_t m_flowCount = 0;
+    Flows m_flows;
     std::uint64_t m_otherCount = 0;
 };
 

@@ -53,6 +53,10 @@ Layer kernelLayer(const RowName &name, std::uint32_t subgraph)
                                        .isDepthwise = facts.isDepthwise},
                 .role = facts.isConversion ? LayerRole::Conversion : LayerRole::Compute,
                 .place = ModelPlace{Place::Kernel, subgraph, name.number, std::string(facts.operatorType)}};
+    // The GPU delegate's "convolution_2d 1 -> relu 2".
+    std::string_view linked = name.kernel;
+    for (takeUntil(linked, ">"); !linked.empty() && layer.fused.size() < 16; takeUntil(linked, ">"))
+        layer.fused.emplace_back(trimmed(linked).substr(0, trimmed(linked).find(' ')));
     if (const std::optional<Backend> backend = backendOfKernel(name.kernel))
         setBackend(layer, *backend);
     return layer;

@@ -367,7 +367,9 @@ try {
     auto &model = arena.make<onnx::ModelProto>();
     if (!model.ParseFromArray(content.data(), static_cast<int>(content.size())) || !model.has_graph())
         return refuse("This is no ONNX model, or one that is cut short or damaged. Copy the file again.");
-    return GraphReader(model).read();
+    ModelFile file = GraphReader(model).read();
+    file.namesOperators = true;
+    return file;
 } catch (const ArenaFull &) {
     throw ModelTooLarge();
 }

@@ -1,5 +1,6 @@
 #include "decoder/formats/formats.h"
 
+#include "decoder/formats/perfetto/flows.h"
 #include "decoder/formats/perfetto/ftrace_events.h"
 #include "decoder/formats/perfetto/packet_stream.h"
 #include "decoder/formats/perfetto/sequences.h"
@@ -69,6 +70,8 @@ public:
         return hasEvents || marks.hasContent();
     }
 
+    bool hasFlows() const { return m_sequences.hasFlows(); }
+
 private:
     systrace::Tasks m_tasks;
     Clocks m_clocks;
@@ -113,8 +116,11 @@ public:
     Status finish() override
     {
         keepingWhatWasRead([&] { m_packets.finish(); });
-        if (assemble(m_builder))
+        if (assemble(m_builder)) {
+            if (std::ranges::any_of(m_machines | std::views::values, &Machine::hasFlows))
+                joinFlows(m_builder);
             return {};
+        }
         const std::vector<Problem> &problems = m_builder.problems().all();
         return refuse(fmt::format("This Perfetto trace has {}, but no slice or counter that Layerline reads. {}",
                                   formatCount(m_packetCount, "packet"),

@@ -1,5 +1,7 @@
 #include "decoder/formats/perfetto/sequences.h"
 
+#include "decoder/formats/perfetto/flows.h"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -224,15 +226,16 @@ std::span<const SpanAttribute> Sequences::attributesOf(const pb::TrackEvent &sou
     m_attributes.clear();
     for (const pb::DebugAnnotation &annotation : source.debug_annotations())
         addAnnotation(annotation, std::string(nameOf(annotation, state)), state);
-    // Flows are not drawn, but their ids show which slices belong together.
+
     const auto addFlows = [&](std::string_view key, const auto &ids) {
         for (const std::uint64_t id : ids)
             m_attributes.push_back({m_log.intern(key), m_log.keep(fmt::format("{:#x}", id))});
+        m_hasFlows |= !ids.empty();
     };
-    addFlows("flow", source.flow_ids());
-    addFlows("flow", source.flow_ids_old());
-    addFlows("end of flow", source.terminating_flow_ids());
-    addFlows("end of flow", source.terminating_flow_ids_old());
+    addFlows(flowKey, source.flow_ids());
+    addFlows(flowKey, source.flow_ids_old());
+    addFlows(flowEndKey, source.terminating_flow_ids());
+    addFlows(flowEndKey, source.terminating_flow_ids_old());
     return m_log.keep(m_attributes);
 }
 

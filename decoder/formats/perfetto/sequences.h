@@ -19,6 +19,8 @@ public:
 
     void add(const pb::TracePacket &packet, ByteOffset offset);
 
+    bool hasFlows() const { return m_hasFlows; }
+
 private:
     using Texts = absl::flat_hash_map<std::uint64_t, StringId>;
     struct Defaults {
@@ -52,6 +54,7 @@ private:
     StringId lookUp(const Texts &texts, std::uint64_t id);
 
     TraceBuilder &m_builder;
+    bool m_hasFlows = false;
     Clocks &m_clocks;
     Tracks &m_tracks;
     EventLog &m_log;
