@@ -252,7 +252,9 @@ private slots:
     {
         const TracePtr trace = smallTrace();
         const auto layer = [](std::uint32_t id) { return SearchMatch(std::pair(NetworkId{}, LayerId{id})); };
-        QCOMPARE(search(*trace, "LEFT").matches, (std::vector<SearchMatch>{layer(2), CounterId{}}));
+        QCOMPARE(search(*trace, "LEF").matches, (std::vector<SearchMatch>{layer(2), CounterId{}}));
+        const std::vector<SearchMatch> exact = search(*trace, "LEFT").matches;
+        QVERIFY(exact.front() == layer(2) && trace->nameOf(std::get<SpanId>(exact.at(1))) == "left");
         QCOMPARE(search(*trace, "gpuacc").matches, std::vector{layer(3)});
         QCOMPARE(trace->title(std::get<TrackId>(search(*trace, "thread 9").matches.at(0))), "Thread 9");
         QCOMPARE(trace->spans.time(std::get<SpanId>(search(*trace, "stall").matches.at(0))).begin, 3070);

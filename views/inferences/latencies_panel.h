@@ -23,9 +23,9 @@ private:
 
     void showSelection(bool scrollsToIt);
 
+    Job m_job; // Before the view, which asks for an order as it is made.
     Cells *m_cells;
     TableView *m_view;
-    Job m_job;
 };
 
 } // namespace layerline
