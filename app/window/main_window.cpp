@@ -107,7 +107,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     connect(&m_session.document, &OpenDocument::changed, this, &MainWindow::updateBars);
 
     connect(m_startPage, &StartPage::fileChosen, this, [this](const QString &path) { openFile(path.toStdString()); });
-    connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->panel(tr("Timeline"))->setFocus(); });
+    connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->takeKeys(); });
 
     m_workspace->restoreLayout(m_settings.value("window/layout").toByteArray());
     showRecentFiles();
@@ -253,7 +253,10 @@ void MainWindow::showPage(QWidget *page)
         if (!action->isCheckable())
             action->setEnabled(!page);
     }
-    (page ? page : m_workspace->panel(tr("Timeline")))->setFocus();
+    if (page)
+        page->setFocus();
+    else
+        m_workspace->takeKeys();
 }
 
 void MainWindow::showBanner(const QString &key, const QString &text, const QString &button, std::function<void()> run)

@@ -2,13 +2,11 @@
 
 #include "app/window/workspace.h"
 #include "decoder/model_loader.h"
-#include "views/kit/panel.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
 #include <QCloseEvent>
 #include <QDockWidget>
-#include <QLineEdit>
 #include <QMimeData>
 #include <QScreen>
 #include <QSettings>
@@ -90,9 +88,7 @@ void TabbedWindow::showTab(int index)
             dock->show();
     }
     current().showAboveViews(m_tabs);
-    if (const QWidget *focused = focusWidget();
-        !focused || !focused->isVisible() || qobject_cast<const QLineEdit *>(focused))
-        current().workspace().panel(tr("Timeline"))->setFocus();
+    current().workspace().takeKeys();
     updateTitles();
 }
 

@@ -153,6 +153,11 @@ void Workspace::bringForward(Panel *panel)
     panel->setFocus();
 }
 
+void Workspace::takeKeys()
+{
+    m_docks[m_docks[Timeline]->isHidden() ? GraphDock : Timeline]->widget()->setFocus();
+}
+
 std::vector<Panel *> Workspace::shownPanels() const
 {
     std::vector<Panel *> panels;
@@ -242,6 +247,13 @@ void Workspace::suitLayoutToCapture()
             std::exchange(m_timelineLayout, can.hasTimeline ? std::nullopt : std::optional(saveLayout()));
         arrangeDocks();
         restoreLayout(setAside.value_or(QByteArray()));
+        QMetaObject::invokeMethod(
+            this,
+            [this] {
+                if (isVisible())
+                    takeKeys();
+            },
+            Qt::QueuedConnection);
     }
     const bool isKnown = trace.isComplete && (!trace.spans.ids().empty() || !can.hasTimeline);
     const bool hasGraph = !isKnown || can.hasLayers;

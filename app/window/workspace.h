@@ -24,6 +24,8 @@ public:
     void addTab(Panel *panel);
     void setTabShown(Panel *panel, bool isShown);
     void bringForward(Panel *panel);
+    // Gives them to a view, where single letters are commands and not typing.
+    void takeKeys();
     Panel *panel(const QString &title) const { return findChild<Panel *>(title); }
     GraphPanel *graph() const { return m_graph; }
     // With the tab that is in front for the tables.

@@ -177,11 +177,13 @@ void GraphPainter::paintNodeText(Canvas &canvas, std::size_t node, const std::fu
     if (look.backend) {
         constexpr Canvas::Font font{9, true};
         const Rgb colour = m_palette.backend(look.backend->backendClass);
-        const double width = std::min(canvas.widthOf(*look.backend->backend, font), laidOut.group ? 40.0 : 104.0);
+        const std::string &label =
+            look.backend->backendLabel.empty() ? *look.backend->backend : look.backend->backendLabel;
+        const double width = std::min(canvas.widthOf(label, font), laidOut.group ? 48.0 : 104.0);
         lower.width -= width + 12;
         const LayoutBox badge{lower.x + lower.width + 2, lower.y + 0.5, width + 10, 13};
         canvas.box(badge, 6.5, dimmed(colour));
-        canvas.text({badge.x + 5, badge.y, width, badge.height}, *look.backend->backend, font, dimmed(inkOn(colour)));
+        canvas.text({badge.x + 5, badge.y, width, badge.height}, label, font, dimmed(inkOn(colour)));
     }
     std::string details = look.value ? look.value->label : "";
     if (laidOut.group || look.kernels > 0)

@@ -34,7 +34,7 @@ enum class LayerRole : std::uint8_t {
     Copy,       // The runtime put it in, to hand a tensor to another backend in the form that that one takes.
     Conversion, // It quantises, casts or reorders.
     Container,  // Its time includes that of the layers whose parent it is: a loop, a branch, a delegate's partition.
-    Wait,       // Its time is the wait for a device.
+    Wait,       // Its own time is the wait for a device, or for other threads.
 };
 
 // In rising order of preference: a runtime falls back from one class to those before it.
@@ -84,6 +84,7 @@ struct Layer {
     std::vector<Attribute> attributes; // For people only.
     LayerRole role = LayerRole::Compute;
     BackendClass backendClass = BackendClass::Cpu;
+    std::string backendLabel; // A shorter name for its backend, if it has one.
     // Set if the file shows that a better backend did not take it. The text is empty if it does not say why.
     std::optional<std::string> fallbackReason;
     std::optional<LayerId> parent;  // A container, which is never among its own ancestors.

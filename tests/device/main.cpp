@@ -15,6 +15,7 @@ constexpr const char *usage = R"(layerline-device [OPTION VALUE]...
   --output FILE      write the stream to FILE; without it, send it to the profiler's socket
   --incoming FILE    also write the incoming capture file
   --network NAME     small (the default) or example
+  --kernel N         of one convolution in the example (3)
   --inferences N     on each thread (20)
   --threads N        each with a network of its own (1)
   --pause-ms N       between inferences (5): Arm NN runs out of buffers without a pause
@@ -31,8 +32,9 @@ void pause(const Options &options)
 
 armnn::NetworkId load(armnn::IRuntime &runtime, const Options &options)
 {
-    const armnn::INetworkPtr network =
-        options.at("--network") == "example" ? layerline::device::exampleNetwork() : layerline::device::smallNetwork();
+    const armnn::INetworkPtr network = options.at("--network") == "example"
+                                           ? layerline::device::exampleNetwork(std::stoi(options.at("--kernel")))
+                                           : layerline::device::smallNetwork();
     armnn::NetworkId id = 0;
     std::string error;
     if (runtime.LoadNetwork(id, armnn::Optimize(*network, {"CpuRef"}, runtime.GetDeviceSpec()), error) !=
@@ -102,7 +104,7 @@ void run(const Options &options)
 int main(int argc, char **argv)
 {
     Options options{{"--output", ""},   {"--incoming", ""},  {"--network", "small"}, {"--inferences", "20"},
-                    {"--threads", "1"}, {"--pause-ms", "5"}, {"--timeline", "on"}};
+                    {"--threads", "1"}, {"--pause-ms", "5"}, {"--timeline", "on"},   {"--kernel", "3"}};
     for (int index = 1; index < argc; index += 2) {
         if (index + 1 == argc || !options.contains(argv[index])) {
             std::cerr << usage;

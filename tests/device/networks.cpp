@@ -145,7 +145,7 @@ armnn::INetworkPtr smallNetwork()
     return maker.output(maker.softmax("head/softmax", maker.convolve("head/conv", pooled, 1, 10)));
 }
 
-armnn::INetworkPtr exampleNetwork()
+armnn::INetworkPtr exampleNetwork(unsigned mixedKernel)
 {
     NetworkMaker maker;
     Tensor tensor = maker.activate("stem/relu", maker.convolve("stem/conv", maker.input(32, 3), 3, 8, 2));
@@ -157,7 +157,7 @@ armnn::INetworkPtr exampleNetwork()
         const Tensor narrow = maker.activate(scope + "/relu", maker.convolve(scope + "/reduce", tensor, 1, 8));
         return maker.convolve(scope + "/conv", narrow, kernel, 8);
     };
-    const std::vector branches{maker.convolve("mixed/1x1", tensor, 1, 4), branch("mixed/3x3", 3),
+    const std::vector branches{maker.convolve("mixed/1x1", tensor, 1, 4), branch("mixed/3x3", mixedKernel),
                                branch("mixed/5x5", 5),
                                maker.convolve("mixed/pool/conv", maker.maxPool("mixed/pool", tensor), 1, 4)};
     tensor = maker.activate("mixed/relu", maker.concatenate("mixed/concat", branches));

@@ -9,6 +9,7 @@ namespace layerline::device {
 // 12 layers with a branch and a residual; an inference takes well under a millisecond.
 armnn::INetworkPtr smallNetwork();
 // 48 layers: a stem, inverted residual blocks, an inception block, squeeze-and-excite, and a classifier.
-armnn::INetworkPtr exampleNetwork();
+// A kernel other than 3 changes the work of one layer, mixed/3x3/conv.
+armnn::INetworkPtr exampleNetwork(unsigned mixedKernel);
 
 } // namespace layerline::device

@@ -15,17 +15,12 @@
 #include <QScrollBar>
 #include <QTest>
 #include <QTextBrowser>
-#include <fmt/ranges.h>
+#include <fmt/format.h>
 
 using namespace layerline;
 using namespace layerline::test;
 
 namespace {
-
-std::string eventList(const std::vector<std::string> &events)
-{
-    return withQuotes(fmt::format("[{}]", fmt::join(events, ",\n")));
-}
 
 // As PyTorch writes it: steps of 1 ms, the fourth with a slow convolution, each launching a kernel. Then idle threads.
 std::string steppedTrace(int idleThreads = 0)
@@ -50,7 +45,7 @@ std::string steppedTrace(int idleThreads = 0)
     }
     for (int thread = 0; thread < idleThreads; ++thread)
         slice("poll", 3, 100 + thread, 10, 5000);
-    return eventList(events);
+    return withQuotes(chromeList(events));
 }
 
 class Window : public WindowFixture
@@ -140,8 +135,8 @@ private slots:
         ui.clickLink("gemm_kernel");
         QVERIFY(ui.selection().span == kernel);
 
-        ui.open(
-            asBytes(eventList(onnxEvents({{{.name = "a", .duration = 9, .provider = "CUDA", .kernels = {40, 60}}}}))));
+        ui.open(asBytes(withQuotes(
+            chromeList(onnxEvents({{{.name = "a", .duration = 9, .provider = "CUDA", .kernels = {40, 60}}}})))));
         QCOMPARE(ui.trace().flows.size(), 2U);
         QCOMPARE(ui.trace().nameOf(ui.trace().flows[1].from), "Launch a");
         QVERIFY(ui.trace().siteOf(ui.trace().flows[1].to).role == SiteRole::Kernel);

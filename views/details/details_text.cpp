@@ -362,7 +362,7 @@ private:
         const Totals totals = m_costs->totalsOf(toVector(graph().ids()));
         if (totals.macs)
             wideRow("<span style='font-size:x-large; font-weight:600'>" +
-                        quantityText(static_cast<double>(*totals.macs), "MACs") + "</span>",
+                        tr("%1 MACs").arg(quantityText(static_cast<double>(*totals.macs))) + "</span>",
                     4);
         if (totals.weightBytes)
             wideRow(muted(tr("%1 of weights").arg(quantityText(static_cast<double>(*totals.weightBytes), "B"))));
@@ -381,7 +381,8 @@ private:
             answerRows();
         else if (m_costs)
             modelRows();
-        latencyRows();
+        if (statistics() && statistics()->latency && statistics()->latency->count > 1)
+            latencyRows();
         if (m_selection->inference)
             m_details.marked = network[*m_selection->inference].latency;
         if (!m_trace[network.info.process].attributes.empty() || network.info.loadedAt || network.info.guid)

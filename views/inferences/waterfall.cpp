@@ -161,8 +161,9 @@ Waterfall::Columns Waterfall::columnsIn(const QRect &row) const
         return QRect(rest.right() + 1, rest.top(), width, rest.height());
     };
     Columns columns;
-    columns.against = takeRight(number - 12);
-    columns.median = takeRight(number);
+    const bool hasMedians = m_selection.network() && m_selection.network()->inferences.size() > 1;
+    columns.against = takeRight(hasMedians ? number - 12 : 0);
+    columns.median = takeRight(hasMedians ? number : 0);
     columns.duration = takeRight(number);
     columns.gap = takeRight(row.width() > 9 * number ? number : 0);
     columns.name = QRect(rest.topLeft(), QSize(std::min(rest.width() * 2 / 5, m_nameWidth), rest.height()));
@@ -215,8 +216,8 @@ void Waterfall::paintRow(QPainter &painter, std::size_t index, bool isFocus) con
 
     const QRect name = columns.name.adjusted(std::min(row.depth, 6) * 10, 0, 0, 0);
     painter.setPen(theme().text);
-    painter.drawText(name, Qt::AlignVCenter,
-                     fontMetrics().elidedText(spanTitle(trace, row.span), Qt::ElideMiddle, name.width()));
+    const QString title = spanTitle(trace, row.span);
+    painter.drawText(name, Qt::AlignVCenter, fontMetrics().elidedText(title, elisionOf(title), name.width()));
     const auto number = [&](const QRect &cell, const QString &text, const QColor &colour) {
         painter.setPen(colour);
         painter.drawText(cell, Qt::AlignVCenter | Qt::AlignRight, text);
@@ -243,7 +244,8 @@ void Waterfall::paintRow(QPainter &painter, std::size_t index, bool isFocus) con
     const SummaryPtr summary = m_summaries.current();
     if (!summary || !trace.countedLayer(summary->statistics.network, span))
         return;
-    if (const std::optional<Distribution> &usual = summary->statistics[layer->layer].durations; usual) {
+    if (const std::optional<Distribution> &usual = summary->statistics[layer->layer].durations;
+        usual && usual->count > 1) {
         painter.fillRect(bar(span.time.begin, usual->typical(), barHeight + 4, 2), withAlpha(theme().text, 0.75));
         // A tiny layer at twice its median costs nothing: only what matters to the inference is called out.
         const Nanoseconds excess = span.time.duration() - usual->typical();

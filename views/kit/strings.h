@@ -45,6 +45,12 @@ inline QString quantityText(double quantity, std::string_view unit = {})
     return QString::fromStdString(formatQuantity(quantity, unit));
 }
 
+// The end of a scoped name says the most.
+inline Qt::TextElideMode elisionOf(const QString &name)
+{
+    return name.contains('/') ? Qt::ElideLeft : Qt::ElideMiddle;
+}
+
 // Qt guesses whether a tooltip is markup, so every one is made so. `title` and `lines` are plain text.
 inline QString tooltip(const QString &title, const QStringList &lines = {})
 {

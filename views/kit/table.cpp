@@ -192,11 +192,19 @@ void TableView::stretch()
 
     const int room = viewport()->width() - others;
     const int share = std::max(0, room - std::max(roomy, m_naturalWidths[m_stretched])) / count;
+    const int least = std::clamp(widths[m_stretched], narrowest, 260);
+    for (int &width : widths)
+        width += share;
+    widths[m_stretched] = std::max(least, room - share * (count - 1));
+    // Where they do not all fit, the edge of the view falls between two.
+    int left = viewport()->width();
+    int whole = 0;
+    for (; whole < count && widths[whole] <= left; ++whole)
+        left -= widths[whole];
+    widths[m_stretched] += whole > m_stretched && whole < count ? left : 0;
     const QScopedValueRollback stretching(m_isStretching, true);
     for (int column = 0; column < count; ++column)
-        setColumnWidth(column, column == m_stretched
-                                   ? std::max(std::clamp(widths[column], narrowest, 260), room - share * (count - 1))
-                                   : widths[column] + share);
+        setColumnWidth(column, widths[column]);
 }
 
 void TableView::resizeEvent(QResizeEvent *event)

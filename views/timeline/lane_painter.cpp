@@ -185,11 +185,10 @@ const QStaticText &LanePainter::labelOf(const QPainter &painter, const QString &
 {
     QStaticText &label = m_labels[{text, room}];
     if (label.text().isEmpty()) {
-        // The end of a scoped name says the most.
-        const Qt::TextElideMode mode = text.contains('/') ? Qt::ElideLeft : Qt::ElideMiddle;
+
         constexpr int widestLabel = 1200;
         label.setTextFormat(Qt::PlainText);
-        label.setText(painter.fontMetrics().elidedText(text, mode, room > 0 ? room : widestLabel));
+        label.setText(painter.fontMetrics().elidedText(text, elisionOf(text), room > 0 ? room : widestLabel));
         label.prepare({}, painter.font());
     }
     return label;

@@ -117,8 +117,10 @@ void OnnxNodes::addNode(const Event &event, std::string_view name, std::string_v
                   .sourceName = std::string(source == name ? "" : source)};
     if (name.empty())
         node.layer.name = index.empty() ? std::string(type) : fmt::format("{}_{}", type, index);
-    if (!provider.empty())
+    if (!provider.empty()) {
         node.layer.backend = provider;
+        node.layer.backendLabel = provider.substr(0, provider.rfind("ExecutionProvider"));
+    }
     if (!index.empty())
         node.layer.attributes.push_back({"node_index", std::string(index)});
     for (const char *key : {"activation_size", "parameter_size", "output_size"}) {

@@ -186,7 +186,9 @@ std::optional<LayerId> Timeline::layerOf(const Event &event)
     }
     if (!m_network)
         m_network = m_builder.addNetwork({.process = m_threads.process(event), .name = "Slices"}, spansByName);
-    return m_layers[name] = m_builder.addLayer(*m_network, {.name = std::string(event.name)});
+    // PyTorch's profiler puts this around each step. What it leaves uncovered is no operator's work.
+    const LayerRole role = event.name.starts_with("ProfilerStep#") ? LayerRole::Wait : LayerRole::Compute;
+    return m_layers[name] = m_builder.addLayer(*m_network, {.name = std::string(event.name), .role = role});
 }
 
 std::span<const SpanAttribute> Timeline::attributesOf(const Event &event)
