@@ -76,7 +76,7 @@ public:
         m_app.require_subcommand(0, 1);
         m_app.footer("A FILE is recognised by its content, and may be compressed with gzip or zstd.\n"
                      "Exit status: 0 done, also with problems reported; 1 a compare limit was exceeded;\n"
-                     "2 wrong usage, or nothing usable could be read.");
+                     "2 wrong usage, or nothing usable could be read or judged.");
         addWindow();
         addSummary();
         addExplain();
@@ -123,7 +123,9 @@ private:
     {
         CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture or model to open in the window");
         addPath(m_app, "--model", m_window.model, modelHelp);
-        addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with")->needs(file);
+        addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with, or a folder of runs")
+            ->needs(file);
+        addPath(m_app, "--trend", m_window.trend, "Show the trend of a folder of builds")->excludes(file);
         m_app.add_option("--connect", m_window.connect, targetHelp)->type_name("TARGET")->excludes(file);
         addPath(m_app, "--screenshot", m_window.screenshot, "Save the window as a PNG once loaded, and exit");
         m_app
@@ -196,17 +198,31 @@ private:
 
     void addCompare()
     {
-        CLI::App &command =
-            addCommand("compare", "What changed between two captures", [this] { return runCompare(m_compare); });
-        addPath(command, "BASE", m_compare.base, "The earlier capture")->required();
-        addPath(command, "NEW", m_compare.changed, "The later capture")->required();
-        command.add_flag("--json", m_compare.json, "Print JSON, with times in nanoseconds");
-        command
+        CLI::App &compare = addCommand("compare", "What changed between two builds", [this] {
+            m_compare.builds = {m_base, m_changed};
+            return runCompare(m_compare);
+        });
+        addPath(compare, "BASE", m_base, "The earlier capture, or a folder of repeated runs")->required();
+        addPath(compare, "NEW", m_changed, "The later one")->required();
+        compare
             .add_option("--fail-over", m_compare.failOverPercent,
-                        "Exit with 1 if the latency or a layer is significantly slower by more than this")
-            ->type_name("PERCENT")
-            ->check(CLI::Range(0.0, 1e9));
-        addCount(command, "--skip", m_compare.skip, skipHelp);
+                        "Exit with 1 if the latency, its tail or a layer is clearly slower by more than this")
+            ->type_name("PERCENT");
+        CLI::App &trend =
+            addCommand("trend", "Latency and layers over many builds", [this] { return runTrend(m_compare); });
+        trend
+            .add_option_function<std::vector<std::string>>(
+                "BUILD",
+                [this](const std::vector<std::string> &paths) { m_compare.builds.assign(paths.begin(), paths.end()); },
+                "A capture or a folder of repeated runs for each, oldest first")
+            ->required();
+        for (CLI::App *command : {&compare, &trend}) {
+            command->add_flag("--json", m_compare.json, "Print JSON, with times in nanoseconds");
+            addPath(*command, "-o,--output", m_compare.output, "Also write a report: .md or .html");
+            addPath(*command, "--model", m_compare.model, modelHelp);
+            addCount(*command, "--skip", m_compare.skip, skipHelp);
+            addInferenceSpan(*command, m_compare.inferenceSpan);
+        }
     }
 
     void addExport()
@@ -234,6 +250,8 @@ private:
     std::filesystem::path m_inspected;
     RecordOptions m_record;
     CompareOptions m_compare;
+    std::filesystem::path m_base;
+    std::filesystem::path m_changed;
     ExportOptions m_export;
     NnapiOptions m_nnapi;
 };

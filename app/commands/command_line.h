@@ -10,6 +10,7 @@ struct WindowOptions {
     std::optional<std::filesystem::path> file;
     std::optional<std::filesystem::path> model;
     std::optional<std::filesystem::path> baseline;
+    std::optional<std::filesystem::path> trend;
     std::optional<std::string> connect;
     std::optional<std::filesystem::path> screenshot;
     std::optional<std::pair<int, int>> size;

@@ -4,14 +4,18 @@
 
 namespace layerline {
 
+// Of `compare` and `trend`.
 struct CompareOptions {
-    std::filesystem::path base;
-    std::filesystem::path changed;
-    bool json = false;
+    std::vector<std::filesystem::path> builds; // Oldest first.
+    std::optional<std::filesystem::path> model;
+    std::optional<std::filesystem::path> output;
+    std::optional<std::string> inferenceSpan;
     std::optional<double> failOverPercent;
     std::uint32_t skip = 0;
+    bool json = false;
 };
 
 ExitCode runCompare(const CompareOptions &options);
+ExitCode runTrend(const CompareOptions &options);
 
 } // namespace layerline

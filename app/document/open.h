@@ -13,6 +13,8 @@ struct DocumentRequest {
     std::optional<std::string> inferenceSpan;
 };
 
+// Without the model.
+Result<Document> makeDocument(const TracePtr &trace, const DocumentRequest &request);
 // Shows progress and problems on standard error. A model that does not fit is a refusal.
 Result<Document> openDocument(const DocumentRequest &request);
 

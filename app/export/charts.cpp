@@ -2,6 +2,7 @@
 
 #include "app/export/report.h"
 #include "model/base/text.h"
+#include "model/compare/charts.h"
 #include "model/graph/painter.h"
 #include "model/graph/wording.h"
 #include "model/statistics/decimation.h"
@@ -16,18 +17,9 @@ constexpr double chartHeight = 190;
 constexpr double plotTop = 12;
 constexpr double plotBottom = chartHeight - 24;
 
-} // namespace
-
-Svg drawGraph(const SummaryPtr &summary, const Folding &folding)
+Svg drawSheet(const Costs &costs, const GraphPicture &picture, const GraphPainter &painter, const std::string &caption)
 {
     constexpr double margin = 16;
-    const GraphPicture picture{summary->statistics.network, summary->network().graph, folding,
-                               layOutGraph(summary->graph(), folding)};
-    const std::vector<GraphColouring> colourings = colouringsOf(summary, picture.layout.nodes);
-    const std::optional<CriticalPath> &path = summary->criticalPath;
-    const bool showsPath = path && path->time < scaledTime(summary->usual.layerCost, 0.95);
-    const GraphPainter painter(picture, colourings.empty() ? std::nullopt : std::optional(colourings[0]),
-                               {showsPath ? path->layers : std::span<const LayerId>()}, false);
     Svg graph;
     graph.width = picture.layout.width + margin;
     graph.height = picture.layout.height + margin;
@@ -36,12 +28,38 @@ Svg drawGraph(const SummaryPtr &summary, const Folding &folding)
     Svg sheet;
     const double width = std::max(picture.layout.width, 360.0);
     sheet.width = width + 2 * margin;
-    sheet.text({margin, 10, width, 18}, summary->title(), {13, true}, palette.text);
-    sheet.text({margin, 28, width, 18},
-               "Over " + summary->coverage() + (showsPath ? "; the critical path is bold" : ""), {}, palette.mutedText);
+    sheet.text({margin, 10, width, 18}, costs.title(), {13, true}, palette.text);
+    sheet.text({margin, 28, width, 18}, caption, {}, palette.mutedText);
     painter.paintLegend(sheet, {margin, 46, width});
     sheet.place(graph, {margin + (width - picture.layout.width) / 2, 94});
     return sheet;
+}
+
+GraphPicture pictureOf(const Costs &costs, const Folding &folding)
+{
+    return {costs.statistics.network, costs.network().graph, folding, layOutGraph(costs.graph(), folding)};
+}
+
+} // namespace
+
+Svg drawChanges(const ComparisonPtr &comparison)
+{
+    const GraphPicture picture = pictureOf(comparison->changed, Folding::of(comparison->changed.graph()));
+    return drawSheet(comparison->changed, picture, GraphPainter(picture, colouringByChange(comparison), {}, false),
+                     "Against the base, without the drift");
+}
+
+Svg drawGraph(const SummaryPtr &summary, const Folding &folding)
+{
+    const GraphPicture picture = pictureOf(*summary, folding);
+    const std::vector<GraphColouring> colourings = colouringsOf(summary, picture.layout.nodes);
+    const std::optional<CriticalPath> &path = summary->criticalPath;
+    const bool showsPath = path && path->time < scaledTime(summary->usual.layerCost, 0.95);
+    const GraphPainter painter(picture, colourings.empty() ? std::nullopt : std::optional(colourings[0]),
+                               {showsPath ? path->layers : std::span<const LayerId>(), {}, &summary->statistics},
+                               false);
+    return drawSheet(*summary, picture, painter,
+                     "Over " + summary->coverage() + (showsPath ? "; the critical path is bold" : ""));
 }
 
 Svg drawLatencies(const Summary &summary)

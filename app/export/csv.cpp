@@ -46,7 +46,7 @@ void writeComparisonCsv(std::ostream &out, const std::shared_ptr<const Compariso
     writeCsv(out,
              changeTableForPrograms(comparison)
                  .only({"name", "base_name", "status", "base_median_ns", "new_median_ns", "ratio", "drift_ratio",
-                        "own_ratio", "cost_ns", "p_value"}),
+                        "own_ratio", "cost_ns", "p_value", "own_ratio_low", "own_ratio_high", "smallest_change"}),
              true);
 }
 

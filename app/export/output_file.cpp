@@ -27,13 +27,14 @@ bool isOurOutput(std::string_view extension, std::string_view head)
         std::string_view start;
         std::string_view soonAfter;
     };
-    constexpr std::array<Sign, 8> signs{{
+    constexpr std::array<Sign, 9> signs{{
         {".pftrace", "\x0a\x07\x50\x01\x68\x01\xb8\x05\x01"},
         {".json", "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"},
         {".csv", "network,layer,name,backend,op,"},
         {".csv", "name,base_name,status,"},
         {".svg", "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg ", " role=\"img\" aria-label="},
         {".html", "<!DOCTYPE html>\n", " · Layerline</title>"},
+        {".md", "<!-- Written by Layerline -->\n"},
         {".llcap", llcap::fileMagic},
         {".png", "\x89PNG"},
     }};

@@ -6,9 +6,9 @@
 #include "views/state/session.h"
 
 #include <QKeySequence>
+#include <QMenu>
 #include <QVariantMap>
 
-class QMenu;
 class QSettings;
 
 namespace layerline {
@@ -41,6 +41,10 @@ public:
     virtual void addTab(Panel *panel) = 0;
     virtual void setTabShown(Panel *panel, bool isShown) = 0;
     virtual void bringForward(Panel *panel) = 0;
+    // Beside Inspect.
+    virtual void addPage(Panel *panel) = 0;
+    // With its title and tools above it.
+    virtual QWidget *framed(Panel *panel) = 0;
     // Shows a page in place of the views, taking it over the first time; null goes back to the views.
     virtual void showPage(QWidget *page) = 0;
     // A line of plain text above the views, with a button if `button` has a text. It replaces the one with the same
@@ -53,6 +57,8 @@ public:
     // The file on show, if the capture is one.
     const std::optional<std::filesystem::path> &file() { return session().document->file; }
     virtual void openFile(const std::filesystem::path &path) = 0;
+    // Of a folder of builds. It gets a tab of its own, unless this one is empty.
+    virtual void openTrend(const std::filesystem::path &folder) = 0;
     // Puts it first among the recent files.
     virtual void rememberFile(const std::filesystem::path &path) = 0;
     // Attaches it, unless the user has chosen a model.
@@ -82,10 +88,17 @@ public:
     // The next file that the user opens belongs with what is on show, and gets no tab of its own.
     virtual bool wantsNextFile() const { return false; }
     virtual void suggestModel(const std::filesystem::path &) {}
+    virtual void showTrend(const std::filesystem::path &) {}
     virtual void addToExport(ExportSource &) const {}
     // A screenshot waits for this, as it does for every Job.
     virtual bool isBusy() const { return false; }
 };
+
+// Puts a separator before it.
+inline void startGroup(QAction *command)
+{
+    qobject_cast<QMenu *>(command->parent())->insertSeparator(command);
+}
 
 // What the user had chosen for the file on show when it was last closed.
 QVariantMap choicesFor(Shell &shell);
@@ -98,5 +111,7 @@ std::unique_ptr<Feature> makePhasesFeature(Shell &shell);
 std::unique_ptr<Feature> makeResumingFeature(Shell &shell);
 std::unique_ptr<Feature> makeSelectionFeature(Shell &shell);
 std::unique_ptr<Feature> makeStepsFeature(Shell &shell);
+std::unique_ptr<Feature> makeComparingFeature(Shell &shell);
+std::unique_ptr<Feature> makeTrendFeature(Shell &shell);
 
 } // namespace layerline

@@ -49,7 +49,7 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_pages(new QStackedWidget),
       m_startPage(new StartPage),
       m_workspace(new Workspace(m_session.owners())),
-      m_breakdown(new BreakdownPage(m_session.owners())),
+
       m_pageTabs(new QTabBar),
       m_banners(new Banners),
       m_toolBar(addToolBar(tr("Tools"))),
@@ -82,11 +82,12 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     setStatusBar(m_statusBar);
     buildFileMenu();
     addViewCommands(*this, *m_workspace, *m_search, m_menus);
-    for (const auto make : {makeSelectionFeature, makeStepsFeature, makeResumingFeature, makeLiveFeature,
-                            makeModelsFeature, makeAnalysisFeature, makePhasesFeature, makeExportsFeature})
+    buildPages();
+    for (const auto make :
+         {makeSelectionFeature, makeStepsFeature, makeTrendFeature, makeResumingFeature, makeLiveFeature,
+          makeModelsFeature, makeAnalysisFeature, makeComparingFeature, makePhasesFeature, makeExportsFeature})
         m_features.push_back(make(*this));
     addPictureMenu(*this, *m_workspace);
-    buildPages();
     m_menus[MenuName::File]->addSeparator();
     addCommand(MenuName::File, tr("&Close"), QKeySequence::Close, [this] { emit closeWanted(); });
     addCommand(MenuName::File, tr("&Quit"), QKeySequence("Ctrl+Q"), [this] { window()->close(); });
@@ -141,25 +142,35 @@ void MainWindow::buildFileMenu()
     m_menus[MenuName::File]->addSeparator();
 }
 
-void MainWindow::buildPages()
+QWidget *MainWindow::framed(Panel *panel)
 {
     auto *page = new QWidget;
     auto *layout = new QVBoxLayout(page);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(
-        Workspace::makeTitleBar(makeLabel(m_breakdown->windowTitle(), "panelTitle"), m_breakdown->header()));
-    layout->addWidget(m_breakdown, 1);
-    m_pages->addWidget(page);
+    layout->addWidget(Workspace::makeTitleBar(makeLabel(panel->windowTitle(), "panelTitle"), panel->header()));
+    layout->addWidget(panel, 1);
+    return page;
+}
+
+void MainWindow::addPage(Panel *panel)
+{
+    m_pages->addWidget(framed(panel));
+    m_pageTabs->addTab(panel->windowTitle());
+}
+
+void MainWindow::buildPages()
+{
     m_pageTabs->setAccessibleName(tr("Pages"));
     m_pageTabs->setObjectName("pages");
     m_pageTabs->setDrawBase(false);
     m_pageTabs->addTab(tr("Inspect"));
-    m_pageTabs->addTab(m_breakdown->windowTitle());
+    auto *breakdown = new BreakdownPage(m_session.owners());
+    addPage(breakdown);
     connect(m_pageTabs, &QTabBar::currentChanged, this, [this](int index) { m_pages->setCurrentIndex(index + 1); });
     m_menus[MenuName::Go]->addSeparator();
-    addCommand(MenuName::Go, tr("Breakdown or Inspect"), QKeySequence("Ctrl+0"), [this] {
-        bringForward(m_pageTabs->currentIndex() == 0 ? m_breakdown : m_workspace->panel(tr("Details")));
+    addCommand(MenuName::Go, tr("Breakdown or Inspect"), QKeySequence("Ctrl+0"), [this, breakdown] {
+        bringForward(m_pageTabs->currentIndex() == 0 ? breakdown : m_workspace->panel(tr("Details")));
     });
 }
 
@@ -235,7 +246,12 @@ void MainWindow::setTabShown(Panel *panel, bool isShown)
 
 void MainWindow::bringForward(Panel *panel)
 {
-    m_pageTabs->setCurrentIndex(panel == m_breakdown ? 1 : 0);
+    int shown = 0;
+    for (int page = 0; page < m_pageTabs->count(); ++page) {
+        if (m_pages->widget(page + 1)->isAncestorOf(panel))
+            shown = page;
+    }
+    m_pageTabs->setCurrentIndex(shown);
     m_workspace->bringForward(panel);
 }
 
@@ -329,6 +345,15 @@ void MainWindow::openAnother(const std::filesystem::path &path)
         openFile(path);
     else
         emit tabWanted(path);
+}
+
+void MainWindow::openTrend(const std::filesystem::path &folder)
+{
+    if (!m_title.isEmpty())
+        return emit trendTabWanted(folder);
+    setTitle(tr("Trend of %1").arg(plain((folder / "").parent_path().filename().string())));
+    for (const auto &feature : m_features)
+        feature->showTrend(folder);
 }
 
 void MainWindow::setTitle(const QString &title)

@@ -54,6 +54,9 @@ public:
     void setTabShown(Panel *panel, bool isShown) override;
     void bringForward(Panel *panel) override;
     void showPage(QWidget *page) override;
+    void addPage(Panel *panel) override;
+    QWidget *framed(Panel *panel) override;
+    void openTrend(const std::filesystem::path &folder) override;
     void showBanner(const QString &key, const QString &text, const QString &button = {},
                     std::function<void()> run = {}) override;
     void fail(const Refusal &refusal) override;
@@ -67,6 +70,7 @@ public:
 
 signals:
     void tabWanted(const std::filesystem::path &path);
+    void trendTabWanted(const std::filesystem::path &folder);
     void closeWanted();
     void titleChanged();
 
@@ -95,8 +99,7 @@ private:
     QStackedWidget *m_pages;
     StartPage *m_startPage;
     Workspace *m_workspace;
-    Panel *m_breakdown;
-    QTabBar *m_pageTabs; // Inspect and Breakdown, in the order of m_pages after the start page.
+    QTabBar *m_pageTabs; // In the order of m_pages after the start page.
     Banners *m_banners;
     std::map<MenuName, QMenu *> m_menus;
     QMenu *m_recentMenu = nullptr;

@@ -2,12 +2,12 @@
 
 #include "app/window/workspace.h"
 #include "decoder/model_loader.h"
+#include "views/kit/files.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
 #include <QCloseEvent>
 #include <QDockWidget>
-#include <QMimeData>
 #include <QScreen>
 #include <QSettings>
 #include <QStackedLayout>
@@ -44,6 +44,8 @@ MainWindow &TabbedWindow::addTab()
     auto *tab = new MainWindow(m_settings, m_isInteractive);
     const auto close = [this, tab] { closeTab(m_pages->indexOf(tab)); };
     connect(tab, &MainWindow::tabWanted, this, &TabbedWindow::open);
+    connect(tab, &MainWindow::trendTabWanted, this,
+            [this](const std::filesystem::path &folder) { addTab().openTrend(folder); });
     connect(tab, &MainWindow::closeWanted, this, close);
     connect(tab, &MainWindow::titleChanged, this, &TabbedWindow::updateTitles);
     const auto step = [this](int by) {
@@ -133,18 +135,14 @@ void TabbedWindow::closeEvent(QCloseEvent *event)
 
 void TabbedWindow::dragEnterEvent(QDragEnterEvent *event)
 {
-    if (event->mimeData()->urls().value(0).isLocalFile())
+    if (!localFiles(*event->mimeData()).empty())
         event->acceptProposedAction();
 }
 
 void TabbedWindow::dropEvent(QDropEvent *event)
 {
     event->acceptProposedAction();
-    std::vector<std::filesystem::path> paths;
-    for (const QUrl &url : event->mimeData()->urls()) {
-        if (url.isLocalFile())
-            paths.emplace_back(url.toLocalFile().toStdString());
-    }
+    std::vector<std::filesystem::path> paths = localFiles(*event->mimeData());
     // A model that comes with captures is meant for the last of them, whose tab is then in front.
     std::ranges::stable_partition(paths, std::not_fn(hasModelExtension));
     for (const std::filesystem::path &path : paths)

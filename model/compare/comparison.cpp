@@ -1,283 +1,310 @@
 #include "model/compare/comparison.h"
 
+#include "model/base/percentile.h"
 #include "model/graph/wording.h"
-#include "model/statistics/robust.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <numbers>
 
 namespace layerline {
 namespace {
 
-constexpr double latencyAlarmRate = 0.05;
-// Shared by all layers of a network. It is well under 5%, since the tests take the estimated drift as exact.
-constexpr double layerAlarmRate = 0.02;
-// Drift is uneven by about a tenth among heavy layers, so a smaller change than this proves nothing.
-constexpr double leastRatio = 1.15;
-constexpr std::size_t spanBudget = 1 << 21;
+// What it takes to flag a layer. docs/compare.md has the reasons.
+struct Standard {
+    double leastRatio;
+    double leastShare; // Of an inference. A quarter of it will do for a change by three times.
+};
+constexpr Standard withRepeats{1.05, 0.01};
+constexpr Standard withOneRun{1.15, 0.035};
+constexpr Standard withFewValues{2, 0.05};
 
-// By layer, sorted logarithms of times.
-using Samples = std::vector<std::vector<double>>;
+constexpr double overallAlarmRate = 0.005;
+constexpr double tailAlarmRate = 0.002;
+constexpr double layerAlarmRate = 0.01; // Of all layers together.
 
-// The mean of values that were first pulled to within `reach` of the shared value: nearly as precise as a mean, and
-// as little moved by a stall as a median.
-double steadyMean(std::span<Weighted> items, double reach)
-{
-    const double centre = sharedValue(items);
-    double sum = 0;
-    double weight = 0;
-    for (const Weighted &item : items) {
-        sum += item.weight * std::clamp(item.value - centre, -reach, reach);
-        weight += item.weight;
-    }
-    return weight > 0 ? centre + sum / weight : centre;
-}
-
-// A clock that changes during a run moves all layers of an inference together. Taking each inference's own speed out
-// leaves every layer with only its own noise.
-Samples sampleByInference(const Costs &side, const std::stop_token &stop)
-{
-    constexpr std::size_t fewestLayers = 4;
-    Samples samples(side.graph().layers.size());
-    InferenceSplitter splitter(*side.trace, side.statistics.network);
-    std::vector<Weighted> residuals;
-    std::vector<double> speeds;
-    for (const InferenceId id : sampleInferences(side.network(), side.statistics.range, spanBudget)) {
-        if (stop.stop_requested())
-            break;
-        const InferenceTimes &times = splitter.split(id);
-        residuals.clear();
-        Nanoseconds heaviest = 0;
-        for (const InferenceTimes::Part &part : times.layers) {
-            const Nanoseconds cost = side.usual.cost(part.layer);
-            heaviest = std::max(heaviest, cost);
-            residuals.push_back(
-                {logOf(part.time) - logOf(side.usual.medians[raw(part.layer)]), static_cast<double>(cost)});
-        }
-        const bool isShared = residuals.size() >= fewestLayers && heaviest < scaledTime(side.usual.layerCost, 0.9);
-        speeds.push_back(isShared ? steadyMean(residuals, 0.25) : 0);
-        for (const InferenceTimes::Part &part : times.layers)
-            samples[raw(part.layer)].push_back(logOf(part.time) - speeds.back());
-    }
-    const double usualSpeed = speeds.empty() ? 0 : medianOf(speeds);
-    for (std::vector<double> &values : samples) {
-        // A layer that runs in more of the inferences than it did costs more, even if each run takes the same.
-        const double presence = logOf(std::ssize(values)) - logOf(std::ssize(speeds));
-        for (double &value : values)
-            value += usualSpeed + presence;
-    }
-    return samples;
-}
-
-// For captures without inferences.
-Samples sampleByExecution(const Costs &side, const std::stop_token &stop)
-{
-    constexpr std::uint64_t mostEach = 5000;
-    Samples samples(side.graph().layers.size());
-    std::vector<std::uint64_t> seen(samples.size());
-    forEachExecution(*side.trace, side.statistics.network, side.statistics.range, stop,
-                     [&](LayerId layer, SpanId, Nanoseconds duration) {
-                         const auto &all = side.statistics[layer].durations;
-                         if (all && seen[raw(layer)]++ % (all->count / mostEach + 1) == 0)
-                             samples[raw(layer)].push_back(logOf(duration));
-                     });
-    return samples;
-}
-
-Samples sampleLayers(const Costs &side, bool byInference, const std::stop_token &stop)
-{
-    Samples samples = byInference ? sampleByInference(side, stop) : sampleByExecution(side, stop);
-    for (const LayerId id : side.graph().ids()) {
-        std::vector<double> &values = samples[raw(id)];
-        // It ran, but too rarely to be sampled or only in an inference that never completed; or only its mean is known.
-        if (values.empty() && side.statistics[id].durations)
-            values.push_back(
-                logOf(side.graph().hasTimeline ? side.statistics[id].durations->typical() : side.usual.cost(id)));
-        std::ranges::sort(values);
-    }
-    return samples;
-}
-
-std::vector<double> sampleLatencies(const Costs &side)
-{
-    std::vector<double> values;
-    for (const Nanoseconds latency : sampleTimes(side, std::nullopt))
-        values.push_back(logOf(latency));
-    std::ranges::sort(values);
-    return values;
-}
-
-// For reported figures. With this many values a mean is near enough to normal.
-std::optional<double> pValueOfMeans(const Figures &one, const Figures &other)
-{
-    constexpr std::uint64_t fewest = 10;
-    if (!one.deviation || !other.deviation || std::min(one.count, other.count) < fewest)
-        return std::nullopt;
-    const auto variance = [](const Figures &of) { return std::pow(*of.deviation, 2) / static_cast<double>(of.count); };
-    return std::erfc(std::abs(one.mean - other.mean) / std::sqrt(2 * (variance(one) + variance(other)) + 1));
-}
-
-void compareLatency(Comparison &result)
-{
-    const auto &base = result.base.statistics.latency;
-    const auto &changed = result.changed.statistics.latency;
-    if (!base || !changed)
-        return;
-    result.latencyRatio = ratioOf(changed->typical(), base->typical());
-    const std::vector<double> before = sampleLatencies(result.base);
-    const std::vector<double> after = sampleLatencies(result.changed);
-    const RankTest test(before, after);
-    double shift = changed->mean - base->mean;
-    if (before.size() > 1 && after.size() > 1 && test.smallestPValue() <= latencyAlarmRate) {
-        result.latencyPValue = test.pValue(0);
-        shift = test.shift();
-    } else if (before.empty() || after.empty()) {
-        result.latencyPValue = pValueOfMeans(*base, *changed);
-    }
-    if (result.latencyPValue.value_or(1) <= latencyAlarmRate && shift * (*result.latencyRatio - 1) > 0)
-        result.latencyChange = *result.latencyRatio > 1 ? Change::Slower : Change::Faster;
-}
-
-std::optional<Nanoseconds> medianIn(const Costs &side, std::optional<LayerId> layer)
-{
-    if (!layer || !side.statistics[*layer].durations)
-        return std::nullopt;
-    return side.statistics[*layer].durations->typical();
-}
-
-// A layer that ran on both sides.
-struct Candidate {
-    LayerChange *row;
-    RankTest test;
-    bool hasRepeats;
-    double shift;
-    double weight;
+// One row's layers on one side, over its runs.
+struct Level {
+    std::vector<double> byRun; // Without each run's own speed.
+    RunTimes::OfLayer typical;
 };
 
-// The shared value, sharpened by the mean of the layers that agree with it.
-double driftOf(std::span<const Candidate> candidates)
+// A side's runs, with their speeds against each other.
+class Runs
 {
-    constexpr double agreement = 0.12;
-    std::vector<Weighted> shifts;
-    for (const Candidate &candidate : candidates)
-        shifts.push_back({candidate.shift, candidate.weight});
-    double centre = sharedValue(shifts);
-    for (int round = 0; round < 3; ++round) {
-        double sum = 0;
-        double weight = 0;
-        for (const Weighted &shift : shifts) {
-            if (std::abs(shift.value - centre) <= agreement) {
-                sum += shift.value * shift.weight;
-                weight += shift.weight;
-            }
+public:
+    std::vector<double> speeds;
+
+    explicit Runs(const Side &side) : speeds(side.runs.size()), m_side(side)
+    {
+        if (side.runs.size() == 1)
+            return;
+        std::vector<std::optional<double>> levels;
+        for (const LayerId id : side.graph().ids()) {
+            Level level = levelOf(id, {});
+            levels.push_back(level.byRun.empty() ? std::nullopt : std::optional(medianOf(level.byRun)));
         }
-        centre = weight > 0 ? sum / weight : centre;
+        std::ranges::transform(side.runs, speeds.begin(),
+                               [&](const RunTimes &run) { return run.speedAgainst(levels); });
+        for (const double mean = meanOf(speeds); double &speed : speeds)
+            speed -= mean;
     }
-    return centre;
-}
 
-void judge(Comparison &result, std::span<const Candidate> candidates, bool byInference)
+    Level levelOf(std::optional<LayerId> layer, std::span<const LayerId> parts) const
+    {
+        Level level;
+        for (std::size_t at = 0; layer && at < m_side.runs.size(); ++at) {
+            const auto &times = m_side.runs[at].layers;
+            if (!times[raw(*layer)])
+                continue;
+            double sum = std::exp(times[raw(*layer)]->level);
+            for (const LayerId part : parts)
+                sum += times[raw(part)] ? std::exp(times[raw(part)]->level) : 0;
+            level.byRun.push_back(std::log(sum) - speeds[at]);
+            level.typical = *times[raw(*layer)];
+        }
+        if (level.byRun.empty())
+            return level;
+        level.typical.level = meanOf(level.byRun);
+        level.typical.cost = m_side.costOf(*layer);
+        level.typical.median = *m_side.medianOfLayer(*layer);
+        for (const LayerId part : parts) {
+            level.typical.cost += m_side.costOf(part);
+            level.typical.median = saturatingAdd(level.typical.median, m_side.medianOfLayer(part).value_or(0));
+        }
+        return level;
+    }
+
+    template <typename Figure>
+    std::vector<double> logarithms(Figure figure) const
+    {
+        std::vector<double> values;
+        for (const RunTimes &run : m_side.runs) {
+            if (const std::optional<double> value = std::invoke(figure, run))
+                values.push_back(std::log(std::max(*value, 1.0)));
+        }
+        return values;
+    }
+
+    double typical(double RunTimes::*figure) const
+    {
+        return medianOf(toVector(m_side.runs | std::views::transform(figure)));
+    }
+
+private:
+    const Side &m_side;
+};
+
+bool isAltered(const Comparison &result, const LayerMatch &match)
 {
-    const double drift = driftOf(candidates);
-    result.driftRatio = std::exp(drift);
-    double totalWeight = 0;
-    for (const Candidate &candidate : candidates)
-        totalWeight += candidate.weight;
-    const auto count = static_cast<double>(candidates.size());
-    // Tiny layers drift by far more than a tenth, but not by this much of an inference.
-    const Nanoseconds leastCost =
-        scaledTime(result.base.usual.layerCost, *result.driftRatio * std::min(0.005, 0.25 / count));
-    const bool hasOneInference =
-        byInference && std::min(result.base.usual.inferenceCount, result.changed.usual.inferenceCount) == 1;
-
-    for (const Candidate &candidate : candidates) {
-        LayerChange &row = *candidate.row;
-        const double own = candidate.shift - drift;
-        row.ownRatio = std::exp(own);
-        row.cost = scaledTime(result.base.usual.cost(*row.layer.base), *result.driftRatio * (*row.ownRatio - 1));
-        // Bonferroni's correction, weighted: the allowances add up to the whole, and heavy layers get more of it.
-        const double allowance = layerAlarmRate * (0.75 * candidate.weight / totalWeight + 0.25 / count);
-        if (hasOneInference || !result.base.canBlameLayers() || !result.changed.canBlameLayers() ||
-            !candidate.hasRepeats || candidate.test.smallestPValue() > allowance)
-            continue;
-        row.pValue = candidate.test.pValue(drift);
-        if (*row.pValue <= allowance && std::abs(own) >= std::log(leastRatio) && std::abs(row.cost) >= leastCost)
-            row.change = own > 0 ? Change::Slower : Change::Faster;
-    }
+    const Layer &one = result.base.graph()[*match.base];
+    const Layer &other = result.changed.graph()[*match.changed];
+    const auto differ = [](std::string_view left, std::string_view right) {
+        return !left.empty() && !right.empty() && left != right;
+    };
+    return one.backend != other.backend || differ(one.type(), other.type()) || !match.baseParts.empty() ||
+           !match.changedParts.empty() ||
+           (one.operation && other.operation && differ(one.operation->precision, other.operation->precision));
 }
+
+// For what all layers can share with the machine.
+Estimate estimateOverall(std::span<const double> base, std::span<const double> changed)
+{
+    const double shift = meanOf(changed) - meanOf(base);
+    const std::optional<Estimate> measured = Estimate::betweenRuns(base, changed, overallAlarmRate, 0.02);
+    if (measured && (measured->resolution() < mostOfMachine || std::abs(shift) < std::log(mostOfMachine)))
+        return *measured;
+    return Estimate::around(shift, std::log(mostOfMachine), std::log(mostOfMachine),
+                            measured ? measured->pValue : std::nullopt);
+}
+
+// The ratio of the medians that are shown, with the interval of the runs' mean around it.
+Estimate centredOn(const Estimate &estimate, Nanoseconds base, Nanoseconds changed)
+{
+    const double ratio = ratioOf(changed, base);
+    return {ratio, ratio * estimate.low / estimate.ratio, ratio * estimate.high / estimate.ratio, estimate.pValue};
+}
+
+class Judge
+{
+public:
+    explicit Judge(Comparison &result) : m_result(result), m_base(result.base), m_changed(result.changed) {}
+
+    void run()
+    {
+        m_result.hasRepeats = Estimate::betweenRuns(m_base.speeds, m_changed.speeds, 1, 0).has_value();
+        pairLayers();
+        findDrift();
+        compareLatencies();
+        m_whole = m_base.typical(&RunTimes::steady) * m_result.driftRatio();
+        for (std::size_t row = 0; row < m_levels.size(); ++row)
+            judgeLayer(m_result.layers[row], m_levels[row][0], m_levels[row][1]);
+        explainLatency();
+    }
+
+private:
+    void pairLayers()
+    {
+        for (LayerMatch &match : matchLayers(m_result.base.graph(), m_result.base.usual.costs, m_result.changed.graph(),
+                                             m_result.changed.usual.costs)) {
+            const auto &levels = m_levels.emplace_back(std::array{
+                m_base.levelOf(match.base, match.baseParts), m_changed.levelOf(match.changed, match.changedParts)});
+            const auto median = [](const Level &of) {
+                return of.byRun.empty() ? std::nullopt : std::optional(of.typical.median);
+            };
+            LayerChange &row = m_result.layers.emplace_back(LayerChange{
+                .layer = std::move(match), .baseMedian = median(levels[0]), .changedMedian = median(levels[1])});
+            row.isAltered = row.baseMedian && row.changedMedian && isAltered(m_result, row.layer);
+        }
+    }
+
+    // Only from layers that are what they were, and only if those are more than a remnant.
+    void findDrift()
+    {
+        std::vector<LayerShift> shifts;
+        double share = 0;
+        const double whole = m_base.typical(&RunTimes::steady);
+        bool isAnyAltered = false;
+        for (std::size_t at = 0; at < m_levels.size(); ++at) {
+            const LayerChange &row = m_result.layers[at];
+            isAnyAltered |= row.isAltered || row.baseMedian.has_value() != row.changedMedian.has_value();
+            if (!row.baseMedian || !row.changedMedian || row.isAltered || m_levels[at][0].typical.cost <= 1)
+                continue;
+            const RunTimes::OfLayer &before = m_levels[at][0].typical;
+            shifts.push_back(
+                {m_levels[at][1].typical.level - before.level, before.cost / whole, isCoarse(before.median)});
+            share += shifts.back().share;
+        }
+        if (shifts.empty() || (isAnyAltered && share < 0.1))
+            return;
+        std::vector<double> speeds = m_changed.speeds;
+        for (const double shift = sharedShift(std::move(shifts)); double &speed : speeds)
+            speed += shift;
+        m_result.drift = estimateOverall(m_base.speeds, speeds);
+    }
+
+    void compareLatencies()
+    {
+        const Side &base = m_result.base;
+        const Side &changed = m_result.changed;
+        m_result.steady = m_result.drift;
+        if (!base.hasInferences() || !changed.hasInferences())
+            return;
+        m_result.steady =
+            estimateOverall(m_base.logarithms(&RunTimes::steady), m_changed.logarithms(&RunTimes::steady));
+        const auto before = base.median(&RunTimes::latency);
+        const auto after = changed.median(&RunTimes::latency);
+        m_result.latency = before && after ? centredOn(estimateOverall(m_base.logarithms(&RunTimes::latency),
+                                                                       m_changed.logarithms(&RunTimes::latency)),
+                                                       *before, *after)
+                                           : m_result.steady;
+
+        const std::vector<double> baseTails = m_base.logarithms(&RunTimes::p95);
+        const std::vector<double> changedTails = m_changed.logarithms(&RunTimes::p95);
+        if (baseTails.empty() || changedTails.empty())
+            return;
+        const Estimate unknown{1, 0, std::numeric_limits<double>::infinity()};
+        m_result.tail = centredOn(Estimate::betweenRuns(baseTails, changedTails, tailAlarmRate, 0.02).value_or(unknown),
+                                  *base.median(&RunTimes::p95), *changed.median(&RunTimes::p95));
+    }
+
+    void judgeLayer(LayerChange &row, const Level &base, const Level &changed) const
+    {
+        // A layer that is still declared but has stopped running, as when it is fused, counts as removed.
+        if (!row.baseMedian || !row.changedMedian) {
+            row.change = !row.layer.base || row.changedMedian   ? Change::Added
+                         : !row.layer.changed || row.baseMedian ? Change::Removed
+                                                                : Change::Same;
+            row.cost = scaledTime(1, changed.typical.cost - base.typical.cost * m_result.driftRatio());
+            return;
+        }
+        const double drift = std::log(m_result.driftRatio());
+        const double shift = changed.typical.level - base.typical.level - drift;
+        const double before = base.typical.cost * m_result.driftRatio();
+        std::vector<double> after = changed.byRun;
+        for (double &level : after)
+            level -= drift;
+        // No more than a hundred layers can each matter.
+        const double alarmRate = layerAlarmRate / static_cast<double>(std::min<std::size_t>(m_levels.size(), 100));
+        row.own = Estimate::betweenRuns(base.byRun, after, alarmRate, std::log(withRepeats.leastRatio));
+        row.hasFewValues = !row.own && (base.typical.hasFewValues || changed.typical.hasFewValues);
+        const Standard standard = row.own ? withRepeats : row.hasFewValues ? withFewValues : withOneRun;
+        if (!row.own) {
+            const double least = std::log(standard.leastRatio);
+            const double down = std::hypot(least, base.typical.reachUp, changed.typical.reachDown);
+            const double up = std::hypot(least, base.typical.reachDown, changed.typical.reachUp);
+            // The interval counts as one of 99%.
+            const double pValue = std::erfc(2.58 * std::abs(shift) / (shift > 0 ? down : up) / std::numbers::sqrt2);
+            row.own = Estimate::around(shift, down, up, row.hasFewValues ? std::nullopt : std::optional(pValue));
+        }
+        row.cost = scaledTime(1, before * (row.own->ratio - 1));
+        if (!m_result.canBlameLayers() || m_result.layerOf(row).role == LayerRole::Wait) {
+            row.own->pValue.reset();
+            return;
+        }
+        const double leastCost = standard.leastShare * m_whole;
+        const double relief = row.hasFewValues ? 1 : 4;
+        const double toMatter =
+            1 + std::min(leastCost / std::max(before, 1.0), std::max(2.0, leastCost / relief / std::max(before, 1.0)));
+        row.smallestChange = std::max(row.own->resolution(), toMatter);
+        const bool matters =
+            static_cast<double>(std::abs(row.cost)) >= leastCost / (std::abs(shift) >= std::log(3) ? relief : 1);
+        // One that takes what it did has not changed if the drift is the build's own, and is never called faster.
+        const double plain = shift + drift;
+        const bool isDriftReal = m_result.hasRepeats && m_result.drift && m_result.drift->isDown();
+        if (matters && row.own->isUp() && !(isDriftReal && std::abs(plain) < std::log(withRepeats.leastRatio)))
+            row.change = Change::Slower;
+        else if (matters && row.own->isDown() && plain < -std::log(withRepeats.leastRatio))
+            row.change = Change::Faster;
+    }
+
+    void explainLatency()
+    {
+        constexpr double leastOfSmallLayers = 0.15;
+        constexpr double leastOfGaps = 0.25;
+        double explained = 0;
+        double small = 0; // Of layers whose change is clear, but matters only with the others'.
+        bool isAnyAltered = false;
+        for (const LayerChange &row : m_result.layers) {
+            isAnyAltered |= row.isAltered;
+            if (row.change != Change::Same || row.isAltered)
+                explained += static_cast<double>(row.cost);
+            else if (row.smallestChange && (row.own->isUp() || row.own->isDown()))
+                small += static_cast<double>(row.cost);
+        }
+        const double gapBefore = m_base.typical(&RunTimes::gap) * m_result.driftRatio();
+        const double gapAfter = m_changed.typical(&RunTimes::gap);
+        if (m_result.canJudgeNoise() &&
+            std::abs(gapAfter - gapBefore) >= std::max(leastOfGaps * m_whole, std::min(gapBefore, gapAfter)))
+            m_result.gapCost = scaledTime(1, gapAfter - gapBefore);
+        explained +=
+            static_cast<double>(m_result.gapCost) + (std::abs(small) >= leastOfSmallLayers * m_whole ? small : 0);
+
+        if (m_result.latency) {
+            // Layers that run side by side add less than their sum.
+            const double whole = m_result.steady->ratio / m_result.driftRatio();
+            const double ratio = !m_result.canBlameLayers()
+                                     ? (isAnyAltered ? m_result.steady->ratio : 1)
+                                     : std::clamp(1 + explained / m_whole, std::min(whole, 1.0), std::max(whole, 1.0));
+            m_result.explainedRatio = std::abs(ratio - 1) >= withOneRun.leastShare ? ratio : 1;
+        }
+        const bool isUp = m_result.steady && m_result.steady->isUp();
+        const bool isDown = m_result.steady && m_result.steady->isDown();
+        m_result.latencyChange = isUp || (!isDown && m_result.explainedRatio > 1) ? Change::Slower
+                                 : isDown || m_result.explainedRatio < 1          ? Change::Faster
+                                                                                  : Change::Same;
+    }
+
+    Comparison &m_result;
+    Runs m_base;
+    Runs m_changed;
+    std::vector<std::array<Level, 2>> m_levels; // By row.
+    double m_whole = 1;                         // The base's inference, at the new speed.
+};
 
 int rankOf(Change change)
 {
     constexpr std::array order{Change::Slower, Change::Added, Change::Faster, Change::Removed, Change::Same};
     return static_cast<int>(std::ranges::find(order, change) - order.begin());
-}
-
-std::string describeLatency(const Comparison &result)
-{
-    const auto &base = *result.base.statistics.latency;
-    const auto &changed = *result.changed.statistics.latency;
-    return fmt::format(
-        "The {} latency went from {} to {} ({}){}.",
-        base.median && changed.median   ? "median"
-        : base.median || changed.median ? "typical"
-                                        : "mean",
-        formatDuration(base.typical()), formatDuration(changed.typical()), formatRatio(*result.latencyRatio),
-        result.latencyPValue && result.latencyChange == Change::Same ? ", which is within the noise" : "");
-}
-
-// Whether most of the time is in layers that did change by about the drift.
-bool isDriftShared(const Comparison &result)
-{
-    double lead = 0;
-    for (const LayerChange &row : result.layers) {
-        if (row.ownRatio) {
-            const auto cost = static_cast<double>(result.base.usual.cost(*row.layer.base));
-            lead += std::abs(std::log(*row.ownRatio)) < std::log(leastRatio) ? cost : -cost;
-        }
-    }
-    return lead >= 0;
-}
-
-bool isNoticeable(double ratio)
-{
-    return std::abs(std::log(ratio)) >= std::log(1.05);
-}
-
-std::string describeDrift(const Comparison &result)
-{
-    const double ratio = *result.driftRatio;
-    if (!isDriftShared(result))
-        return fmt::format("Layers changed unevenly; the middle change, weighted by time, is {}.", formatRatio(ratio));
-    if (!isNoticeable(ratio))
-        return fmt::format("The change that all layers share is {}.", formatRatio(ratio));
-    return fmt::format("All layers share a change of {}: the device's speed, or a real {} of everything.",
-                       formatRatio(ratio), ratio > 1 ? "slowdown" : "speed-up");
-}
-
-std::string describeGroup(const Comparison &result, Change change)
-{
-    std::vector<LayerId> layers;
-    const LayerChange *first = nullptr;
-    double cost = 0;
-    for (const LayerChange &row : result.layers) {
-        if (row.change != change)
-            continue;
-        first = first ? first : &row;
-        layers.push_back(change == Change::Removed ? *row.layer.base : *row.layer.changed);
-        cost += static_cast<double>(row.cost);
-    }
-    const std::string total = formatChange(scaledTime(1, cost)) + (result.latencyRatio ? " an inference" : "");
-    const std::string count = formatCount(layers.size(), "layer");
-    if (change == Change::Added || change == Change::Removed) {
-        const bool isScaled = change == Change::Removed && isNoticeable(result.driftRatio.value_or(1));
-        return fmt::format("{} {} {}: {}{}.", count, layers.size() == 1 ? "was" : "were", nameOf(change), total,
-                           isScaled ? ", at the new speed" : "");
-    }
-    if (layers.size() > 1) {
-        return fmt::format("{} are {} than the rest ({}): {}.", count, nameOf(change), total,
-                           mention(result.changed.graph(), layers));
-    }
-    return fmt::format("{} is {} {} than the rest: {}.", mention(result.changed.graph(), layers),
-                       formatRatio(std::max(*first->ownRatio, 1 / *first->ownRatio)), nameOf(change), total);
 }
 
 } // namespace
@@ -286,29 +313,6 @@ std::string_view nameOf(Change change)
 {
     constexpr std::array<std::string_view, 5> names{"same", "slower", "faster", "added", "removed"};
     return names[raw(change)];
-}
-
-std::vector<Nanoseconds> sampleTimes(const Costs &side, std::optional<LayerId> layer)
-{
-    constexpr std::size_t quickBudget = 1 << 17;
-    std::vector<Nanoseconds> values;
-    const auto collect = [&](SpanId span) {
-        if (side.trace->countedLayer(side.statistics.network, side.trace->spans[span]) == layer)
-            values.push_back(side.trace->spans.time(span).duration());
-    };
-    for (const InferenceId id :
-         sampleInferences(side.network(), side.statistics.range, layer ? quickBudget : spanBudget)) {
-        if (layer)
-            std::ranges::for_each(side.network()[id].members(), collect);
-        else
-            values.push_back(side.network()[id].latency);
-    }
-    if (layer && !side.statistics.latency) {
-        const auto rows = spanRows(side.network(), side.statistics.range);
-        for (std::size_t at = 0; at < rows.size(); at += (rows.size() / quickBudget) | 1)
-            collect(toId<SpanId>(rows.front() + at));
-    }
-    return values;
 }
 
 std::optional<double> LayerChange::ratio() const
@@ -330,10 +334,14 @@ std::string Comparison::labelOf(const LayerChange &row) const
         return row.layer.changed ? mention(changed.graph(), *row.layer.changed)
                                  : mention(base.graph(), *row.layer.base);
     const std::string &earlier = row.layer.base ? base.graph()[*row.layer.base].name : layer.name;
-    if (earlier == layer.name)
-        return layer.name;
-    return layer.name.starts_with(earlier) ? fmt::format("{}[{}]", earlier, layer.name.substr(earlier.size()))
-                                           : fmt::format("{} (was {})", layer.name, earlier);
+    const std::size_t parts = row.layer.changedParts.size();
+    const std::string name = earlier == layer.name ? layer.name
+                             : layer.name.starts_with(earlier)
+                                 ? fmt::format("{}[{}]", earlier, layer.name.substr(earlier.size()))
+                                 : fmt::format("{} (was {})", layer.name, earlier);
+    return name + (parts > 0                     ? fmt::format(" and {} more", parts)
+                   : row.layer.baseParts.empty() ? ""
+                                                 : fmt::format(", fusing {}", row.layer.baseParts.size() + 1));
 }
 
 std::size_t Comparison::count(Change change) const
@@ -343,109 +351,51 @@ std::size_t Comparison::count(Change change) const
 
 bool Comparison::canJudgeNoise() const
 {
-    Nanoseconds judged = 0;
-    Nanoseconds unjudged = 0;
+    if (hasRepeats)
+        return true;
+    double lead = 0;
     for (const LayerChange &row : layers) {
-        Nanoseconds &sum = row.pValue ? judged : unjudged;
-        if (row.ownRatio)
-            sum = boundedSum(sum, base.usual.cost(*row.layer.base));
+        if (row.own)
+            lead += base.costOf(*row.layer.base) * (row.hasFewValues ? -1 : 1);
     }
-    return driftRatio ? judged > unjudged : latencyPValue.has_value();
+    return lead > 0 || (lead == 0 && tail);
 }
 
-bool Comparison::isLatencySlowerBy(double percent) const
+bool Comparison::hasOtherGraph() const
 {
-    return latencyChange == Change::Slower && *latencyRatio > 1 + percent / 100;
+    const auto isOther = [](const LayerChange &row) {
+        return row.isAltered || row.change == Change::Added || row.change == Change::Removed;
+    };
+    return 5 * std::ranges::count_if(layers, isOther) > std::ssize(layers);
 }
 
-std::vector<const LayerChange *> Comparison::layersSlowerBy(double percent) const
-{
-    std::vector<const LayerChange *> slower;
-    for (const LayerChange &row : layers) {
-        if (row.change == Change::Slower && *row.ownRatio > 1 + percent / 100)
-            slower.push_back(&row);
-    }
-    return slower;
-}
-
-Comparison compare(Costs base, Costs changed, const std::stop_token &stop)
+Comparison compare(Side base, Side changed)
 {
     Comparison result{std::move(base), std::move(changed)};
-    compareLatency(result);
-    const UsualTimes &baseUsual = result.base.usual;
-    const UsualTimes &changedUsual = result.changed.usual;
-    for (const auto &match :
-         matchLayers(result.base.graph(), baseUsual.costs, result.changed.graph(), changedUsual.costs)) {
-        result.layers.push_back({.layer = match,
-                                 .baseMedian = medianIn(result.base, match.base),
-                                 .changedMedian = medianIn(result.changed, match.changed)});
-    }
-
-    const bool byInference =
-        result.latencyRatio || !result.base.graph().hasTimeline || !result.changed.graph().hasTimeline;
-    const Samples before = sampleLayers(result.base, byInference, stop);
-    const Samples after = sampleLayers(result.changed, byInference, stop);
-    std::vector<Candidate> candidates;
-    for (LayerChange &row : result.layers) {
-        if (stop.stop_requested())
-            return result;
-        if (!row.baseMedian || !row.changedMedian)
-            continue;
-        const std::vector<double> &one = before[raw(*row.layer.base)];
-        const std::vector<double> &other = after[raw(*row.layer.changed)];
-        const RankTest test(one, other);
-        const double weight =
-            std::exp((logOf(baseUsual.cost(*row.layer.base)) + logOf(changedUsual.cost(*row.layer.changed))) / 2);
-        candidates.push_back({&row, test, one.size() > 1 && other.size() > 1, test.shift(), weight});
-    }
-    if (!candidates.empty())
-        judge(result, candidates, byInference);
-
-    // A layer that is still declared but has stopped running, as when it is fused, counts as removed.
-    for (LayerChange &row : result.layers) {
-        if (!row.layer.base || (!row.baseMedian && row.changedMedian)) {
-            row.change = Change::Added;
-            row.cost = changedUsual.cost(*row.layer.changed);
-        } else if (!row.layer.changed || (row.baseMedian && !row.changedMedian)) {
-            row.change = Change::Removed;
-            row.cost = -scaledTime(baseUsual.cost(*row.layer.base), result.driftRatio.value_or(1));
-        }
-    }
+    Judge(result).run();
     std::ranges::stable_sort(result.layers, {}, [](const LayerChange &row) {
         return std::pair(rankOf(row.change), row.change == Change::Same ? -row.cost : -std::abs(row.cost));
     });
     return result;
 }
 
-std::vector<std::string> describe(const Comparison &result)
+BuildComparison BuildComparison::of(const Build &base, const Build &changed)
 {
-    std::vector<std::string> sentences;
-    if (result.latencyRatio)
-        sentences.push_back(describeLatency(result));
-    sentences.push_back(result.driftRatio ? describeDrift(result) : "No layer ran on both sides.");
-    for (const Change change : {Change::Slower, Change::Faster, Change::Added, Change::Removed}) {
-        if (result.count(change) > 0)
-            sentences.push_back(describeGroup(result, change));
+    BuildComparison result;
+    const auto sideOf = [](const Build &build, std::optional<NetworkId> id) {
+        return id && !build.networks[raw(*id)].runs.empty() ? &build.networks[raw(*id)] : nullptr;
+    };
+    for (const Match<NetworkId> &match : matchNetworks(*base.first, *changed.first)) {
+        const Side *before = sideOf(base, match.base);
+        const Side *after = sideOf(changed, match.changed);
+        if (before && after && before->hasInferences() == after->hasInferences())
+            result.networks.push_back(std::make_shared<Comparison>(compare(*before, *after)));
+        else if (before && (!after || before->hasInferences()))
+            result.removed.push_back(*before);
+        else if (after)
+            result.added.push_back(*after);
     }
-    const std::uint64_t fewest = std::min(result.base.usual.inferenceCount, result.changed.usual.inferenceCount);
-    if (!result.base.graph().hasTimeline || !result.changed.graph().hasTimeline) {
-        sentences.emplace_back(
-            "A side holds only averages, so a layer's noise cannot be judged: none is called slower or faster.");
-    } else if (!result.base.canBlameLayers() || !result.changed.canBlameLayers()) {
-        sentences.push_back(
-            fmt::format("A side has only launch times, so no layer is called slower or faster. {}",
-                        (result.base.canBlameLayers() ? result.changed : result.base).network().info.onLaunchTiming));
-    } else if (fewest == 1) {
-        sentences.emplace_back("With one inference on a side, noise cannot be judged: no layer is called slower or "
-                               "faster. Record ten or more.");
-    } else if (result.driftRatio && !result.canJudgeNoise()) {
-        sentences.push_back(
-            fmt::format("With {}, noise cannot be judged for most layers. Record more.",
-                        fewest > 0 ? formatCount(fewest, "inference") + " on a side" : "so few executions"));
-    } else if (result.driftRatio && result.count(Change::Slower) + result.count(Change::Faster) == 0) {
-        sentences.emplace_back("No layer changed beyond that.");
-    }
-    return sentences;
+    return result;
 }
 
 } // namespace layerline

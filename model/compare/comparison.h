@@ -1,7 +1,8 @@
 #pragma once
 
+#include "model/compare/estimate.h"
 #include "model/compare/matching.h"
-#include "model/statistics/costs.h"
+#include "model/compare/side.h"
 
 namespace layerline {
 
@@ -10,31 +11,42 @@ enum class Change : std::uint8_t { Same, Slower, Faster, Added, Removed };
 // As in `compare --json`.
 std::string_view nameOf(Change change);
 
-// Enough of a layer's durations for a histogram, or with no layer, of the latencies. None for reported figures.
-std::vector<Nanoseconds> sampleTimes(const Costs &side, std::optional<LayerId> layer);
+// With one run a side, a change of everything by less than this may be the machine's.
+constexpr double mostOfMachine = 3;
 
+// Its times include those of its parts.
 struct LayerChange {
-    Match<LayerId> layer;
+    LayerMatch layer;
     Change change = Change::Same;
     std::optional<Nanoseconds>
         baseMedian; // Of its executions, or the mean if only that is known. Empty if it never ran.
     std::optional<Nanoseconds> changedMedian;
-    std::optional<double> ownRatio; // Of its time in an inference, with the drift taken out.
-    std::optional<double> pValue;   // Empty if there are too few values for any result to be significant.
-    Nanoseconds cost = 0;           // What it adds to an inference beyond the drift; negative for a saving.
+    std::optional<Estimate> own;          // Of its time in an inference, with the drift taken out.
+    std::optional<double> smallestChange; // The least slowdown that would have been flagged, as a ratio.
+    Nanoseconds cost = 0;                 // What it adds to an inference beyond the drift; negative for a saving.
+    bool isAltered = false;               // It has another backend, operator or precision, or other parts.
+    bool hasFewValues = false;
 
     std::optional<double> ratio() const;
     // For people, who would read "same" as more than that nothing could be shown.
-    std::string_view verdict() const { return ownRatio && !pValue ? "not judged" : nameOf(change); }
+    std::string_view verdict() const
+    {
+        return change == Change::Same && own && hasFewValues ? "unsure" : nameOf(change);
+    }
 };
 
 struct Comparison {
-    Costs base;
-    Costs changed;
-    std::optional<double> latencyRatio;
-    std::optional<double> latencyPValue;
-    Change latencyChange = Change::Same; // Whether the difference is significant, whatever its size.
-    std::optional<double> driftRatio;    // Empty if no layer ran on both sides.
+    Side base;
+    Side changed;
+    bool hasRepeats = false; // Enough runs to measure their spread.
+    std::optional<Estimate> latency;
+    std::optional<Estimate> tail;   // Of p95. It has an interval only with repeats.
+    std::optional<Estimate> steady; // Of an inference that nothing stalls; with no inferences, the drift.
+    std::optional<Estimate> drift;  // Empty if too few layers are what they were.
+    // The ratio of an inference that the layers' own changes, the graph's and the gaps' come to.
+    double explainedRatio = 1;
+    Nanoseconds gapCost = 0;             // Beyond the drift, if that is clear.
+    Change latencyChange = Change::Same; // By either of these two, whatever its size.
     // Slower layers, then added, faster, removed and unchanged ones, each with the largest cost first.
     std::vector<LayerChange> layers;
 
@@ -42,16 +54,25 @@ struct Comparison {
     // Its name, with the earlier one if that differs, or its position if it has none.
     std::string labelOf(const LayerChange &row) const;
     std::size_t count(Change change) const;
-    // Whether there are enough inferences to tell a change of the heavy layers from noise.
+    double driftRatio() const { return drift ? drift->ratio : 1; }
+    bool canBlameLayers() const { return base.canBlameLayers() && changed.canBlameLayers(); }
+    // False if the layers that hold most of the time ran only a few times, in too few runs.
     bool canJudgeNoise() const;
-    bool isLatencySlowerBy(double percent) const;
-    std::vector<const LayerChange *> layersSlowerBy(double percent) const;
+    // Whether a fair part of the layers were added, removed or altered.
+    bool hasOtherGraph() const;
+    bool isTailWorse() const { return tail && tail->isUp(); }
 };
+using ComparisonPtr = std::shared_ptr<const Comparison>;
 
-// If it is stopped, the result is partial and should be thrown away.
-Comparison compare(Costs base, Costs changed, const std::stop_token &stop = {});
+// Both sides have runs.
+Comparison compare(Side base, Side changed);
 
-// The result in a few sentences: latency, drift, layers, and what could not be judged.
-std::vector<std::string> describe(const Comparison &comparison);
+struct BuildComparison {
+    std::vector<ComparisonPtr> networks;
+    std::vector<Side> added;
+    std::vector<Side> removed; // Also those that ran no inference to its end in the new build, but did in the base.
+
+    static BuildComparison of(const Build &base, const Build &changed);
+};
 
 } // namespace layerline

@@ -30,6 +30,7 @@ class Pairing
 {
 public:
     enum class Repeats : std::uint8_t { Leave, PairInOrder };
+    using Test = std::function<bool(std::size_t base, std::size_t changed)>;
 
     Pairing(std::size_t baseCount, std::size_t changedCount)
     {
@@ -52,7 +53,8 @@ public:
     }
 
     // `key(side, position)` may be empty, to leave a position out.
-    void pairByKey(Repeats repeats, const std::function<std::optional<Key>(int, std::size_t)> &key)
+    void pairByKey(Repeats repeats, const std::function<std::optional<Key>(int, std::size_t)> &key,
+                   const Test &mayPair = {})
     {
         absl::flat_hash_map<Key, std::array<std::vector<std::size_t>, 2>> groups;
         for (const int side : {0, 1}) {
@@ -64,8 +66,10 @@ public:
         for (const auto &[_, group] : groups) {
             if (repeats == Repeats::Leave && (group[0].size() > 1 || group[1].size() > 1))
                 continue;
-            for (std::size_t at = 0; at < std::min(group[0].size(), group[1].size()); ++at)
-                pair(0, group[0][at], group[1][at]);
+            for (std::size_t at = 0; at < std::min(group[0].size(), group[1].size()); ++at) {
+                if (!mayPair || mayPair(group[0][at], group[1][at]))
+                    pair(0, group[0][at], group[1][at]);
+            }
         }
     }
 
@@ -87,7 +91,9 @@ private:
 // What is known of a layer, with the graph's inserted copies seen through.
 struct Traits {
     Key name = 0;
-    std::optional<Key> type;
+    std::optional<Key> type; // Of its family.
+    bool isWeighted = false;
+    bool isKnown = false;
     Key place = 0; // Of everything above and below it, so equal only in graphs of the same shape.
     std::size_t inputCount = 0;
     std::size_t consumerCount = 0;
@@ -103,9 +109,11 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
     std::vector<Traits> traits;
     for (const LayerId id : graph.ids()) {
         const Layer &layer = graph[id];
-
+        const Family family = familyOfWork(layer);
         traits.push_back({.name = layer.isNamed ? keyOf(layer.name) : 0,
-                          .type = layer.type().empty() ? std::nullopt : std::optional(keyOf(layer.type())),
+                          .type = layer.type().empty() ? std::nullopt : std::optional(keyOf(family.name())),
+                          .isWeighted = family.isWeighted(),
+                          .isKnown = family.isKnown(),
                           .inputCount = layer.inputs.size(),
                           .logShare = logOf(costs[raw(id)]) - logTotal,
                           .isCopy = layer.role == LayerRole::Copy,
@@ -134,6 +142,24 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
     return traits;
 }
 
+// Runtimes run a convolution as a product and the reverse, and give quantised operators names of their own.
+bool areCompatible(const Traits &one, const Traits &other)
+{
+    return one.type == other.type || !one.isKnown || !other.isKnown || (one.isWeighted && other.isWeighted);
+}
+
+// "a_b" and "a" of "a_b_c".
+std::vector<std::string_view> stemsOf(std::string_view name)
+{
+    constexpr std::size_t longestSuffix = 48;
+    std::vector<std::string_view> stems;
+    for (std::size_t suffix = 2; suffix < std::min(name.size(), longestSuffix); ++suffix) {
+        if (name[name.size() - suffix] == '_')
+            stems.push_back(name.substr(0, name.size() - suffix));
+    }
+    return stems;
+}
+
 class LayerMatcher
 {
 public:
@@ -142,33 +168,123 @@ public:
     {
     }
 
-    std::vector<Match<LayerId>> run()
+    std::vector<LayerMatch> run()
     {
         const auto name = [this](int side, std::size_t position) {
             const Traits &layer = m_traits[side][position];
             return layer.isUnnamed ? std::nullopt : std::optional(layer.name);
         };
-        m_pairing.pairByKey(Pairing::Repeats::Leave, name);
+        m_pairing.pairByKey(Pairing::Repeats::Leave, name, compatible());
         if (m_graphs[0]->hasLayers && m_graphs[1]->hasLayers) {
             pairByExtendedName(0);
             pairByExtendedName(1);
-            m_pairing.pairByKey(Pairing::Repeats::Leave,
-                                [this](int side, std::size_t position) { return m_traits[side][position].place; });
+            m_pairing.pairByKey(
+                Pairing::Repeats::Leave,
+                [this](int side, std::size_t position) -> std::optional<Key> {
+                    const Layer &layer = m_graphs[side]->layers[position];
+                    return layer.isNamed
+                               ? std::optional(keyOf(layer.sourceName.empty() ? layer.name : layer.sourceName))
+                               : std::nullopt;
+                },
+                compatible());
+            m_pairing.pairByKey(
+                Pairing::Repeats::Leave,
+                [this](int side, std::size_t position) { return m_traits[side][position].place; }, compatible());
+            m_pairedBeforeAligning = m_pairing;
             alignBetweenPairs();
         }
-        m_pairing.pairByKey(Pairing::Repeats::PairInOrder, name);
-        return m_pairing.matches<LayerId>();
+        m_pairing.pairByKey(Pairing::Repeats::PairInOrder, name, compatible());
+        return withParts();
     }
 
 private:
+    using Owners = std::vector<std::optional<std::size_t>>;
+
+    Pairing::Test compatible() const
+    {
+        return [this](std::size_t base, std::size_t changed) {
+            return areCompatible(m_traits[0][base], m_traits[1][changed]);
+        };
+    }
+
+    // The paired layer that an activation or a normalisation follows, if the other side has fused the like into it.
+    std::optional<std::size_t> fusedInto(int side, std::size_t position, const Owners &owners) const
+    {
+        const Graph &graph = *m_graphs[side];
+        const Layer &layer = graph.layers[position];
+        const Family family = familyOfWork(layer);
+        if (!(family.isActivation() || family.isNormalisation() || layer.type().empty()) ||
+            (graph.hasEdges ? layer.inputs.size() != 1 : position == 0 || !graph.hasTimeline))
+            return std::nullopt;
+        const std::size_t before = graph.hasEdges ? raw(layer.inputs[0]) : position - 1;
+        const std::size_t owner = owners[before].value_or(before);
+        const std::optional<std::size_t> partner = m_pairing.partner(side, owner);
+        if (!partner)
+            return std::nullopt;
+        const Layer &whole = m_graphs[1 - side]->layers[*partner];
+        const bool hasFused = layer.type().empty() ? std::ranges::count(whole.fused, layer.name) > 0
+                                                   : !whole.fused.empty() || (!whole.sourceName.empty() &&
+                                                                              m_traits[1 - side][*partner].isWeighted);
+        return hasFused ? std::optional(owner) : std::nullopt;
+    }
+
+    // For each leftover, the paired layer of its own side whose work it shares.
+    Owners findOwners(int side) const
+    {
+        Owners owners(m_traits[side].size());
+        const auto nameAt = [this](int of, std::size_t position) -> const std::string & {
+            return m_graphs[of]->layers[position].name;
+        };
+        absl::flat_hash_map<std::string_view, std::size_t> byPartnerName;
+        for (std::size_t position = 0; position < owners.size(); ++position) {
+            if (const auto partner = m_pairing.partner(side, position);
+                partner && nameAt(1 - side, *partner) != nameAt(side, position))
+                byPartnerName.emplace(nameAt(1 - side, *partner), position);
+        }
+        for (const std::size_t position :
+             m_graphs[side]->hasLayers ? m_pairing.unpaired(side) : std::vector<std::size_t>()) {
+            const std::vector<std::string_view> stems = stemsOf(nameAt(side, position));
+            const auto stem =
+                std::ranges::find_if(stems, [&](std::string_view each) { return byPartnerName.contains(each); });
+            owners[position] = stem != stems.end() ? byPartnerName[*stem] : fusedInto(side, position, owners);
+        }
+        return owners;
+    }
+
+    std::vector<LayerMatch> withParts() const
+    {
+        std::vector<LayerMatch> all;
+        for (const Match<LayerId> &match : m_pairing.matches<LayerId>()) {
+            LayerMatch &full = all.emplace_back(LayerMatch{match});
+            if (!match.base || !match.changed || !m_pairedBeforeAligning ||
+                m_pairedBeforeAligning->partner(0, raw(*match.base)))
+                continue;
+            const Traits &one = m_traits[0][raw(*match.base)];
+            const Traits &other = m_traits[1][raw(*match.changed)];
+            full.isByPlaceAlone = one.name != other.name && !one.isUnnamed && !other.isUnnamed;
+        }
+        const std::array owners{findOwners(0), findOwners(1)};
+        for (const int side : {0, 1}) {
+            for (std::size_t position = 0; position < owners[side].size(); ++position) {
+                if (const std::optional<std::size_t> owner = owners[side][position])
+                    (side == 0 ? all[*m_pairing.partner(0, *owner)].baseParts : all[*owner].changedParts)
+                        .push_back(toId<LayerId>(position));
+            }
+        }
+        std::erase_if(all, [&](const LayerMatch &match) {
+            return match.changed ? owners[1][raw(*match.changed)] : owners[0][raw(*match.base)];
+        });
+        return all;
+    }
+
     // A quantiser turns "Conv" into "Conv_quant", and adds "Conv_quant_scales_mul" and others around it.
     void pairByExtendedName(int side)
     {
-        constexpr std::size_t longestSuffix = 32;
+
         struct Stem {
             std::size_t position = 0;
             bool isRepeated = false;
-            std::optional<std::tuple<bool, std::size_t, std::size_t>> best; // Ends with the extension's position.
+            std::optional<std::tuple<bool, bool, std::size_t, std::size_t>> best; // Ends with the extension's position.
         };
         absl::flat_hash_map<std::string_view, Stem> stems;
         for (const std::size_t position : m_pairing.unpaired(side)) {
@@ -177,19 +293,23 @@ private:
         }
         for (const std::size_t position : m_pairing.unpaired(1 - side)) {
             const std::string_view name = m_graphs[1 - side]->layers[position].name;
-            for (std::size_t suffix = 2; suffix < std::min(name.size(), longestSuffix); ++suffix) {
-                const std::size_t cut = name.size() - suffix;
-                const auto stem = name[cut] == '_' ? stems.find(name.substr(0, cut)) : stems.end();
+            for (const std::string_view start : stemsOf(name)) {
+                const auto stem = stems.find(start);
                 if (stem == stems.end())
                     continue;
-                const std::tuple rank(m_graphs[1 - side]->layers[position].sourceName.empty(), suffix, position);
+                const Traits &own = m_traits[side][stem->second.position];
+                const Traits &other = m_traits[1 - side][position];
+                if (!areCompatible(own, other) || (own.type && !own.isWeighted && other.isWeighted))
+                    break;
+                const std::tuple rank(own.type != other.type, m_graphs[1 - side]->layers[position].sourceName.empty(),
+                                      name.size(), position);
                 stem->second.best = std::min(stem->second.best.value_or(rank), rank);
                 break;
             }
         }
         for (const auto &[_, stem] : stems) {
             if (stem.best && !stem.isRepeated)
-                m_pairing.pair(side, stem.position, std::get<2>(*stem.best));
+                m_pairing.pair(side, stem.position, std::get<3>(*stem.best));
         }
     }
 
@@ -237,19 +357,20 @@ private:
     }
 
     // Zero for layers that cannot be the same one.
-    static double likeness(const Traits &one, const Traits &other, bool isOneForOne)
+    double likeness(const Traits &one, const Traits &other, bool isOneForOne) const
     {
         const bool sameName = one.name == other.name;
-        const bool sameType = one.type && one.type == other.type;
-        const bool sameInputs = one.inputCount == other.inputCount;
-        const bool sameConsumers = one.consumerCount == other.consumerCount;
+        const bool sameType = one.type && (one.type == other.type || (one.isWeighted && other.isWeighted));
+        const bool hasEdges = m_graphs[0]->hasEdges && m_graphs[1]->hasEdges;
+        const bool sameInputs = !hasEdges || one.inputCount == other.inputCount;
+        const bool sameConsumers = !hasEdges || one.consumerCount == other.consumerCount;
         if (one.isCopy != other.isCopy || (one.isCopy && !sameName) || (one.type && other.type && !sameType))
             return 0;
         if (!sameName &&
             !(sameInputs && sameConsumers && (sameType || isOneForOne || one.isUnnamed || other.isUnnamed)))
             return 0;
-        return 1 + (sameName ? 2 : 0) + (sameInputs ? 1 : 0) + (sameConsumers ? 1 : 0) +
-               1 / (1 + std::abs(one.logShare - other.logShare));
+        return (one.isWeighted && other.isWeighted ? 3 : 1) + (one.type == other.type ? 0.5 : 0) + (sameName ? 2 : 0) +
+               (sameInputs ? 1 : 0) + (sameConsumers ? 1 : 0) + 1 / (1 + std::abs(one.logShare - other.logShare));
     }
 
     // The pairs in order that are most alike in all. Only a band about the diagonal is searched, which keeps the cost
@@ -299,7 +420,19 @@ private:
     std::array<const Graph *, 2> m_graphs;
     std::array<std::vector<Traits>, 2> m_traits;
     Pairing m_pairing;
+    std::optional<Pairing> m_pairedBeforeAligning;
 };
+
+double commonShare(const Graph &one, const Graph &other)
+{
+    absl::flat_hash_set<std::string_view> names;
+    for (const Layer &layer : one.layers)
+        names.insert(layer.name);
+    const auto common =
+        std::ranges::count_if(other.layers, [&](const Layer &each) { return names.contains(each.name); });
+    return ratioOf(std::min(common, std::ssize(one.layers)),
+                   std::max(std::ssize(one.layers), std::ssize(other.layers)));
+}
 
 void pairByCommonNames(const std::array<const Trace *, 2> &traces, Pairing &pairing)
 {
@@ -309,19 +442,10 @@ void pairByCommonNames(const std::array<const Trace *, 2> &traces, Pairing &pair
         return;
     std::vector<std::tuple<double, std::size_t, std::size_t>> candidates;
     for (const std::size_t base : open[0]) {
-        const std::vector<Layer> &baseLayers = traces[0]->networks[base].graph->layers;
-        absl::flat_hash_set<std::string_view> names;
-        for (const Layer &layer : baseLayers)
-            names.insert(layer.name);
         for (const std::size_t changed : open[1]) {
-            const std::vector<Layer> &layers = traces[1]->networks[changed].graph->layers;
-            const auto common =
-                std::ranges::count_if(layers, [&](const Layer &each) { return names.contains(each.name); });
-            if (common > 0) {
-                const double share = ratioOf(std::min(common, std::ssize(baseLayers)),
-                                             std::max(std::ssize(layers), std::ssize(baseLayers)));
+            if (const double share = commonShare(*traces[0]->networks[base].graph, *traces[1]->networks[changed].graph);
+                share > 0)
                 candidates.emplace_back(-share, base, changed);
-            }
         }
     }
     std::ranges::sort(candidates);
@@ -333,8 +457,19 @@ void pairByCommonNames(const std::array<const Trace *, 2> &traces, Pairing &pair
 
 } // namespace
 
-std::vector<Match<LayerId>> matchLayers(const Graph &base, std::span<const Nanoseconds> baseCosts, const Graph &changed,
-                                        std::span<const Nanoseconds> changedCosts)
+Family familyOfWork(const Layer &layer)
+{
+    const bool isKernel = layer.place && layer.place->kind == ModelPlace::Kind::Kernel && !layer.place->type.empty();
+    return Family(isKernel ? std::string_view(layer.place->type) : layer.type());
+}
+
+bool isRerun(const Graph &one, const Graph &other)
+{
+    return one.hasLayers == other.hasLayers && commonShare(one, other) >= (one.hasLayers ? 0.5 : 0.1);
+}
+
+std::vector<LayerMatch> matchLayers(const Graph &base, std::span<const Nanoseconds> baseCosts, const Graph &changed,
+                                    std::span<const Nanoseconds> changedCosts)
 {
     return LayerMatcher({&base, &changed}, {traitsOf(base, baseCosts), traitsOf(changed, changedCosts)}).run();
 }

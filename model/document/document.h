@@ -12,6 +12,7 @@ namespace layerline {
 struct AttachedModel {
     std::filesystem::path file;
     Attachment attachment;
+    std::shared_ptr<const ModelFile> content; // Kept by the window, to describe a baseline too.
 };
 
 // Which inferences count.

@@ -30,26 +30,4 @@ struct Weighted {
 // the weight: what one layer does alone is not shared. Sorts `items` and lowers that weight. Zero if there are none.
 double sharedValue(std::span<Weighted> items);
 
-// The rank-sum test of Mann and Whitney, on two samples that are sorted and not empty.
-class RankTest
-{
-public:
-    RankTest(std::span<const double> base, std::span<const double> changed) : m_base(base), m_changed(changed) {}
-
-    // The median of all differences between a changed and a base value (Hodges and Lehmann).
-    double shift() const;
-    // The two-sided chance of samples this far apart, if the true shift is the one given.
-    double pValue(double assumedShift) const;
-    // What samples of these sizes give when they do not overlap at all.
-    double smallestPValue() const { return pValueOf(0); }
-
-private:
-    double pairCount() const { return static_cast<double>(m_base.size() * m_changed.size()); }
-    double pairsAbove(double shift) const;
-    double pValueOf(double rarerPairs) const;
-
-    std::span<const double> m_base;
-    std::span<const double> m_changed;
-};
-
 } // namespace layerline

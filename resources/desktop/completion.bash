@@ -5,14 +5,15 @@ _layerline() {
     COMPREPLY=()
     case ${1##*/}:${COMP_WORDS[1]} in
     layerline-relay:*) words='--listen --stdio --buffer' ;;
-    *:summary) words='--json --model --skip --by --top' ;;
-    *:explain) words='--json --model --skip --inference --network' ;;
-    *:compare) words='--json --fail-over --skip' ;;
+    *:summary) words='--json --model --skip --inference-span --by --top' ;;
+    *:explain) words='--json --model --skip --inference-span --inference --network' ;;
+    *:compare) words='--json --fail-over --output --model --skip --inference-span' ;;
+    *:trend) words='--json --output --model --skip --inference-span' ;;
     *:record) words='--output --connect --duration --counters --counter-period' ;;
-    *:export) words='--output --model --skip' ;;
+    *:export) words='--output --model --skip --inference-span' ;;
     *:nnapi) words='--json --aosp' ;;
     *:describe | *:dump) words='' ;;
-    *) words='--version --model --baseline --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
+    *) words='--version --model --baseline --trend --inference-span --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
     esac
 
     case $previous in
@@ -20,7 +21,7 @@ _layerline() {
     --theme) words='light dark' ;;
     --connect) words='local tcp: ssh: adb' ;;
     --counters) words='all none' ;;
-    --size | --panel | --select-layer | --select-inference | --skip | --top | --inference | --network | --fail-over | --duration | --counter-period | --listen | --buffer)
+    --size | --inference-span | --panel | --select-layer | --select-inference | --skip | --top | --inference | --network | --fail-over | --duration | --counter-period | --listen | --buffer)
         return
         ;;
     *)
@@ -28,7 +29,7 @@ _layerline() {
             words+=' --help'
         else
             words=''
-            ((COMP_CWORD == 1)) && words='summary explain compare record export nnapi describe dump'
+            ((COMP_CWORD == 1)) && words='summary explain compare trend record export nnapi describe dump'
             mapfile -t COMPREPLY < <(compgen -f -- "$current")
         fi
         ;;

@@ -17,7 +17,7 @@ private slots:
     {
         QTest::addColumn<QString>("folder");
         for (const char *folder :
-             {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces", "runtimes/litert"})
+             {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces", "runtimes/litert", "compare"})
             QTest::newRow(folder) << QString::fromStdString(samplePath(folder));
     }
 

@@ -1,4 +1,6 @@
+#include "model/base/parsing.h"
 #include "support/files.h"
+#include "support/stream_writer.h"
 
 #include <QTest>
 #include <nlohmann/json.hpp>
@@ -41,6 +43,49 @@ private slots:
         QCOMPARE(skipped.exitCode, 2);
         QVERIFY(skipped.errors.find("--skip") != std::string::npos);
         QCOMPARE(runLayerline({"compare", example, ScratchFolder() / "missing.bin"}).exitCode, 2);
+        QCOMPARE(runLayerline({"compare", example, example, "--fail-over", "nan"}).exitCode, 2);
+
+        const ScratchFolder folder;
+        StreamWriter writer;
+        const WrittenNetwork first = writer.begin().loadNetwork({{"a"}, {"b", {0}}});
+        const WrittenNetwork second = writer.loadNetwork({{"x"}, {"y", {0}}, {"z", {1}}});
+        const Buffer loaded = writer.take();
+        writer.inference(first, 10'000, std::array<Nanoseconds, 2>{100, 100});
+        const Buffer one = joined({loaded, writer.take()});
+        writer.inference(second, 20'000, std::array<Nanoseconds, 3>{100, 100, 100});
+        const std::string both = folder.write("both.bin", joined({one, writer.take()}));
+        for (const Buffer &cut : {loaded, one}) {
+            const ProgramResult result =
+                runLayerline({"compare", both, folder.write("cut.bin", cut), "--fail-over", "5"});
+            QVERIFY2(result.exitCode == 2 && contains(result.errors, "cut.bin"), result.errors.c_str());
+        }
+    }
+
+    void aFolderIsRepeatsAndTheReportsNameBothSides()
+    {
+        const ScratchFolder folder;
+        for (const std::string side : {"old", "new"}) {
+            std::filesystem::create_directory(folder / side);
+            for (const char *run : {"/1", "/2", "/3"})
+                folder.write(side + run, readFile(sourcePath("resources/example.bin.zst")));
+        }
+        folder.write("new/notes", asBytes("Not a capture."));
+        for (const char *name : {"out.md", "out.md", "out.html"}) {
+            const ProgramResult result =
+                runLayerline({"compare", folder / "old", folder / "new", "-o", folder / name, "--fail-over", "1"});
+            QVERIFY2(result.exitCode == 0 && contains(result.errors, "left out"), result.errors.c_str());
+            const std::string report(asText(readFile(folder / name)));
+            QVERIFY(contains(report, "/old, 3 runs of 200 inferences") && contains(report, "/new, 3 runs") &&
+                    contains(report, "1% holds"));
+        }
+        QCOMPARE(
+            runLayerline({"compare", folder / "old", folder / "new", "-o", folder.write("README.md", asBytes("Mine."))})
+                .exitCode,
+            2);
+        const ProgramResult trend =
+            runLayerline({"trend", folder / "old", folder / "new", "-o", folder / "trend.html"});
+        QVERIFY(contains(trend.output, "No lasting change") &&
+                contains(asText(readFile(folder / "trend.html")), "Trend from old to new"));
     }
 
     void theGateCatchesARegressionHiddenByDrift()
@@ -57,7 +102,7 @@ private slots:
                  first["new_median_ns"].get<double>() / first["base_median_ns"].get<double>());
         QCOMPARE(compareSamples(base, slower, {"--fail-over", "150"}).exitCode, 0);
         QCOMPARE(compareSamples(base, slower, {}).exitCode, 0);
-        QCOMPARE(compareSamples(slower, base, {"--fail-over", "50"}).exitCode, 1);
+        QCOMPARE(compareSamples(slower, base, {"--fail-over", "50"}).exitCode, 0);
     }
 };
 

@@ -70,7 +70,9 @@ void measure(std::size_t layerCount, std::size_t inferenceCount)
     report("findings", [&] { Summary::of(Costs::of(trace, side.statistics)); });
     report("heat map", [&] { computeHeatMap(*trace, side.usual, {}); });
     const InferenceId middle = toId<InferenceId>(inferenceCount / 2);
-    report("compare", [&] { compare(Costs::of(trace, {}, {.end = middle}), Costs::of(trace, {}, {.first = middle})); });
+    report("compare", [&] {
+        compare(Side::of(Costs::of(trace, {}, {.end = middle})), Side::of(Costs::of(trace, {}, {.first = middle})));
+    });
     measureFrames(side);
 }
 

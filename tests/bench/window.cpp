@@ -8,8 +8,10 @@
 #include "views/inferences/latency_panel.h"
 #include "views/kit/theme.h"
 #include "views/timeline/timeline_panel.h"
+#include "views/toolbar/search_box.h"
 
 #include <QApplication>
+#include <QComboBox>
 #include <QElapsedTimer>
 #include <QTableView>
 #include <QTest>
@@ -110,6 +112,49 @@ double timelineFrame(TracePtr trace)
     });
 }
 
+// Until all that they started has been computed and drawn.
+void measureCommands(WindowFixture &ui)
+{
+    Session &session = ui.session();
+    ui.trigger("Stop comparing");
+    const auto measure = [&](const char *title, std::string_view what, const std::function<void(bool)> &step) {
+        ui.window->bringForward(&ui.panel(title));
+        settle();
+        bool isOn = false;
+        report(fmt::format("  {}, until all is drawn", what),
+               p99Of(6,
+                     [&](std::mt19937 &) {
+                         step(isOn = !isOn);
+                         while (Job::anyRunning())
+                             QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+                     }),
+               100);
+    };
+    const auto choose = [&](const char *title, int index) {
+        auto *box = ui.panel(title).header()->findChild<QComboBox *>();
+        box->setCurrentIndex(index);
+        emit box->activated(index);
+    };
+    if (session.selection.network()->graph->layers.size() < 1000)
+        return;
+    measure("Layers", "opening Breakdown",
+            [&](bool isOn) { ui.window->bringForward(&ui.panel(isOn ? "Breakdown" : "Layers")); });
+    measure("Breakdown", "another grouping there", [&](bool isOn) { choose("Breakdown", isOn ? 3 : 1); });
+    measure("Layers", "folding or unfolding the graph",
+            [&](bool isOn) { ui.window->workspace().graph()->foldAll(!isOn); });
+    measure("Layers", "a search", [&](bool isOn) { ui.find<SearchBox>().setText(isOn ? "layer" : ""); });
+    measure("Layers", "only one backend", [&](bool isOn) {
+        session.highlights.set(&Emphasis::onlyBackend, isOn ? std::optional<std::string>("CpuRef") : std::nullopt);
+    });
+    measure("Area", "the area of ten inferences", [&](bool isOn) {
+        session.time.setArea(Area{session.selection.rangeTime({InferenceId{isOn ? 1U : 0U}, InferenceId{10}})});
+    });
+    measure("Layers", "a budget", [&](bool isOn) {
+        session.document.setBudget(isOn ? std::optional(*session.summaries.current()->statistics.latency->p95)
+                                        : std::nullopt);
+    });
+}
+
 void measureReactions(const TracePtr &trace, std::string_view size)
 {
     WindowFixture ui(screenSize);
@@ -122,9 +167,10 @@ void measureReactions(const TracePtr &trace, std::string_view size)
     double sort = 0;
     ui.session().selection.selectRange({.end = toId<InferenceId>(network.inferences.size() / 2)});
     ui.trigger("Make this range or capture the baseline");
-    for (const char *title : {"Layers", "Events", "Entities", "Findings", "Why slow", "Heat map", "Compare"}) {
+    for (const char *title :
+         {"Layers", "Events", "Entities", "Latencies", "Findings", "Why slow", "Heat map", "Breakdown", "Compare"}) {
         ui.session().selection.clearSelection();
-        ui.trigger(title);
+        ui.window->bringForward(&ui.panel(title));
         settle();
         const auto worst = [](double &slowest, const std::function<void(std::mt19937 &)> &step) {
             slowest = std::max(slowest, p99Of(8, step, true));
@@ -142,6 +188,7 @@ void measureReactions(const TracePtr &trace, std::string_view size)
     report("  selecting a layer", layer, 50);
     report("  selecting an inference", inference, 50);
     report("  sorting a table", sort, 50);
+    measureCommands(ui);
 }
 
 void measureTimeline()

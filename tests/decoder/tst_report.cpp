@@ -1,3 +1,4 @@
+#include "app/export/change_reports.h"
 #include "app/export/report.h"
 #include "model/base/parsing.h"
 #include "support/atrace_writer.h"
@@ -32,8 +33,8 @@ Report reportWithName(const std::string &name)
     Report report{Document(simulation.run())};
     report.document.file = name;
     simulation.times[0] *= 2;
-    report.comparison =
-        std::make_shared<Comparison>(compare(Costs::of(simulation.run(), {}), Costs::of(report.document.trace(), {})));
+    report.comparison = std::make_shared<Comparison>(
+        compare(Side::of(Costs::of(simulation.run(), {})), Side::of(Costs::of(report.document.trace(), {}))));
     return report;
 }
 
@@ -65,6 +66,17 @@ class ReportTest : public QObject
     Q_OBJECT
 
 private slots:
+    void namesStayTextInMarkdown()
+    {
+        const Report report = reportWithName("a|b `c` <i>@team</i> [x](http://y)");
+        std::ostringstream out;
+        writeChangeMarkdown(out, {"*old*", report.comparison->changed.graph().layers[1].name, {{report.comparison}}});
+        QVERIFY(contains(out.str(), R"(From \*old\* to )"));
+        for (const char *markup : {"a|b", " `c", "<i>", "@team", " [x", "://"})
+            QVERIFY2(!contains(out.str(), markup), markup);
+        QVERIFY2(contains(out.str(), R"(a\|b)"), out.str().c_str());
+    }
+
     void theReportHasNnapiPhases()
     {
         AtraceWriter writer;

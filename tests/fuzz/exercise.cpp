@@ -5,6 +5,7 @@
 #include "model/analysis/explanation.h"
 #include "model/analysis/findings.h"
 #include "model/analysis/heat_map.h"
+#include "model/compare/verdict.h"
 #include "model/graph/layout.h"
 #include "model/nnapi/accounting.h"
 #include "model/statistics/area.h"
@@ -59,8 +60,9 @@ void exercise(const TracePtr &trace)
             describeCause(*trace, explanation);
             describeMeanwhile(*trace, explanation);
         }
-        report.comparison =
-            std::make_shared<Comparison>(compare(Costs::of(trace, NetworkId{}, {.first = InferenceId{1}}), side));
+        report.comparison = std::make_shared<Comparison>(
+            compare(Side::of(Costs::of(trace, NetworkId{}, {.first = InferenceId{1}})), Side::of(side)));
+        Gate::of({{report.comparison}}, 10);
     }
     std::ostringstream output;
     writeHtmlReport(output, report);

@@ -1,7 +1,9 @@
+#include "model/base/parsing.h"
+#include "model/compare/verdict.h"
 #include "support/simulation.h"
 #include "support/stream_writer.h"
-#include "views/analysis/baseline.h"
 #include "views/analysis/heat_map_panel.h"
+#include "views/compare/baseline.h"
 #include "views/inferences/latency_chart.h"
 #include "views/kit/table.h"
 #include "views/kit/theme.h"
@@ -13,6 +15,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
+#include <QMenuBar>
 #include <QTabBar>
 #include <QTest>
 
@@ -257,7 +260,7 @@ private slots:
         Window ui(simulation);
         ui.session().selection.selectRange({InferenceId{0}, InferenceId{20}});
         ui.press(Qt::Key_B);
-        QCOMPARE(ui.panel("Compare").subtitle(), "Base: inferences 0 to 19. New: 30 inferences after the first 20.");
+        QCOMPARE(describeSides(*ui.comparison()), "Base: inferences 0 to 19. New: 30 inferences after the first 20.");
         ui.session().selection.selectRange({InferenceId{20}, InferenceId{40}});
         ui.settle();
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer4 slower");
@@ -270,7 +273,7 @@ private slots:
         auto &table = ui.find<TableView>("Compare");
         ui.clickRow(table, 0);
         QVERIFY(histograms.grab().toImage() != ofLatency);
-        table.sortByColumn(7, Qt::AscendingOrder);
+        table.sortByColumn(8, Qt::AscendingOrder);
         QCOMPARE(ui.cell("Compare", 0, 0), "layer0");
         QCOMPARE(table.currentIndex().row(), 4);
         QCOMPARE(ui.selection().layer, LayerId{4});
@@ -338,19 +341,84 @@ private slots:
         QCOMPARE(ui.cell("Compare", 0, 0) + " " + ui.cell("Compare", 0, 1), "layer2 slower");
     }
 
+    void eachNewRunOfALiveNetworkIsHeldAgainstTheBaseline()
+    {
+        const auto afterRestarts = [](std::size_t count, bool isSaved = false) {
+            TraceBuilder builder;
+            for (std::size_t run = 0; run <= count; ++run) {
+                Simulation simulation = Simulation::convolutional();
+                simulation.times[run] *= run > 0 ? 2 : 1;
+                simulation.addTo(builder);
+            }
+            return isSaved ? builder.finish() : builder.snapshot();
+        };
+        Window ui(Simulation::convolutional());
+        ui.window->beginLive("device");
+        ui.session().setSnapshot(afterRestarts(0));
+        ui.settle();
+        ui.press(Qt::Key_W);
+        ui.press(Qt::Key_A);
+        ui.press(Qt::Key_B);
+        for (const std::size_t count : {1, 2}) {
+            ui.session().setSnapshot(afterRestarts(count));
+            ui.settle();
+            QVERIFY2(ui.words("Compare").startsWith(QString("Slower: layer%1 is 2.00× slower").arg(count)),
+                     qPrintable(ui.words("Compare")));
+        }
+
+        ui.press(Qt::Key_B, Qt::ShiftModifier);
+        ui.window->closeCapture();
+        ui.window->showPage(nullptr);
+        ui.session().setSnapshot(afterRestarts(2, true));
+        ui.settle();
+        ui.press(Qt::Key_B);
+        QVERIFY(ui.comparison()->base.statistics.network == NetworkId{0} &&
+                ui.comparison()->changed.statistics.network == NetworkId{2});
+    }
+
+    void runsAreDroppedOnASideAndBuildsOnTheWindow()
+    {
+        Window ui(eventful());
+        std::filesystem::create_directory(ui.folder / "builds");
+        std::vector<std::filesystem::path> builds;
+        for (Nanoseconds build = 0; build < 6; ++build) {
+            StreamWriter writer;
+            const WrittenNetwork network = writer.begin().loadNetwork({{"a"}, {"b", {0}}, {"c", {1}}, {"d", {2}}});
+            for (Nanoseconds at = 1; at <= 10; ++at)
+                writer.inference(
+                    network, at * 1'000'000,
+                    std::array<Nanoseconds, 4>{50'000, build < 3 ? 50'000 : 150'000, 50'000, 50'000 + build});
+            builds.push_back(ui.folder.write("builds/" + std::to_string(8 + build), writer.take()));
+        }
+        ui.press(Qt::Key_C, Qt::ShiftModifier);
+        ui.drop({builds.begin(), builds.begin() + 3}, ui.window->findChild<QWidget *>("base side"));
+        ui.drop({builds.begin() + 3, builds.end()}, ui.window->findChild<QWidget *>("new side"));
+        QVERIFY(ui.comparison()->hasRepeats && ui.comparison()->changed.runs.size() == 3);
+        QVERIFY2(ui.words("Compare").startsWith("Slower: b is 3.00× slower"), qPrintable(ui.words("Compare")));
+        QVERIFY(ui.panel("Graph by change").isVisible());
+        ui.triggerWithFile("Export the differences…", ui.folder / "out.md");
+        QVERIFY(contains(asText(readFile(ui.folder / "out.md")), "| b | slower |"));
+
+        ui.drop({ui.folder / "builds"}, ui.window->menuBar());
+        QVERIFY2(ui.words("Trend").startsWith("From 11 on, b takes 3.00× as long"), qPrintable(ui.words("Trend")));
+
+        QCOMPARE(ui.selectedCell("Trend", "Layer"), "b");
+    }
+
     void everyTabFitsASmallScreenAndSaysWhyItIsEmpty()
     {
         Window ui(eventful());
         ui.session().selection.selectRange({InferenceId{2}, InferenceId{20}});
         ui.press(Qt::Key_B);
         QCOMPARE(ui.window->width(), 1366);
-        const auto *tabs = ui.panel("Compare").header()->parentWidget()->parentWidget()->findChild<QTabBar *>();
+        ui.press(Qt::Key_H);
+        const auto *tabs = ui.panel("Heat map").header()->parentWidget()->parentWidget()->findChild<QTabBar *>();
         QVERIFY(tabs->rect().contains(tabs->tabRect(tabs->count() - 1).center()));
         QVERIFY(tabs->width() >= tabs->sizeHint().width());
 
         ui.window->closeCapture();
         ui.window->showPage(nullptr);
-        for (const char *title : {"Findings", "Why slow", "Heat map", "Compare"}) {
+        for (const char *title : {"Findings", "Why slow", "Heat map"}) {
             ui.trigger(title);
             QVERIFY2(ui.panel(title).isVisible() && !ui.panel(title).emptyText().isEmpty(), title);
         }

@@ -92,16 +92,17 @@ void WindowFixture::drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardMo
     settle();
 }
 
-void WindowFixture::drop(const std::vector<std::filesystem::path> &paths)
+void WindowFixture::drop(const std::vector<std::filesystem::path> &paths, QWidget *onto)
 {
+    const QPoint at = onto ? onto->mapTo(frame.get(), onto->rect().center()) : QPoint(300, 300);
     QList<QUrl> urls;
     for (const std::filesystem::path &path : paths)
         urls << QUrl::fromLocalFile(path.c_str());
     QMimeData data;
     data.setUrls(urls);
-    QDragEnterEvent enter({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDragEnterEvent enter(at, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(frame->windowHandle(), &enter);
-    QDropEvent release({300, 300}, Qt::CopyAction, &data, Qt::LeftButton, {});
+    QDropEvent release(at, Qt::CopyAction, &data, Qt::LeftButton, {});
     QApplication::sendEvent(frame->windowHandle(), &release);
     settle();
 }

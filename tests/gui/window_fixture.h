@@ -23,7 +23,7 @@ public:
     void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {});
     void click(QWidget *widget, QPoint position, Qt::KeyboardModifiers modifiers = {});
     void drag(QWidget *widget, QPoint from, QPoint to, Qt::KeyboardModifiers modifiers = {});
-    void drop(const std::vector<std::filesystem::path> &paths);
+    void drop(const std::vector<std::filesystem::path> &paths, QWidget *onto = nullptr);
     // Right-clicks, and picks that command of the menu. Throws if it is not offered.
     void pickFromMenu(QWidget *widget, QPoint position, const QString &command);
     void hover(QWidget *widget, QPointF position);

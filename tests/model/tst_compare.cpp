@@ -1,12 +1,15 @@
+#include "model/base/parsing.h"
 #include "model/compare/comparison.h"
+#include "model/compare/trend.h"
+#include "model/compare/verdict.h"
 #include "model/statistics/robust.h"
 #include "model/tables/change_table.h"
 #include "support/files.h"
+#include "support/gate_rates.h"
 #include "support/simulation.h"
 
 #include <QTest>
 
-#include <bit>
 #include <numeric>
 
 using namespace layerline;
@@ -14,9 +17,9 @@ using namespace layerline::test;
 
 namespace {
 
-Comparison compareTraces(TracePtr base, TracePtr changed)
+Comparison compareTraces(const TracePtr &base, const TracePtr &changed)
 {
-    return compare(Costs::of(std::move(base), {}), Costs::of(std::move(changed), {}));
+    return compare(Side::of(Costs::of(base, {})), Side::of(Costs::of(changed, {})));
 }
 
 Comparison compareRuns(const Simulation &base, Simulation changed)
@@ -30,16 +33,32 @@ std::size_t flaggedCount(const Comparison &result)
     return result.count(Change::Slower) + result.count(Change::Faster);
 }
 
-// The same network on a device whose clock has changed: by up to twice, unevenly over a band of a tenth for heavy
-// layers, as real captures show, and of six tenths for tiny ones.
-Simulation drifted(Simulation simulation)
+Side rerunsOf(const Simulation &simulation, std::uint32_t firstSeed, std::uint32_t count, bool isBusy = true)
 {
-    std::mt19937 random(simulation.seed);
-    std::uniform_real_distribution<double> spread(-1, 1);
-    const double drift = std::pow(2, spread(random));
-    for (Nanoseconds &time : simulation.times)
-        time = scaledTime(time, drift * (1 + spread(random) * (time > 50'000 ? 0.05 : 0.3)));
-    return simulation;
+    Side side;
+    for (std::uint32_t seed = firstSeed; seed < firstSeed + count; ++seed) {
+        Simulation run = isBusy ? simulation.rerun(seed) : simulation;
+        std::tie(run.seed, run.noise) = std::tuple(seed, std::max(run.noise, 0.03));
+        for (Nanoseconds &time : run.times)
+            time = scaledTime(time, isBusy ? 1 : 1 + 0.02 * std::sin(seed));
+        side.add(Costs::of(run.run(), {}));
+    }
+    return side;
+}
+
+// As the command's.
+int exitCodeOf(const Comparison &result, double percent = 10)
+{
+    const Gate gate = Gate::of({{std::make_shared<Comparison>(result)}}, percent);
+    return !gate.exceeded.empty() ? 1 : gate.unjudged.empty() ? 0 : 2;
+}
+
+void expectRatesToHold(const Side &same, const Side &slower, std::string_view layer)
+{
+    QVERIFY(GateRates::of(same, nullptr, 1).flagged <= 0.05);
+    QVERIFY(GateRates::of(same, &slower, 1, layer).found >= 0.95);
+    QVERIFY(GateRates::of(same, nullptr, 5).flagged <= 0.02);
+    QVERIFY(GateRates::of(same, &slower, 5, layer).found >= 0.99);
 }
 
 // For each layer of the changed graph, its position in the base, or "+".
@@ -49,6 +68,8 @@ std::string partners(const Comparison &result)
     for (const LayerChange &row : result.layers) {
         if (row.layer.changed)
             cells[raw(*row.layer.changed)] = row.layer.base ? std::to_string(raw(*row.layer.base)) + " " : "+ ";
+        for (const LayerId part : row.layer.changedParts)
+            cells[raw(part)] = "(" + std::to_string(raw(*row.layer.base)) + ") ";
     }
     return std::accumulate(cells.begin(), cells.end(), std::string());
 }
@@ -72,87 +93,121 @@ class CompareTest : public QObject
     Q_OBJECT
 
 private slots:
-    void errorRatesHold_data()
+    void errorRatesHoldOnASimulatedBusyMachine()
     {
-        QTest::addColumn<double>("noise");
-        QTest::addColumn<double>("sharedNoise");
-        QTest::addColumn<double>("stallChance");
-        QTest::newRow("quiet") << 0.02 << 0.0 << 0.0;
-        QTest::newRow("noisy layers") << 0.15 << 0.0 << 0.02;
-        QTest::newRow("unsteady clock") << 0.08 << 0.3 << 0.05;
+        const Simulation base = Simulation::convolutional();
+        Simulation changed = base;
+        changed.times[4] *= 2;
+        expectRatesToHold(rerunsOf(base, 0, 60), rerunsOf(changed, 100, 30), "layer4");
     }
 
-    void errorRatesHold()
+    void errorRatesHoldOnRealRepeats()
     {
-        QFETCH(double, noise);
-        QFETCH(double, sharedNoise);
-        QFETCH(double, stallChance);
-        constexpr std::uint32_t pairCount = 400;
-        std::uint32_t falseAlarms = 0;
-        std::ptrdiff_t found = 0;
-        for (std::uint32_t seed = 0; seed < pairCount; ++seed) {
-            Simulation base = Simulation::convolutional();
-            std::tie(base.noise, base.sharedNoise, base.stallChance, base.seed) =
-                std::tuple(noise, sharedNoise, stallChance, seed);
-            Simulation changed = drifted(base);
-            falseAlarms += flaggedCount(compareRuns(base, changed)) > 0 ? 1 : 0;
-            const std::size_t slowed = seed % 8;
-            changed.times[slowed] = scaledTime(changed.times[slowed], 1.25);
-            const Comparison result = compareRuns(base, changed);
-            found += std::ranges::count_if(result.layersSlowerBy(0), [&](const LayerChange *row) {
-                return row->layer.base == toId<LayerId>(slowed);
-            });
-        }
-        qInfo("Of %u pairs, %u unchanged ones were flagged and %td slowdowns found.", pairCount, falseAlarms, found);
-        QVERIFY(falseAlarms <= pairCount * 5 / 100);
-        QVERIFY(found >= pairCount * 95 / 100);
+        SKIP_WITHOUT_SAMPLES();
+        for (const auto &[folder, layer] : {std::pair<std::string, const char *>("repeats/armnn", "block2/conv3x3"),
+                                            {"repeats/onnxruntime", "/blocks.2/dw"}})
+            expectRatesToHold(sideOfFolder(samplePath(folder + "/same")), sideOfFolder(samplePath(folder + "/slower")),
+                              layer);
     }
 
-    void significanceHoldsWhereNoiseDwarfsTheThreshold()
+    void steadyRepeatsShowSmallChanges()
     {
-        int falseAlarms = 0;
-        for (std::uint32_t seed = 0; seed < 200; ++seed) {
-            Simulation base = Simulation::chain(std::vector<Nanoseconds>(30, 100'000));
-            std::tie(base.noise, base.inferenceCount, base.seed) = std::tuple(0.6, 15, seed);
-            falseAlarms += flaggedCount(compareRuns(base, base)) > 0 ? 1 : 0;
-        }
-        QVERIFY2(falseAlarms <= 10, qPrintable(QString::number(falseAlarms)));
+        const Side runs = rerunsOf(Simulation::convolutional(), 0, 20, false);
+        QCOMPARE(GateRates::of(runs, nullptr, 5, {}, [](Side &side) { slowDown(side, 1.2); }).failed, 1.0);
+        QCOMPARE(GateRates::of(runs, nullptr, 5, "layer1", [](Side &side) { slowDown(side, 1.25, LayerId{1}); }).found,
+                 1.0);
     }
 
-    void theRankTestAgreesWithCountingEveryOrdering()
+    void studentsTailAgreesWithItsTable()
     {
-        constexpr int size = 11;
-        std::vector<std::pair<int, double>> results;
-        for (unsigned members = 0; members < 1U << size; ++members) {
-            if (std::popcount(members) != 4)
-                continue;
-            std::array<std::vector<double>, 2> samples;
-            int inversions = 0;
-            for (int value = 0; value < size; ++value) {
-                samples[members >> value & 1].push_back(value);
-                inversions += (members >> value & 1) != 0 ? static_cast<int>(samples[0].size()) : 0;
-            }
-            results.emplace_back(std::abs(2 * inversions - 4 * 7), RankTest(samples[0], samples[1]).pValue(0));
-        }
-        for (const auto &result : results) {
-            const auto asFar =
-                std::ranges::count_if(results, [&](const auto &other) { return other.first >= result.first; });
-            QVERIFY(std::abs(result.second - ratioOf(asFar, std::ssize(results))) < 1e-9);
-        }
+        for (const auto &[t, degrees, tail] :
+             {std::tuple(3.182, 3, 0.05), {4.604, 4, 0.01}, {4.501, 8, 0.002}, {2.821, 9, 0.02}})
+            QVERIFY(std::abs(studentTail(t, degrees) / tail - 1) < 0.002);
     }
 
-    void aSlowdownOfEverythingIsDriftAndFailsTheGate()
+    void aChangeOfEverythingFailsOnlyBeyondTheMachineOrWithItsCause()
     {
         Simulation base = Simulation::convolutional();
         base.noise = 0.05;
         Simulation changed = base;
-        changed.factor = [](std::size_t, std::size_t) { return 1.3; };
+        changed.factor = [](std::size_t, std::size_t) { return 1.6; };
         const Comparison result = compareRuns(base, changed);
-        QVERIFY(std::abs(*result.driftRatio - 1.3) < 0.02);
-        QCOMPARE(flaggedCount(result), 0U);
-        QVERIFY(result.isLatencySlowerBy(20));
-        QVERIFY(!result.isLatencySlowerBy(40));
-        QVERIFY(!compareRuns(changed, base).isLatencySlowerBy(0));
+        QVERIFY(std::abs(result.driftRatio() - 1.6) < 0.03 && flaggedCount(result) == 0);
+        QCOMPARE(exitCodeOf(result), 0);
+        QVERIFY(contains(describe(result)[1], "five interleaved runs"));
+
+        for (Layer &layer : changed.layers)
+            layer.backend = "CpuRef";
+        QCOMPARE(exitCodeOf(compareRuns(base, changed)), 1);
+        QCOMPARE(exitCodeOf(compareRuns(changed, base)), 0);
+
+        changed = base;
+        changed.add("extra", 400'000, {LayerId{19}});
+        QCOMPARE(exitCodeOf(compareRuns(base, changed)), 1);
+        changed = base;
+        changed.gap = 50'000;
+        QCOMPARE(exitCodeOf(compareRuns(base, changed)), 1);
+    }
+
+    void theGateNeverPassesForLackOfInferences()
+    {
+        for (const std::size_t count : {1, 2, 3}) {
+            Simulation base = Simulation::convolutional();
+            base.inferenceCount = count;
+            for (const auto &[ratio, slowed, code] :
+                 {std::tuple(10.0, 20U, 1), {10.0, 1U, 1}, {1.5, 20U, 2}, {1.02, 20U, 0}}) {
+                Simulation changed = base;
+                changed.factor = [by = ratio, end = slowed](std::size_t, std::size_t layer) {
+                    return layer < end ? by : 1;
+                };
+                QCOMPARE(exitCodeOf(compareRuns(base, changed)), code);
+            }
+        }
+        const auto spans = [](int duration) {
+            return load(asBytes(fmt::format(R"([{{"ph":"X","name":"work","ts":0,"dur":{}}}])", duration)));
+        };
+        QCOMPARE(exitCodeOf(compareTraces(spans(100), spans(1000))), 1);
+        QCOMPARE(exitCodeOf(compareRuns(named(Simulation::chain({50, 60}), {"a", "b"}),
+                                        named(Simulation::chain({50, 60}), {"x", "y"}))),
+                 2);
+    }
+
+    void aTailThatIsAlwaysWorseFailsTheGate()
+    {
+        Simulation changed = Simulation::convolutional();
+        changed.factor = [](std::size_t at, std::size_t layer) { return at % 10 == 5 && layer == 0 ? 15 : 1; };
+        const Comparison result =
+            compare(rerunsOf(Simulation::convolutional(), 0, 5, false), rerunsOf(changed, 5, 5, false));
+        QVERIFY(result.tail->low > 3 && std::abs(result.latency->ratio - 1) < 0.05);
+        QCOMPARE(exitCodeOf(result), 1);
+        QVERIFY(verdictOf(result).starts_with("Slower in the tail"));
+    }
+
+    void manySmallLayersAddUp()
+    {
+        const Simulation base = Simulation::chain(std::vector<Nanoseconds>(100, 100'000));
+        Simulation changed = base;
+        changed.factor = [](std::size_t, std::size_t layer) { return layer % 3 == 0 ? 2 : 1; };
+        QCOMPARE(exitCodeOf(compareRuns(base, changed)), 1);
+        QCOMPARE(exitCodeOf(compareRuns(changed, base)), 0);
+    }
+
+    void aTrendNamesLastingChangesAndNoSpike()
+    {
+        std::vector<Build> builds;
+        for (std::uint32_t at = 0; at < 16; ++at) {
+            Simulation build = Simulation::convolutional();
+            build.times[1] *= at >= 5 ? 2 : 1;
+            build.times[2] *= at == 8 ? 3 : 1;
+            for (Nanoseconds &time : build.times)
+                time *= at >= 12 ? 4 : 1;
+            builds.emplace_back(Build{.name = std::to_string(at)}).add(Document(build.rerun(at).run()));
+        }
+        const Trend trend = Trend::of(builds).at(0);
+        QCOMPARE(trend.changes.size(), 2U);
+        QVERIFY(trend.changes[0].build == 5 && trend.layers[trend.changes[0].layer.value()].name == "layer1");
+        QVERIFY(std::abs(*trend.changes[0].ratio - 2) < 0.2);
+        QVERIFY(trend.changes[1].build == 12 && !trend.changes[1].layer);
     }
 
     void aDominantLayerIsNotMistakenForDrift()
@@ -162,7 +217,7 @@ private slots:
         Simulation changed = base;
         changed.times[0] *= 2;
         const Comparison result = compareRuns(base, changed);
-        QVERIFY(std::abs(*result.driftRatio - 1) < 0.03);
+        QVERIFY(std::abs(result.driftRatio() - 1) < 0.03);
         QCOMPARE(result.layers.front().change, Change::Slower);
         QCOMPARE(flaggedCount(result), 1U);
     }
@@ -177,34 +232,20 @@ private slots:
         const Comparison result = compareRuns(base, changed);
         const Table table = changeTableForPeople(std::make_shared<Comparison>(result));
         QCOMPARE(toVector(table.columns | std::views::transform([](const TableColumn &of) { return of.text(0); })),
-                 (std::vector<std::string>{"layer1", "slower", "300 µs", "600 µs", "2.00×", "2.00×", "+300 µs"}));
+                 (std::vector<std::string>{"layer1", "slower", "300 µs", "600 µs", "2.00×", "2.00×", "1.74 to 2.30",
+                                           "+300 µs", "1.20×"}));
         QCOMPARE(result.labelOf(result.layers[1]), "layer7");
         QCOMPARE(result.layers[2].change, Change::Faster);
-    }
-
-    void oneInferenceCannotJudgeNoise()
-    {
-        Simulation base = Simulation::convolutional();
-        base.inferenceCount = 2000;
-        Simulation changed = base;
-        changed.inferenceCount = 1;
-        changed.times[0] *= 5;
-        const Comparison result = compareRuns(base, changed);
-        QVERIFY(!result.canJudgeNoise());
-        QCOMPARE(flaggedCount(result), 0U);
-        QVERIFY(!result.isLatencySlowerBy(0));
-        QCOMPARE(result.layers.front().ratio(), 5.0);
-        QVERIFY(describe(result).back().find("noise cannot be judged") != std::string::npos);
     }
 
     void twoRangesOfOneCaptureCompare()
     {
         Simulation simulation = Simulation::convolutional();
         simulation.noise = 0.05;
-        simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 25 && layer == 4 ? 1.5 : 1; };
+        simulation.factor = [](std::size_t at, std::size_t layer) { return at >= 25 && layer == 4 ? 1.8 : 1; };
         const TracePtr trace = simulation.run();
-        const Comparison result =
-            compare(Costs::of(trace, {}, {.end = InferenceId{25}}), Costs::of(trace, {}, {.first = InferenceId{25}}));
+        const Comparison result = compare(Side::of(Costs::of(trace, {}, {.end = InferenceId{25}})),
+                                          Side::of(Costs::of(trace, {}, {.first = InferenceId{25}})));
         QCOMPARE(flaggedCount(result), 1U);
         QCOMPARE(result.layers.front().layer.changed, LayerId{4});
     }
@@ -247,7 +288,7 @@ private slots:
         changed.layers[1].name = "renamed";
         QCOMPARE(partners(compareRuns(base, changed)), "0 1 2 ");
         base.layers[1].operation = Operation{.type = "Conv"};
-        changed.layers[1].operation = Operation{.type = "Pool"};
+        changed.layers[1].operation = Operation{.type = "MaxPool"};
         QCOMPARE(partners(compareRuns(base, changed)), "0 + 2 ");
         QCOMPARE(compareRuns(base, changed).count(Change::Removed), 1U);
     }
@@ -261,7 +302,7 @@ private slots:
         changed.layers[1].sourceName = "a/Conv";
         changed.layers[4].sourceName = "b/Gemm_MatMul";
         base.capabilities = changed.capabilities = layersInOrder;
-        QCOMPARE(partners(compareRuns(base, changed)), "+ 0 + + 1 + ");
+        QCOMPARE(partners(compareRuns(base, changed)), "+ 0 (0) (0) 1 (1) ");
         QCOMPARE(partners(compareRuns(changed, base)), "1 4 ");
     }
 
@@ -301,11 +342,8 @@ private slots:
         const Comparison repeat = compareTraces(original, load(samplePath("other/ort/pi5-mobilenetv2-fp32-b.json")));
         QCOMPARE(repeat.count(Change::Same), 55U);
         const Comparison quantised = compareTraces(original, load(samplePath("other/ort/pi5-mobilenetv2-quant.json")));
-        QVERIFY(quantised.count(Change::Same) >= 50);
-        QVERIFY(quantised.count(Change::Added) >= 300);
-        QVERIFY(*quantised.latencyRatio > 1);
-        QVERIFY(!quantised.canJudgeNoise());
-        QVERIFY(describe(quantised)[1].starts_with("Layers changed unevenly"));
+        QVERIFY(quantised.count(Change::Added) < 100 && quantised.latency->ratio > 1 && !quantised.canJudgeNoise());
+        QVERIFY2(contains(describe(quantised)[1], "convolution 7.76 ms faster"), describe(quantised)[1].c_str());
     }
 
     void theRealRegressionIsFoundUnderDrift()
@@ -313,10 +351,10 @@ private slots:
         SKIP_WITHOUT_SAMPLES();
         const Comparison result =
             compareTraces(load(samplePath("armnn/branchy.bin")), load(samplePath("armnn/branchy-slower.bin")));
-        QVERIFY(std::abs(*result.driftRatio - 0.5) < 0.02);
+        QVERIFY(std::abs(result.driftRatio() - 0.5) < 0.02);
         QCOMPARE(flaggedCount(result), 1U);
         QCOMPARE(result.labelOf(result.layers.front()), "block2/conv3x3");
-        QVERIFY(std::abs(*result.layers.front().ownRatio - 2.2) < 0.1);
+        QVERIFY(std::abs(result.layers.front().own->ratio - 2.2) < 0.1);
     }
 
     void realRunsOfOneNetworkDoNotDiffer()

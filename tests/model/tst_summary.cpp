@@ -115,13 +115,14 @@ private slots:
 
     void averagesCompareByTheirDeviations()
     {
-        const auto side = [](double mean) {
-            return Costs::of(averages({reported("conv", mean)}, Figures{.count = 50, .mean = mean, .deviation = 100}),
-                             {});
+        const auto side = [](double mean, double deviation) {
+            std::vector<Layer> layers{reported("conv", mean), reported("a", 1000), reported("b", 1000)};
+            layers[0].reported->deviation = deviation;
+            return Side::of(Costs::of(averages(layers, Figures{.count = 50, .mean = mean + 2000}), {}));
         };
-        QCOMPARE(compare(side(1000), side(1010)).latencyChange, Change::Same);
-        const Comparison slower = compare(side(1000), side(1500));
-        QCOMPARE(slower.latencyChange, Change::Slower);
+        QCOMPARE(compare(side(1000, 1500), side(1500, 1500)).count(Change::Same), 3U);
+        const Comparison slower = compare(side(1000, 100), side(1500, 100));
+        QVERIFY(slower.latencyChange == Change::Slower && slower.layers[0].change == Change::Slower);
         QCOMPARE(slower.layers[0].ratio(), 1.5);
     }
 

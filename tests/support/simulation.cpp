@@ -3,6 +3,7 @@
 #include "decoder/armnn/layer_facts.h"
 
 #include <cmath>
+#include <numeric>
 
 namespace layerline::test {
 
@@ -21,6 +22,20 @@ Simulation Simulation::convolutional()
     std::vector<Nanoseconds> times{300'000, 300'000, 300'000, 245'000, 120'000, 120'000, 120'000, 60'000};
     times.resize(20, 12'000);
     return chain(times);
+}
+
+Simulation Simulation::rerun(std::uint32_t withSeed) const
+{
+    Simulation run = *this;
+    std::tie(run.seed, run.inferenceCount, run.sharedNoise, run.noise, run.stallChance) =
+        std::tuple(withSeed, 30, 0.17, 0.05, 0.058);
+    std::mt19937 random(~withSeed);
+    std::normal_distribution<double> normal;
+    const double speed = 0.17 * normal(random);
+    const Nanoseconds whole = std::reduce(times.begin(), times.end());
+    for (Nanoseconds &time : run.times)
+        time = scaledTime(time, std::exp(speed + (time >= whole / 25 ? 0.03 : 0.114) * normal(random)));
+    return run;
 }
 
 LayerId Simulation::add(std::string name, Nanoseconds time, std::vector<LayerId> inputs, std::string backend)

@@ -29,6 +29,10 @@ struct Simulation {
     // Eight heavy layers, then twelve tiny ones, in the proportions of a real convolutional network.
     static Simulation convolutional();
 
+    // Another run of it on a busy machine, with the variation of real ones: of a run's speed, of heavy and of light
+    // layers against that, within a run, and in stalls. The figures are fitted to 16 runs each of Arm NN and ONNX
+    // Runtime.
+    Simulation rerun(std::uint32_t withSeed) const;
     LayerId add(std::string name, Nanoseconds time, std::vector<LayerId> inputs, std::string backend = "CpuAcc");
     // On a thread of its own, from time zero.
     NetworkId addTo(TraceBuilder &builder) const;

@@ -1,7 +1,7 @@
 #include "views/graph/graph_canvas.h"
 
 #include "model/graph/wording.h"
-#include "views/graph/screen_canvas.h"
+#include "views/kit/screen_canvas.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 

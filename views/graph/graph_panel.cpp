@@ -7,8 +7,8 @@
 
 namespace layerline {
 
-GraphPanel::GraphPanel(const Uses &state)
-    : Panel(tr("Graph")), Uses(state), m_canvas(new GraphCanvas(state)), m_colouringChoice(new QComboBox)
+GraphPanel::GraphPanel(const Uses &state, const QString &title)
+    : Panel(title), Uses(state), m_canvas(new GraphCanvas(state)), m_colouringChoice(new QComboBox)
 {
     setContent(m_canvas);
     m_colouringChoice->setAccessibleName(tr("Fill the nodes by"));
@@ -106,9 +106,12 @@ void GraphPanel::recolour()
                            m_colouringChoice->currentIndex() == m_colouringChoice->count() - 1;
     setSubtitle(picture && costs && !isSpecial ? plain(costs->coverage()) : QString());
 
-    // The first screen answers where the time goes, so it shows the heaviest layer.
+    // The first screen answers where the time goes or what changed, so it shows that layer.
     if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !m_selection->layer) {
-        const auto heat = [&](LayerId layer) { return m_summaries.heatOf({picture->network, layer}); };
+        const auto heat = [&](LayerId layer) {
+            const auto value = isSpecial ? colourings.back().valueOf(std::span(&layer, 1)) : std::nullopt;
+            return std::pair(value ? std::abs(value->level) : 0, m_summaries.heatOf({picture->network, layer}));
+        };
         m_canvas->reveal(std::ranges::max(picture->graph->ids(), {}, heat));
     }
 }

@@ -13,7 +13,7 @@ class GraphPanel : public Panel, public Uses<OpenDocument, SelectionState, Summa
     Q_OBJECT
 
 public:
-    explicit GraphPanel(const Uses &state);
+    explicit GraphPanel(const Uses &state, const QString &title = tr("Graph"));
 
     void foldAll(bool isFolded);
 

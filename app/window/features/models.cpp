@@ -184,7 +184,8 @@ private:
         m_attached = model;
         m_wanted.reset();
         m_report = attachment.report();
-        m_session.setModel(std::make_shared<AttachedModel>(AttachedModel{model->path, attachment}));
+        m_session.setModel(
+            std::make_shared<AttachedModel>(AttachedModel{model->path, attachment, {model, &model->content}}));
         showStatus(&attachment);
         if (isNews)
             say(plain(m_report));

@@ -1,4 +1,4 @@
-#include "views/graph/screen_canvas.h"
+#include "views/kit/screen_canvas.h"
 
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
@@ -67,6 +67,21 @@ void ScreenCanvas::text(LayoutBox box, std::string_view text, Font font, Rgb col
     m_painter.setPen(QColor(colour));
     m_painter.drawText(toQt(box), Qt::AlignVCenter | Qt::TextDontClip,
                        QFontMetricsF(fontOf(font)).elidedText(plain(text), Qt::ElideMiddle, box.width + 0.5));
+}
+
+void CanvasView::display(Painter painter)
+{
+    m_paint = std::move(painter);
+    update();
+}
+
+void CanvasView::paintEvent(QPaintEvent *)
+{
+    QPainter painter(this);
+    painter.fillRect(rect(), theme().surface);
+    ScreenCanvas canvas(painter);
+    if (m_paint)
+        m_paint(canvas, {12, 6, width() - 24.0, height() - 12.0}, Palette{theme().isDark});
 }
 
 double ScreenCanvas::widthOf(std::string_view text, Font font) const

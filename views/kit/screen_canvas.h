@@ -3,6 +3,7 @@
 #include "model/graph/canvas.h"
 
 #include <QPainter>
+#include <QWidget>
 
 namespace layerline {
 
@@ -24,6 +25,21 @@ public:
 
 private:
     QPainter &m_painter;
+};
+
+// Shows what the reports draw too.
+class CanvasView : public QWidget
+{
+public:
+    using Painter = std::function<void(Canvas &, LayoutBox, const Palette &)>;
+
+    void display(Painter painter);
+
+protected:
+    void paintEvent(QPaintEvent *event) override;
+
+private:
+    Painter m_paint;
 };
 
 } // namespace layerline

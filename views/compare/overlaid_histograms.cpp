@@ -1,4 +1,4 @@
-#include "views/analysis/overlaid_histograms.h"
+#include "views/compare/overlaid_histograms.h"
 
 #include "model/base/percentile.h"
 #include "views/kit/strings.h"
