@@ -84,7 +84,9 @@ Json sideJson(const Side &side)
             {"name", side.name},
             {"runs", side.runs.size()},
             {"inferences", inferences},
-            {"median_ns", side.graph().hasTimeline ? orNull(side.median(&RunTimes::latency)) : Json()},
+            {"median_ns", side.statistics.latency && side.statistics.latency->median
+                              ? orNull(side.median(&RunTimes::latency))
+                              : Json()},
             {"p95_ns", orNull(side.median(&RunTimes::p95))}};
 }
 

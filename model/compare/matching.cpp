@@ -94,7 +94,9 @@ struct Traits {
     std::optional<Key> type; // Of its family.
     bool isWeighted = false;
     bool isKnown = false;
-    Key place = 0; // Of everything above and below it, so equal only in graphs of the same shape.
+    bool isDepthwise = false;
+    long calls = 1; // Rows that a runtime has merged have more.
+    Key place = 0;  // Of everything above and below it, so equal only in graphs of the same shape.
     std::size_t inputCount = 0;
     std::size_t consumerCount = 0;
     double logShare = 0;
@@ -114,6 +116,8 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
                           .type = layer.type().empty() ? std::nullopt : std::optional(keyOf(family.name())),
                           .isWeighted = family.isWeighted(),
                           .isKnown = family.isKnown(),
+                          .isDepthwise = layer.operation && layer.operation->isDepthwise,
+                          .calls = layer.reported ? std::lround(layer.reported->calls) : 1,
                           .inputCount = layer.inputs.size(),
                           .logShare = logOf(costs[raw(id)]) - logTotal,
                           .isCopy = layer.role == LayerRole::Copy,
@@ -366,11 +370,12 @@ private:
         const bool sameConsumers = !hasEdges || one.consumerCount == other.consumerCount;
         if (one.isCopy != other.isCopy || (one.isCopy && !sameName) || (one.type && other.type && !sameType))
             return 0;
-        if (!sameName &&
-            !(sameInputs && sameConsumers && (sameType || isOneForOne || one.isUnnamed || other.isUnnamed)))
+        if (!sameName && !(one.calls == other.calls && sameInputs && sameConsumers &&
+                           (sameType || isOneForOne || one.isUnnamed || other.isUnnamed)))
             return 0;
-        return (one.isWeighted && other.isWeighted ? 3 : 1) + (one.type == other.type ? 0.5 : 0) + (sameName ? 2 : 0) +
-               (sameInputs ? 1 : 0) + (sameConsumers ? 1 : 0) + 1 / (1 + std::abs(one.logShare - other.logShare));
+        return (one.isWeighted && other.isWeighted ? 20 : 1) + (one.type == other.type ? 0.5 : 0) +
+               (one.isDepthwise && other.isDepthwise ? 2 : 0) + (sameName ? 2 : 0) + (sameInputs ? 1 : 0) +
+               (sameConsumers ? 1 : 0) + 1 / (1 + std::abs(one.logShare - other.logShare));
     }
 
     // The pairs in order that are most alike in all. Only a band about the diagonal is searched, which keeps the cost

@@ -5,13 +5,23 @@
 namespace layerline {
 namespace {
 
-std::string workOf(const Layer &layer)
+// A delegate's kernel for a product may be doing a convolution of 1x1.
+bool hidesConvolutions(const Graph &graph)
+{
+    return std::ranges::any_of(graph.layers, [](const Layer &layer) {
+        return layer.place && layer.place->kind == ModelPlace::Kind::Kernel && familyOfWork(layer) == Family("gemm");
+    });
+}
+
+std::string workOf(const Layer &layer, bool joinsWeighted)
 {
     const Family family = familyOfWork(layer);
     if (layer.role == LayerRole::Conversion || family == Family("quantize") || family == Family("dequantize"))
         return "quantising and converting";
     if (layer.role == LayerRole::Copy)
         return "copying";
+    if (family.isWeighted() && joinsWeighted)
+        return "convolution and fully connected";
     if (family.isWeighted())
         return family.name().ends_with("convolution") ? "convolution" : family.name();
     return family.isKnown() || family.isIncidental() ? family.name()
@@ -22,13 +32,8 @@ std::string workOf(const Layer &layer)
 
 std::vector<KindChange> rollUp(const Comparison &comparison, RollUp by)
 {
-    // A convolution that one runtime runs as a product is still one.
-    std::array<std::map<LayerId, std::string>, 2> convolutions;
-    for (const LayerChange &row : by == RollUp::Work ? std::span(comparison.layers) : std::span<const LayerChange>()) {
-        if (row.own && (workOf(comparison.base.graph()[*row.layer.base]) == "convolution" ||
-                        workOf(comparison.layerOf(row)) == "convolution"))
-            convolutions[0][*row.layer.base] = convolutions[1][*row.layer.changed] = "convolution";
-    }
+    const bool joinsWeighted =
+        hidesConvolutions(comparison.base.graph()) || hidesConvolutions(comparison.changed.graph());
     std::map<std::string, std::array<double, 2>> sums;
     for (int at = 0; const Side *side : {&comparison.base, &comparison.changed}) {
         const auto isKnown = [by](const Layer &layer) {
@@ -40,10 +45,8 @@ std::vector<KindChange> rollUp(const Comparison &comparison, RollUp by)
             const Layer &layer = side->graph()[id];
             if (layer.role == LayerRole::Wait || side->costOf(id) <= 1)
                 continue;
-            const std::string *known = findIn(convolutions[at], id);
-            sums[known ? *known
-                 : by == RollUp::Work
-                     ? workOf(layer)
+            sums[by == RollUp::Work
+                     ? workOf(layer, joinsWeighted)
                      : std::string(groupNameOf(layer, by == RollUp::Backend ? Grouping::Backend : Grouping::Operator))]
                 [at] += side->costOf(id);
         }

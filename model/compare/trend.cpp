@@ -58,8 +58,9 @@ std::vector<Jump> findJumps(const History &history, double leastShift, double sh
             std::vector<double> values = history[builds[later]];
             const double error =
                 std::sqrt(1 / static_cast<double>(values.size()) + 1 / static_cast<double>(earlier.size()));
-            const double reach = spread ? std::max(leastShift, (end - at == lasting ? 3.5 : 6) * *spread * error)
-                                        : shiftIfSpreadIsUnknown;
+            const double reach = spread && earlier.size() > 1
+                                     ? std::max(leastShift, (end - at == lasting ? 3.5 : 6) * *spread * error)
+                                     : shiftIfSpreadIsUnknown;
             return (medianOf(values) - before) * (after > before ? 1 : -1) > std::min(reach, std::log(mostOfMachine));
         };
         if (std::ranges::all_of(std::views::iota(at, end), keepsIt)) {
@@ -233,13 +234,14 @@ std::vector<std::string> Trend::sentences() const
     std::vector<std::string> all;
     for (const Step &step : changes) {
         const std::string what = step.layer ? shortened(layers[*step.layer].name, 80) : "everything";
-        all.push_back(
-            fmt::format("From {} on, {} {}: {} an inference.{}", builds[step.build].name, what,
-                        step.ratio                     ? fmt::format("takes {} as long", formatRatio(*step.ratio))
-                        : step.change == Change::Added ? "is new"
-                                                       : "is gone",
-                        formatChange(step.cost),
-                        step.build + 1 == builds.size() ? " The next builds will show whether it lasts." : ""));
+        all.push_back(fmt::format("From {} on, {} {}: {} an inference.{}", builds[step.build].name, what,
+                                  step.ratio ? fmt::format("takes {} as long", formatRatio(*step.ratio))
+                                  : step.change == Change::Added ? "is new"
+                                                                 : "is gone",
+                                  formatChange(step.cost),
+                                  step.build + 1 == builds.size() ? " The next builds will show whether it lasts."
+                                  : !step.layer                   ? " A change of machine would look the same."
+                                                                  : ""));
     }
     return all.empty() ? std::vector<std::string>{"No lasting change."} : all;
 }

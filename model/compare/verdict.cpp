@@ -25,13 +25,22 @@ std::string withInterval(const Comparison &result, const Estimate &estimate)
     return result.hasRepeats ? formatEstimate(estimate) : formatRatio(estimate.ratio);
 }
 
+// That of the latencies on show, unless stalls or the machine have much to do with it.
+double headlineRatio(const Comparison &result)
+{
+    const double ratio = isSettled(result.steady) ? result.steady->ratio : result.explainedRatio;
+    const double shown = result.latency ? result.latency->ratio : ratio;
+    return (shown > 1) == (ratio > 1) && std::abs(std::log(shown / ratio)) < std::log(1.1) ? shown : ratio;
+}
+
 std::string describeLatency(const Comparison &result)
 {
     const auto before = result.base.median(&RunTimes::latency);
     const auto after = result.changed.median(&RunTimes::latency);
     if (!before || !after)
         return fmt::format("An inference takes {} as long.", withInterval(result, *result.latency));
-    const int medians = (result.base.graph().hasTimeline ? 1 : 0) + (result.changed.graph().hasTimeline ? 1 : 0);
+    const int medians =
+        (result.base.statistics.latency->median ? 1 : 0) + (result.changed.statistics.latency->median ? 1 : 0);
     std::string text =
         fmt::format("The {} latency went from {} to {}: {}.", std::array{"mean", "typical", "median"}[medians],
                     formatDuration(*before), formatDuration(*after), withInterval(result, *result.latency));
@@ -171,8 +180,10 @@ void applyLimit(Gate &gate, const Comparison &result)
 
 std::string formatInterval(const Estimate &estimate)
 {
-    const int digits = estimate.low < 0.095 ? 3 : estimate.high >= 9.995 ? 1 : 2;
-    return fmt::format("{:.{}f} to {:.{}f}", estimate.low, digits, estimate.high, digits);
+    const auto number = [](double ratio) {
+        return fmt::format("{:.{}f}", ratio, ratio < 0.095 ? 3 : ratio >= 9.995 ? 1 : 2);
+    };
+    return number(estimate.low) + " to " + number(estimate.high);
 }
 
 std::string formatEstimate(const Estimate &estimate)
@@ -194,20 +205,18 @@ std::string verdictOf(const Comparison &result)
                           (isSettled(result.drift) || result.count(Change::Slower) + result.count(Change::Faster) == 0);
     if ((isSlower || isFaster) && (isShared || result.hasOtherGraph())) {
         return fmt::format("{}: {} takes {} as long.", isSlower ? "Slower" : "Faster",
-                           result.latency ? "an inference" : "everything",
-                           formatRatio(isSettled(result.steady) ? result.steady->ratio : result.explainedRatio));
+                           result.latency ? "an inference" : "everything", formatRatio(headlineRatio(result)));
     }
     if (result.count(Change::Slower) > 0)
         return (isFaster ? "Mixed: an inference is faster, but " : "Slower: ") + describeGroup(result, Change::Slower);
     if (isSlower)
-        return fmt::format("Slower: an inference takes {} as long.",
-                           formatRatio(isSettled(result.steady) ? result.steady->ratio : result.explainedRatio));
+        return fmt::format("Slower: an inference takes {} as long.", formatRatio(headlineRatio(result)));
     if (result.isTailWorse())
         return fmt::format("Slower in the tail: p95 takes {} as long.", formatRatio(result.tail->ratio));
     if (result.count(Change::Faster) > 0)
         return "Faster: " + describeGroup(result, Change::Faster);
     if (isFaster)
-        return fmt::format("Faster: an inference takes {} as long.", formatRatio(result.explainedRatio));
+        return fmt::format("Faster: an inference takes {} as long.", formatRatio(headlineRatio(result)));
     if (result.steady && isNoticeable(result.steady->ratio))
         return fmt::format("No clear change: everything takes {} as long, which may be the machine.",
                            formatRatio(result.steady->ratio));

@@ -111,6 +111,10 @@ Table layerTableForPeople(const CostsPtr &costs, std::vector<CostGroup> rows, st
         return (!column.isSum || !costs->graph().hasTimes) && column.key != "name" &&
                std::ranges::none_of(std::views::iota(std::size_t{0}, table.rowCount), hasCell);
     });
+    // Where a runtime gives averages, the mean is the figure that its users know.
+    if (const auto mean = std::ranges::find(table.columns, "mean_ns", &TableColumn::key);
+        mean != table.columns.end() && !costs->graph().hasTimeline)
+        std::rotate(std::ranges::find(table.columns, "share", &TableColumn::key) + 1, mean, mean + 1);
     // A system trace holds much besides its inferences, and launch times say nothing of a layer's work.
     for (TableColumn &column : table.columns) {
         if (!costs->graph().hasLayers && costs->typical && (column.key == "self_ns" || column.key == "total_ns"))

@@ -149,8 +149,7 @@ private slots:
     void theReportIsWholeAndSelfContained()
     {
         const QString html = QString::fromStdString(written(writeHtmlReport, reportWithName("plain")));
-        for (const char *part :
-             {"3 of 20 layers take", "plain is 2.00× faster than the rest", "<td>layer19</td>", "Inference 20: "})
+        for (const char *part : {"3 of 20 layers take", "plain is 2.00× faster", "<td>layer19</td>", "Inference 20: "})
             QVERIFY2(html.contains(part), part);
         QCOMPARE(html.count("<svg "), 3);
         for (const char *outside : {"src=", "href=", "url(", "<script", "@import"})

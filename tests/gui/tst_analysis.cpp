@@ -307,7 +307,7 @@ private slots:
         ui.window->start({.file = example, .baseline = baseline});
         ui.settle();
         QVERIFY(ui.panel("Compare").isVisible());
-        QCOMPARE(ui.comparison()->latencyRatio, 1.0);
+        QCOMPARE(ui.comparison()->latency->ratio, 1.0);
 
         ui.triggerWithFile("Export the differences…", ui.folder / "out.csv");
         QCOMPARE(std::ranges::count(readFile(ui.folder / "out.csv"), '\n'), std::ssize(ui.comparison()->layers) + 1);
@@ -362,7 +362,7 @@ private slots:
         for (const std::size_t count : {1, 2}) {
             ui.session().setSnapshot(afterRestarts(count));
             ui.settle();
-            QVERIFY2(ui.words("Compare").startsWith(QString("Slower: layer%1 is 2.00× slower").arg(count)),
+            QVERIFY2(ui.words("Compare").contains(QString("Slower: layer%1 is 2.00× slower").arg(count)),
                      qPrintable(ui.words("Compare")));
         }
 
@@ -394,7 +394,7 @@ private slots:
         ui.drop({builds.begin(), builds.begin() + 3}, ui.window->findChild<QWidget *>("base side"));
         ui.drop({builds.begin() + 3, builds.end()}, ui.window->findChild<QWidget *>("new side"));
         QVERIFY(ui.comparison()->hasRepeats && ui.comparison()->changed.runs.size() == 3);
-        QVERIFY2(ui.words("Compare").startsWith("Slower: b is 3.00× slower"), qPrintable(ui.words("Compare")));
+        QVERIFY2(ui.words("Compare").contains("Slower: b is 3.00× slower"), qPrintable(ui.words("Compare")));
         QVERIFY(ui.panel("Graph by change").isVisible());
         ui.triggerWithFile("Export the differences…", ui.folder / "out.md");
         QVERIFY(contains(asText(readFile(ui.folder / "out.md")), "| b | slower |"));

@@ -182,7 +182,7 @@ void ComparePage::refresh()
     QStringList sentences;
     for (const std::string &sentence : describe(*m_shown))
         sentences << plain(sentence);
-    m_summary->setText(sentences.join(' '));
+    m_summary->setText(sentences.join('\n'));
     const Bridge bridge = Bridge::of(*m_shown);
     m_bridge->setVisible(!bridge.steps.empty());
     m_bridge->setMinimumHeight(static_cast<int>(bridge.height()) + 12);
@@ -242,7 +242,7 @@ void ComparePage::showHistograms()
         sides[1] = sampleTimes(m_shown->changed, shown.changed);
     for (Nanoseconds &value : sides[0])
         value = scaledTime(value, baseScale());
-    m_histograms->setVisible(!sides[0].empty() || !sides[1].empty());
+    m_histograms->setVisible(sides[0].size() > 1 || sides[1].size() > 1);
     const QString title = isOfLayer ? plain(m_shown->labelOf(*row)) : tr("Latency");
     m_histograms->display(
         m_shown->base.runs.size() + m_shown->changed.runs.size() > 2 ? tr("%1, first runs").arg(title) : title, sides);

@@ -43,7 +43,7 @@ public:
 
     QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
     {
-        const int bar = index.data(TableCells::BarRole).isValid() ? 100 : 0;
+        const int bar = index.data(TableCells::BarRole).isValid() ? 64 : 0;
         return {option.fontMetrics.horizontalAdvance(index.data().toString()) + 2 * padding + 12 + bar,
                 option.fontMetrics.height() + 5};
     }
@@ -161,7 +161,7 @@ void TableView::fitColumns()
     constexpr int widest = 420;
     m_naturalWidths.clear();
     for (int column = 0; column < model()->columnCount(); ++column) {
-        const int least = isNumberColumn(column) ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 100;
+        const int least = isNumberColumn(column) ? fontMetrics().horizontalAdvance("000.0 ms") + 22 : 84;
         const int wanted = std::max({sizeHintForColumn(column), horizontalHeader()->sectionSizeHint(column), least});
         m_naturalWidths.push_back(column == m_stretched ? wanted : std::min(wanted, widest));
     }
@@ -182,7 +182,7 @@ void TableView::stretch()
     int lacking = std::reduce(widths.begin(), widths.end()) - widths[m_stretched] +
                   std::min(roomy, widths[m_stretched]) - viewport()->width();
     for (int column = 0; column < count && lacking > 0; ++column) {
-        constexpr int squeezed = 150;
+        constexpr int squeezed = 130;
         const int spare =
             column == m_stretched || isNumberColumn(column) ? 0 : std::clamp(widths[column] - squeezed, 0, lacking);
         widths[column] -= spare;
@@ -192,7 +192,7 @@ void TableView::stretch()
 
     const int room = viewport()->width() - others;
     const int share = std::max(0, room - std::max(roomy, m_naturalWidths[m_stretched])) / count;
-    const int least = std::clamp(widths[m_stretched], narrowest, 260);
+    const int least = std::clamp(widths[m_stretched], narrowest, 240);
     for (int &width : widths)
         width += share;
     widths[m_stretched] = std::max(least, room - share * (count - 1));
