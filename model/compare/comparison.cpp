@@ -12,7 +12,7 @@ namespace {
 // What it takes to flag a layer. docs/compare.md has the reasons.
 struct Standard {
     double leastRatio;
-    double leastShare; // Of an inference. A quarter of it will do for a change by three times.
+    double leastShare; // Of an inference.
 };
 constexpr Standard withRepeats{1.05, 0.01};
 constexpr Standard withOneRun{1.15, 0.035};
@@ -241,13 +241,12 @@ private:
             row.own->pValue.reset();
             return;
         }
-        const double leastCost = standard.leastShare * m_whole;
-        const double relief = row.hasFewValues ? 1 : 4;
-        const double toMatter =
-            1 + std::min(leastCost / std::max(before, 1.0), std::max(2.0, leastCost / relief / std::max(before, 1.0)));
-        row.smallestChange = std::max(row.own->resolution(), toMatter);
-        const bool matters =
-            static_cast<double>(std::abs(row.cost)) >= leastCost / (std::abs(shift) >= std::log(3) ? relief : 1);
+        const auto toMatter = [&](double cost) {
+            return row.hasFewValues ? 1 + standard.leastShare * m_whole / std::max(cost, 1.0)
+                                    : ratioThatMatters(cost, standard.leastShare * m_whole);
+        };
+        row.smallestChange = std::max(row.own->resolution(), toMatter(before));
+        const bool matters = std::exp(std::abs(shift)) >= toMatter(before * std::min(row.own->ratio, 1.0));
         // One that takes what it did has not changed if the drift is the build's own, and is never called faster.
         const double plain = shift + drift;
         const bool isDriftReal = m_result.hasRepeats && m_result.drift && m_result.drift->isDown();

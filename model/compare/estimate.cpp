@@ -22,6 +22,12 @@ double meanOf(std::span<const double> values)
     return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
 }
 
+double ratioThatMatters(double cost, double leastCost)
+{
+    const double need = leastCost / std::max(cost, 1.0);
+    return 1 + std::min(need, std::max(std::sqrt(need / 2), need / 4));
+}
+
 // For whole degrees of freedom the distribution is a finite series in the cosine of this angle.
 double studentTail(double t, std::size_t degrees)
 {

@@ -42,6 +42,10 @@ inline bool isCoarse(Nanoseconds median)
 // not in proportion, since a few of them can hold most of the time and change together.
 double sharedShift(std::vector<LayerShift> layers);
 
+// The least slowdown, as a ratio, by which a layer that costs this much adds `leastCost`. Noise seldom passes 1.5
+// times, so from there to 3 times that need falls to a quarter.
+double ratioThatMatters(double cost, double leastCost);
+
 double meanOf(std::span<const double> values);
 
 } // namespace layerline

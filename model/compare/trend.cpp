@@ -188,7 +188,10 @@ private:
             const double cost = jump.after == absent
                                     ? -static_cast<double>(costs[earlier].value_or(0))
                                     : static_cast<double>(costs[jump.build].value_or(0)) * (1 - 1 / ratio);
-            if (std::abs(cost) >= m_leastShare * wholeOf(jump.build)) {
+            const double leastCost = m_leastShare * wholeOf(jump.build);
+            const double factor = std::max(ratio, 1 / ratio);
+            if (isOnBoth ? factor >= ratioThatMatters(std::abs(cost) / (factor - 1), leastCost)
+                         : std::abs(cost) >= leastCost) {
                 const Change change = isOnBoth    ? ratio > 1 ? Change::Slower : Change::Faster
                                       : ratio > 1 ? Change::Added
                                                   : Change::Removed;
