@@ -1,5 +1,6 @@
 #include "views/timeline/lane_painter.h"
 
+#include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
 

@@ -21,17 +21,18 @@ void Flows::finish(TraceBuilder &builder)
     const TracePtr trace = builder.snapshot();
     std::ranges::stable_sort(m_points, {},
                              [](const Point &point) { return std::tuple(point.flow, point.time, !point.isFirst); });
-    std::optional<SpanId> from;
+    constexpr SpanId none{std::numeric_limits<std::uint32_t>::max()};
+    SpanId from = none;
     for (std::size_t at = 0; at < m_points.size(); ++at) {
         const Point &point = m_points[at];
         const auto span = (point.bindsToNext ? spanFrom : spanAt)(*trace, point.track, point.time);
         // One launch can have several ends, as that of a CUDA graph has.
         if (point.isFirst || at == 0 || m_points[at - 1].flow != point.flow)
-            from.reset();
-        if (from && span && from != span)
-            builder.addFlow({*from, *span});
+            from = none;
+        if (from != none && span && from != *span)
+            builder.addFlow({from, *span});
         if (span && !point.isLast)
-            from = span;
+            from = *span;
     }
 }
 
