@@ -1,6 +1,7 @@
 find_package(Iconv REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(Protobuf REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
 
@@ -13,7 +14,18 @@ layerline_library(layerline_decoder EXCLUDE "armnn/(dialect|messages).cpp")
 target_link_libraries(layerline_decoder
     PUBLIC layerline_model layerline_armnn_messages
     PRIVATE absl::inlined_vector absl::node_hash_map absl::strings protobuf::libprotobuf simdjson::simdjson ZLIB::ZLIB
-            PkgConfig::zstd Iconv::Iconv LibArchive::LibArchive nlohmann_json::nlohmann_json)
+            PkgConfig::zstd Iconv::Iconv LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml)
+
+function(layerline_flatbuffers_schema name)
+    find_program(FLATC flatc REQUIRED)
+    find_path(FLATBUFFERS_INCLUDE flatbuffers/flatbuffers.h REQUIRED)
+    set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}_generated.h)
+    add_custom_command(OUTPUT ${generated} DEPENDS ${name}.fbs
+        COMMAND ${FLATC} --cpp --scoped-enums -o ${CMAKE_CURRENT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${name}.fbs)
+    add_custom_target(${name}_schema DEPENDS ${generated})
+    add_dependencies(layerline_decoder ${name}_schema)
+    target_include_directories(layerline_decoder SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${FLATBUFFERS_INCLUDE})
+endfunction()
 
 # A format with a schema generates its code in a CMakeLists.txt of its own.
 file(GLOB schemaFolders CONFIGURE_DEPENDS formats/*/CMakeLists.txt)

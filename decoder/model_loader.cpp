@@ -5,7 +5,9 @@
 #include "decoder/model_files/node_list.h"
 #include "model/base/parsing.h"
 
+#include "decoder/text/text_readers.h"
 #include <absl/strings/ascii.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {
@@ -13,13 +15,21 @@ namespace {
 // Neither FlatBuffers nor protobuf can address more. Larger models keep their weights after this part, or beside it.
 constexpr std::size_t maxModelBytes = (std::size_t{1} << 31) - 2;
 
+bool hasModelExtension(const std::filesystem::path &path)
+{
+    const bool isCompressed = path.extension() == ".gz" || path.extension() == ".zst";
+    return isOneOf(absl::AsciiStrToLower((isCompressed ? path.stem() : path).extension().string()),
+                   {".tflite", ".lite", ".onnx"});
+}
+
 Result<ModelFile> readFile(const std::filesystem::path &path)
 {
     const Result<std::unique_ptr<FileSource>> source = FileSource::open(path);
     if (!source)
         return tl::unexpected(source.error());
     Bytes block = (*source)->next();
-    if (!isTflite(block) && !mayBeOnnx(block) && !(*source)->failure())
+    const bool isCompanion = companionFormatOf(block).has_value();
+    if (!isCompanion && !isTflite(block) && !mayBeOnnx(block) && !(*source)->failure())
         return readModel(block);
 
     std::vector<std::uint8_t> content;
@@ -29,6 +39,9 @@ Result<ModelFile> readFile(const std::filesystem::path &path)
     for (; !block.empty() && content.size() < maxModelBytes; block = (*source)->next()) {
         block = block.first(std::min(block.size(), maxModelBytes - content.size()));
         content.insert(content.end(), block.begin(), block.end());
+        if (isCompanion && content.size() > maxHeldTextBytes)
+            return refuse(
+                fmt::format("A graph file cannot pass {} MiB. Choose a smaller one.", maxHeldTextBytes >> 20));
     }
     if (const auto &failure = (*source)->failure())
         return refuse(failure->message + " Copy the file again.");
@@ -43,8 +56,11 @@ Result<ModelFile> readModel(Bytes content)
 {
     if (asText(content).starts_with("version https://git-lfs"))
         return refuse("This is a Git LFS pointer, not the model. Run git lfs pull.");
+    if (const std::optional<CompanionFormat> companion = companionFormatOf(content))
+        return companion->read(asText(content));
     if (!isTflite(content) && !mayBeOnnx(content))
-        return refuse("This is not a model. Choose a .tflite or an .onnx file.");
+        return refuse("This is not a model. Choose a .tflite or an .onnx file, TensorRT's layer information, "
+                      "OpenVINO's execution graph or Vela's summary.");
     try {
         return isTflite(content) ? readTflite(content) : readOnnx(content);
     } catch (const models::ModelTooLarge &) {
@@ -61,11 +77,13 @@ Result<ModelFile> loadModel(const std::filesystem::path &path)
     return model;
 }
 
-bool hasModelExtension(const std::filesystem::path &path)
+bool isModelFile(const std::filesystem::path &path)
 {
-    const bool isCompressed = path.extension() == ".gz" || path.extension() == ".zst";
-    return isOneOf(absl::AsciiStrToLower((isCompressed ? path.stem() : path).extension().string()),
-                   {".tflite", ".lite", ".onnx"});
+    // A pipe can be read only once.
+    if (std::error_code ignored; hasModelExtension(path) || !std::filesystem::is_regular_file(path, ignored))
+        return hasModelExtension(path);
+    const Result<std::unique_ptr<FileSource>> source = FileSource::open(path);
+    return source && companionFormatOf((*source)->next());
 }
 
 std::vector<std::filesystem::path> modelsBeside(const std::filesystem::path &capture)
@@ -75,13 +93,20 @@ std::vector<std::filesystem::path> modelsBeside(const std::filesystem::path &cap
     std::error_code error;
     for (fs::directory_iterator entry(capture.has_parent_path() ? capture.parent_path() : ".", error);
          !error && entry != fs::directory_iterator(); entry.increment(error)) {
-        if (std::error_code ignored; hasModelExtension(entry->path()) && entry->is_regular_file(ignored))
+        if (std::error_code ignored;
+            entry->is_regular_file(ignored) && (hasModelExtension(entry->path()) ||
+                                                isOneOf(entry->path().extension().string(), {".json", ".xml", ".csv"})))
             found.push_back(entry->path());
     }
     const std::string own = capture.filename();
     std::ranges::sort(found, {}, [&](const fs::path &path) {
         const std::string name = path.filename();
         return std::pair(own.begin() - std::ranges::mismatch(own, name).in1, name);
+    });
+    constexpr std::size_t mostOpened = 16;
+    std::size_t opened = 0;
+    std::erase_if(found, [&](const fs::path &path) {
+        return !hasModelExtension(path) && (++opened > mostOpened || !isModelFile(path));
     });
     return found;
 }

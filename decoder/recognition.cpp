@@ -44,8 +44,10 @@ std::optional<std::string> adviceFor(std::string_view head)
 
 // The first to recognise a file gets it, so those with the surest signs come first.
 const std::array formats{
-    llcapFormat(),  armNnStreamFormat(), liteRtProtobufFormat(), perfettoFormat(),       chromeFormat(),
-    atraceFormat(), liteRtTextFormat(),  armNnProfilerFormat(),  chromeFragmentFormat(),
+    llcapFormat(),        armNnStreamFormat(),  execuTorchFormat(),     liteRtProtobufFormat(), perfettoFormat(),
+    tensorRtJsonFormat(), chromeFormat(),       atraceFormat(),         liteRtTextFormat(),     armNnProfilerFormat(),
+    tensorRtLogFormat(),  openVinoJsonFormat(), openVinoTextFormat(),   velaFormat(),           qnnFormat(),
+    rknnFormat(),         liteRtMicroFormat(),  chromeFragmentFormat(),
 };
 
 // For a text that holds no profile, but shows what its user had in mind.
@@ -58,7 +60,27 @@ std::optional<std::string_view> adviceForText(std::string_view text)
     if (contains(text, "ArmNN v"))
         return "The text holds no profile. For one from Arm NN, run ExecuteNetwork with -e, or the delegate with "
                "enable-internal-profiling, and keep all of its output, from the line \"ArmNN\": { on.";
+    if (contains(text, "\"startEnqMs\"") || contains(text, "\"startComputeMs\""))
+        return "These are trtexec's --exportTimes, which have no layers. Open the file of --exportProfile.";
+    if (contains(text, "TensorRT.trtexec") || contains(text, "GPU Compute Time"))
+        return "This log of trtexec has no layers. Run it with --dumpProfile --separateProfileRun.";
+    if (contains(text, "Execution results") && contains(text, "Command line parameters"))
+        return "This report of benchmark_app has no layers. Open benchmark_average_counters_report, which -report_type "
+               "average_counters writes beside it.";
+    if (contains(text, "[Step 1/11]") || contains(text, "[Step 11/11]"))
+        return "This log of benchmark_app has no layers. Run it with -pc.";
+    if (contains(text, "Total Time(us):") || contains(text, "Total Time(us) :"))
+        return "This output of RKNN has no layers. Call init_runtime with perf_debug=True, then eval_perf.";
+    if (contains(text, "Network summary for") && contains(text, "Accelerator configuration"))
+        return "This output of Vela has no layers. Run it with --verbose-performance.";
     return std::nullopt;
+}
+
+std::vector<std::string_view> descriptions()
+{
+    std::vector<std::string_view> all = toVector(formats | std::views::transform(&Format::description));
+    all.erase(std::ranges::unique(all).begin(), all.end());
+    return all;
 }
 
 tl::unexpected<Refusal> refuseUnknown(std::optional<std::string_view> advice)
@@ -66,7 +88,7 @@ tl::unexpected<Refusal> refuseUnknown(std::optional<std::string_view> advice)
     return refuse(advice ? std::string(*advice)
                          : fmt::format("The format is unknown. Open one of these, plain, compressed with gzip or zstd, "
                                        "or alone in a zip or tar archive: {}.",
-                                       fmt::join(formats | std::views::transform(&Format::description), "; ")));
+                                       fmt::join(descriptions(), "; ")));
 }
 
 // A profile is often printed last. This holds a long text until some stretch of it is recognised, and then gives that
@@ -127,6 +149,17 @@ private:
 
 } // namespace
 
+std::optional<CompanionFormat> companionFormatOf(Bytes head)
+{
+    // Each shows its sign at once. Further down it would only be quoted.
+    constexpr std::size_t signBytes = 4096;
+    for (const CompanionFormat &format : {openVinoGraphFormat(), tensorRtGraphFormat(), velaSummaryFormat()}) {
+        if (format.recognises(asText(head).substr(0, signBytes)))
+            return format;
+    }
+    return std::nullopt;
+}
+
 Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
 {
     if (trimmed(asText(head)).empty() && head.size() < recognitionBytes) {
@@ -141,6 +174,8 @@ Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
         if (format.recognises(head))
             return format.makeReader(builder);
     }
+    if (const std::optional<CompanionFormat> companion = companionFormatOf(head))
+        return refuse(std::string(companion->advice));
     if (head.size() >= recognitionBytes && asText(head).find('\0') == std::string_view::npos)
         return makeReaderOf<LongTextReader>(builder);
     return refuseUnknown(adviceForText(asText(head)));

@@ -152,14 +152,17 @@ void printComparison(const ComparisonPtr &comparison)
 Json trendJson(const Trend &trend)
 {
     const auto stepJson = [&](const Trend::Step &step) {
-        return Json{{"build", step.build},
+        Json change{{"build", step.build},
                     {"layer", step.layer ? Json(trend.layers[*step.layer].name) : Json()},
                     {"ratio", orNull(step.ratio)},
-                    {"status", nameOf(step.change)},
-                    {"cost_ns", step.cost}};
+                    {"status", nameOf(step.change)}};
+        putCost(change, "cost_ns", step.cost, trend.costUnit);
+        return change;
     };
-    const auto seriesJson = [](const Trend::Series &layer) {
-        return Json{{"name", layer.name}, {"costs_ns", listOf(layer.costs, orNull<Nanoseconds>)}};
+    const auto seriesJson = [&](const Trend::Series &layer) {
+        Json series{{"name", layer.name}};
+        putCost(series, "costs_ns", listOf(layer.costs, orNull<Nanoseconds>), trend.costUnit);
+        return series;
     };
     return {{"title", trend.title},
             {"builds", rowsJson(buildTable(trend))},

@@ -17,6 +17,14 @@ Json orNull(const std::optional<T> &value)
 }
 
 // An object for each row, with the columns' keys.
+// Under a key that ends in "_ns". A cost that is no time leaves that null, and goes under "_cycles".
+inline void putCost(Json &object, std::string_view key, Json cost, CostUnit unit)
+{
+    object[std::string(key)] = unit == CostUnit::Time ? cost : Json();
+    if (unit != CostUnit::Time)
+        object[std::string(key.substr(0, key.rfind('_'))) + "_cycles"] = std::move(cost);
+}
+
 inline Json rowsJson(const Table &table)
 {
     Json rows = Json::array();
@@ -24,8 +32,9 @@ inline Json rowsJson(const Table &table)
         Json &object = rows.emplace_back();
         for (const TableColumn &column : table.columns) {
             const Cell cell = column.exactCell(row);
-            object[std::string(column.key)] =
-                cell ? std::visit([](const auto &value) { return Json(value); }, *cell) : Json();
+            putCost(object, column.key,
+                    cell ? std::visit([](const auto &value) { return Json(value); }, *cell) : Json(),
+                    column.isTime() ? column.costUnit : CostUnit::Time);
         }
     }
     return rows;

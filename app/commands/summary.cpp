@@ -30,14 +30,14 @@ Json latencyJson(const Summary &summary)
 {
     const std::optional<Distribution> &known = summary.statistics.latency;
     const Figures latency = known.value_or(Distribution());
-    const bool isCounted = known || summary.graph().hasTimeline;
-    return {{"count", isCounted ? Json(latency.count) : Json()},
-            {"total_ns", isCounted ? Json(latency.total) : Json()},
+    const bool isCounted = latency.count > 0 || summary.graph().hasTimeline;
+    return {{"count", isCounted ? Json(latency.count) : orNull(summary.network().info.profiledInferences)},
+            {"total_ns", isCounted && latency.hasMean ? Json(latency.total) : Json()},
             {"min_ns", orNull(latency.min)},
             {"median_ns", orNull(latency.median)},
             {"p95_ns", orNull(latency.p95)},
             {"max_ns", orNull(latency.max)},
-            {"mean_ns", known ? Json(scaledTime(1, latency.mean)) : Json()}};
+            {"mean_ns", known && latency.hasMean ? Json(scaledTime(1, latency.mean)) : Json()}};
 }
 
 Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
@@ -45,7 +45,7 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
     const Graph &graph = summary->graph();
     const Table table = layerTableForPrograms(summary);
     Json layers = rowsJson(table.only({"name", "backend", "count", "total_ns", "min_ns", "median_ns", "p95_ns",
-                                       "max_ns", "mean_ns", "self_ns", "share", "op", "precision"}));
+                                       "max_ns", "mean_ns", "mean_cycles", "self_ns", "share", "op", "precision"}));
     const Json ofModel = hasModel ? rowsJson(table.only({"macs", "weight_bytes", "model_name"})) : Json();
     for (const LayerId id : graph.ids()) {
         Json &layer = layers[raw(id)];
@@ -53,6 +53,8 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
         layer["kernels"] = Json::array();
         for (const auto &[name, total] : summary->statistics[id].kernels)
             layer["kernels"].push_back({{"name", summary->trace->strings[name]}, {"total_ns", total}});
+        for (const auto &[key, value] : graph[id].attributes)
+            layer["attributes"][key] = value;
         layer["parent"] = orNull(graph[id].parent);
         if (const std::optional<Operation> &operation = graph[id].operation; hasModel) {
             layer["output_shape"] =
@@ -64,19 +66,22 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
     for (const ShapeGroup &group : summary->shapeGroups)
         shapeGroups.push_back({{"inferences", group.inferences}, {"median_ns", group.median}});
     Json network{{"pid", orNull((*summary->trace)[summary->network().info.process].pid)},
-                 {"basis", graph.hasTimeline ? "spans" : "reported"},
+                 {"basis", graph.hasTimeline  ? "spans"
+                           : graph.isEstimate ? "estimated"
+                                              : "reported"},
                  {"timing", summary->canBlameLayers() ? "execution" : "launch"},
                  {"inferences", latencyJson(*summary)},
+                 {"unaccounted_ns", orNull(summary->unaccounted())},
                  {"shape_groups", std::move(shapeGroups)},
                  {"critical_path_gain", orNull(summary->criticalPathGain)},
                  {"layers", std::move(layers)}};
     if (grouping != Grouping::None) {
         network["groups"] = Json::array();
-        for (const CostGroup &group : summary->groups(grouping))
-            network["groups"].push_back({{"name", group.name},
-                                         {"self_ns", group.totals.self},
-                                         {"share", summary->shareOf(group.totals)},
-                                         {"layers", group.layers}});
+        for (const CostGroup &group : summary->groups(grouping)) {
+            Json entry{{"name", group.name}, {"share", summary->shareOf(group.totals)}, {"layers", group.layers}};
+            putCost(entry, "self_ns", group.totals.self, graph.costUnit);
+            network["groups"].push_back(std::move(entry));
+        }
     }
     return network;
 }
@@ -86,7 +91,8 @@ Json findingsJson(std::span<const SummaryPtr> networks)
     std::vector<Finding> findings;
     for (const SummaryPtr &summary : networks)
         findings.insert(findings.end(), summary->findings.begin(), summary->findings.end());
-    std::ranges::stable_sort(findings, std::greater(), &Finding::atStake);
+    if (networks.size() > 1)
+        std::ranges::stable_sort(findings, std::greater(), &Finding::atStake);
     Json list = Json::array();
     for (const Finding &found : findings) {
         const auto &range = found.inferences;
@@ -96,9 +102,10 @@ Json findingsJson(std::span<const SummaryPtr> networks)
              {"advice", found.advice},
              {"layers", found.layers},
              {"network", found.network},
-             {"at_stake_ns", found.atStake},
+
              {"inferences",
               range ? Json{{"first", range->first}, {"count", raw(range->end) - raw(range->first)}} : Json()}});
+        putCost(list.back(), "at_stake_ns", found.atStake, found.unit);
     }
     return list;
 }
@@ -137,14 +144,15 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
     const Graph &graph = summary->graph();
     const auto &latency = summary->statistics.latency;
     std::string size = formatCount(graph.layers.size(), graph.hasLayers ? "layer" : "name");
-    if ((graph.hasLayers && graph.hasTimeline) || latency)
-        size += ", " + formatCount(latency ? latency->count : 0, "inference");
+    const std::uint64_t count = latency ? latency->count : summary->network().info.reportedInferences();
+    if ((graph.hasLayers && graph.hasTimeline) || count > 0)
+        size += ", " + formatCount(count, "inference");
     std::cout << '\n'
               << printable(fmt::format("{} of {}: {}", summary->title(),
                                        summary->trace->processesOf(summary->network()), size))
               << '\n';
     const Answer answer = Answer::of(*summary);
-    if (latency)
+    if (!answer.latency.empty())
         std::cout << fmt::format("Latency: {}{}{}\n", answer.latency, answer.spread.empty() ? "" : ", ", answer.spread);
     const std::span groups(summary->shapeGroups);
     constexpr std::size_t mostGroups = 5;
@@ -162,10 +170,11 @@ void printNetwork(const SummaryPtr &summary, const SummaryOptions &options, bool
     for (const Finding &found : summary->findings) {
         const std::string advice =
             found.kind == finding::warmUp ? fmt::format(" --skip {} leaves it out.", raw(found.inferences->end)) : "";
-        std::cout << fmt::format("  {:>8}  {}\n  {:8}  {}{}\n", formatDuration(found.atStake),
-                                 printable(found.headline), "", printable(found.evidence), advice);
+        const std::string indent(graph.costUnit == CostUnit::Time ? 12 : 16, ' ');
+        std::cout << fmt::format("{:>{}}  {}\n{}{}{}\n", found.stake(), indent.size() - 2, printable(found.headline),
+                                 indent, printable(found.evidence), advice);
         if (!found.advice.empty())
-            std::cout << fmt::format("  {:8}  {}\n", "", printable(found.advice));
+            std::cout << indent << printable(found.advice) << '\n';
     }
     if (!graph.layers.empty())
         printCosts(summary, options, hasModel);

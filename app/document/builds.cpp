@@ -20,8 +20,7 @@ std::vector<fs::path> entriesOf(const fs::path &folder, fs::file_type type)
     for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
          entry.increment(error)) {
         if (std::error_code ignored; entry->status(ignored).type() == type &&
-                                     !entry->path().filename().string().starts_with('.') &&
-                                     !hasModelExtension(entry->path()))
+                                     !entry->path().filename().string().starts_with('.') && !isModelFile(entry->path()))
             found.push_back(entry->path());
     }
     std::ranges::sort(
@@ -89,7 +88,7 @@ Status BuildOpener::add(Build &build, const fs::path &file)
                                 : "It holds no inference or layer to compare. Record while a network runs.");
     }
     if (model) {
-        const Result<Attachment> attachment = Attachment::make(trace, *model);
+        const Result<Attachment> attachment = Attachment::make(trace, *model, Attachment::Origin::AnyBuild);
         if (attachment)
             run->setModel(std::make_shared<AttachedModel>(AttachedModel{model->name, *attachment}));
         else

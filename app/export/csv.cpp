@@ -18,7 +18,7 @@ void writeCsv(std::ostream &out, const Table &table, bool hasHeading)
         writeLine([](const TableColumn &column) { return column.key; });
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         writeLine([row](const TableColumn &column) {
-            const std::string text = column.exactText(row);
+            const std::string text = column.holdsCycles() ? "" : column.exactText(row);
             if (column.unit != Unit::Text)
                 return text;
             return (couldBeFormula(text) ? "\"'" : "\"") + absl::StrReplaceAll(printable(text), {{"\"", "\"\""}}) + '"';
@@ -33,7 +33,7 @@ void writeLayerCsv(std::ostream &out, const Report &report)
     const auto write = [&](const Table &table, bool hasHeading) {
         writeCsv(out,
                  table.only({"network", "layer", "name", "backend", "op", "count", "total_ns", "share", "min_ns",
-                             "median_ns", "p95_ns", "max_ns", "macs", "self_ns", "mean_ns", "covers"}),
+                             "median_ns", "p95_ns", "max_ns", "macs", "self_ns", "mean_ns", "covers", "mean_cycles"}),
                  hasHeading);
     };
     write(layerTableForPrograms(nullptr), true);

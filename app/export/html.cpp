@@ -37,8 +37,7 @@ void writeFindings(std::ostream &out, const std::vector<Finding> &findings)
     out << "<ol>\n";
     for (const Finding &found : findings) {
         out << fmt::format("<li><b>{}</b><div><b>{}</b><br><span class=\"muted\">{}</span><br>{}</div></li>\n",
-                           formatDuration(found.atStake), escaped(found.headline), escaped(found.evidence),
-                           escaped(found.advice));
+                           found.stake(), escaped(found.headline), escaped(found.evidence), escaped(found.advice));
     }
     out << "</ol>\n";
 }

@@ -23,7 +23,7 @@ void FileLoader::load(const std::filesystem::path &path)
     m_poll.start();
     m_job.start(
         [path, shared = m_shared](const std::stop_token &) {
-            if (hasModelExtension(path))
+            if (isModelFile(path))
                 return loadModel(path).map(traceOfModel);
             return loadFile(
                 path, {.stop = shared->stop.get_token(),

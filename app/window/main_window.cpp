@@ -330,7 +330,7 @@ void MainWindow::openFile(const std::filesystem::path &path)
     showPage(nullptr);
     m_statusBar->showLoading(true);
     m_loader.load(*file());
-    if (model && !hasModelExtension(*file()))
+    if (model && !isModelFile(*file()))
         suggestModel(*model);
 }
 

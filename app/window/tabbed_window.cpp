@@ -144,7 +144,7 @@ void TabbedWindow::dropEvent(QDropEvent *event)
     event->acceptProposedAction();
     std::vector<std::filesystem::path> paths = localFiles(*event->mimeData());
     // A model that comes with captures is meant for the last of them, whose tab is then in front.
-    std::ranges::stable_partition(paths, std::not_fn(hasModelExtension));
+    std::ranges::stable_partition(paths, std::not_fn(isModelFile));
     for (const std::filesystem::path &path : paths)
         current().takeDroppedFile(path);
 }

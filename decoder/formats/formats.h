@@ -17,6 +17,26 @@ Format liteRtProtobufFormat();
 Format liteRtTextFormat();
 Format llcapFormat();
 Format perfettoFormat();
+Format execuTorchFormat();
+Format liteRtMicroFormat();
+Format openVinoJsonFormat();
+Format openVinoTextFormat();
+Format qnnFormat();
+Format rknnFormat();
+Format tensorRtJsonFormat();
+Format tensorRtLogFormat();
+Format velaFormat();
+
+// A file that a runtime writes beside its profile, and that is attached as a model is.
+struct CompanionFormat {
+    std::string_view advice; // For one who opens it as a profile.
+    bool (*recognises)(std::string_view head);
+    Result<ModelFile> (*read)(std::string_view text);
+};
+CompanionFormat openVinoGraphFormat();
+CompanionFormat tensorRtGraphFormat();
+CompanionFormat velaSummaryFormat();
+std::optional<CompanionFormat> companionFormatOf(Bytes head);
 
 bool isTflite(Bytes head);
 Result<ModelFile> readTflite(Bytes content);

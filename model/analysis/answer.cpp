@@ -13,15 +13,30 @@ Answer Answer::of(const Costs &costs)
     constexpr std::size_t longestType = 48;
     Answer answer;
     if (const std::optional<Distribution> &latency = costs.statistics.latency) {
-        answer.latency = (latency->median ? "median " : "mean ") + formatDuration(latency->typical());
+        answer.latency = (costs.graph().isEstimate                            ? "estimated "
+                          : latency->count == 1 && !costs.graph().hasTimeline ? ""
+                          : latency->median                                   ? "median "
+                                                                              : "mean ") +
+                         formatDuration(latency->typical());
         for (const auto &[name, time] :
              {std::pair("p95", latency->p95), {"min", latency->min}, {"max", latency->max}}) {
-            if (time && latency->count > 1)
+            if (time && latency->count != 1)
                 answer.spread += fmt::format("{}{} {}", answer.spread.empty() ? "" : ", ", name, formatDuration(*time));
         }
     }
     if (!costs.canBlameLayers() || costs.statistics.layerTotal == 0)
         return answer;
+    if (!costs.statistics.latency && costs.graph().costUnit != CostUnit::Time)
+        answer.latency = (costs.graph().isEstimate ? "estimated " : "") + costs.format(costs.usual.layerCost);
+    if (const std::optional<Nanoseconds> rest = costs.unaccounted()) {
+        const double share = static_cast<double>(*rest) / std::max(costs.statistics.latency->mean, 1.0);
+        if (share >= 0.01)
+            answer.unaccounted = fmt::format("{} ({}) of the mean latency belongs to no layer.", formatDuration(*rest),
+                                             formatPercent(share));
+        else if (share <= -0.01)
+            answer.unaccounted =
+                fmt::format("The layers add up to {} more than the mean latency.", formatPercent(-share));
+    }
     const auto costliestOf = [&](Grouping grouping) {
         std::vector<CostGroup> groups = costs.groups(grouping);
         groups.resize(std::min(groups.size(), mostListed));
@@ -55,8 +70,8 @@ std::vector<std::string> Answer::sentences(const Costs &costs) const
         }
         return groups.empty() ? std::string() : text;
     };
-    std::vector<std::string> all{operators, listed("Costliest:", costliest, true),
-                                 listed("Backends:", backends, false)};
+    std::vector<std::string> all{operators, listed("Costliest:", costliest, true), listed("Backends:", backends, false),
+                                 unaccounted};
     std::erase(all, "");
     return all;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/text.h"
 #include "model/statistics/costs.h"
 
 namespace layerline {
@@ -31,7 +32,9 @@ struct Finding {
     Nanoseconds atStake = 0; // Over all the inferences that were counted.
     std::vector<LayerId> layers;
     std::optional<InferenceRange> inferences;
+    CostUnit unit = CostUnit::Time; // Of `atStake`.
 
+    std::string stake() const { return atStake == 0 ? "–" : formatCost(atStake, unit); }
     std::string message() const { return headline + ". " + evidence; }
 };
 

@@ -49,6 +49,7 @@ public:
             checkCopies();
             checkConversions();
             checkGaps();
+            checkUnaccountedTime();
             checkProfilingCost();
             checkRates();
             checkCriticalPath();
@@ -57,7 +58,11 @@ public:
     }
 
 private:
-    void add(Finding found) { m_findings.push_back(std::move(found)); }
+    void add(Finding found)
+    {
+        found.unit = m_graph.costUnit;
+        m_findings.push_back(std::move(found));
+    }
 
     Nanoseconds overAll(Nanoseconds each) const
     {
@@ -76,7 +81,7 @@ private:
 
     std::string describeCost(Nanoseconds cost) const
     {
-        return fmt::format("{} of the {} that {} take{}", formatDuration(cost), formatDuration(m_usual.layerCost),
+        return fmt::format("{} of the {} that {} take{}", m_summary.format(cost), m_summary.format(m_usual.layerCost),
                            m_graph.hasLayers ? "layers" : "spans",
                            m_usual.inferenceCount > 0 ? " in a typical inference"
                                                       : ", not counting nested spans twice");
@@ -132,6 +137,10 @@ private:
             if (m_graph[id].backend && !isMovingData(m_graph[id]))
                 byBackend[*m_graph[id].backend].push_back(id);
         }
+        for (const LayerId id : m_graph.ids()) {
+            if (m_graph.isEstimate && m_graph[id].backend && m_graph[id].fallbackReason)
+                byBackend[*m_graph[id].backend].push_back(id);
+        }
         if (byBackend.empty() || !m_graph.hasLayers)
             return;
         const auto rankOf = [&](const auto &entry) {
@@ -145,10 +154,18 @@ private:
                  .headline = fmt::format("The whole network runs on {}", main),
                  .evidence =
                      fmt::format("That backend is written to be correct, not fast. It takes {} an inference. {}",
-                                 formatDuration(cost), m_network.info.onReferenceBackend),
+                                 m_summary.format(cost), m_network.info.onReferenceBackend),
                  .advice = "Load the network on an optimised backend before tuning any layer.",
                  .atStake = overAll(cost),
                  .layers = onMain});
+        }
+        if (m_network.info.hasUnlistedFallback) {
+            add({.kind = finding::fallback,
+                 .headline = fmt::format("Some operators run on the CPU instead of {}", main),
+                 .evidence = fmt::format("The file neither lists nor costs them, so an inference takes longer than it "
+                                         "says. The rest runs as {}.",
+                                         formatCount(m_network.info.partitions.value_or(1), "partition")),
+                 .advice = "The compiler's warnings name each one, with the reason."});
         }
         // Where delegates share out the graph, the reader has marked all that none of them took.
         const auto fellBack = [&](LayerId id) {
@@ -166,8 +183,10 @@ private:
     {
         const Nanoseconds cost = costOf(layers);
         std::string evidence =
-            mention(m_graph, layers) +
-            (m_summary.canBlameLayers() ? fmt::format(": {} ({}).", describeCost(cost), shareOf(cost)) : ".");
+            mention(m_graph, layers) + (m_graph.isEstimate ? ". The estimate leaves out what that costs."
+                                        : m_summary.canBlameLayers()
+                                            ? fmt::format(": {} ({}).", describeCost(cost), shareOf(cost))
+                                            : ".");
         const auto explained =
             std::ranges::find_if(layers, [&](LayerId id) { return !m_graph[id].fallbackReason.value_or("").empty(); });
         if (explained != layers.end()) {
@@ -204,7 +223,7 @@ private:
                                      shareOf(cost)),
              .evidence = fmt::format(
                  "Moving tensors between backends or precisions costs {}. The costliest is {}, at {}.",
-                 describeCost(cost), mention(m_graph, *costliest), formatDuration(m_usual.cost(*costliest))),
+                 describeCost(cost), mention(m_graph, *costliest), m_summary.format(m_usual.cost(*costliest))),
              .advice = "Keep neighbouring layers on one backend, even a slower one.",
              .atStake = overAll(cost),
              .layers = copies});
@@ -283,13 +302,28 @@ private:
         add(std::move(found));
     }
 
-    double rateOf(LayerId id) const { return *macRate(m_graph[id], m_statistics[id]); }
+    void checkUnaccountedTime()
+    {
+        const Nanoseconds gap = m_summary.unaccounted().value_or(0);
+        const Nanoseconds latency = gap > 0 ? scaledTime(1, m_statistics.latency->mean) : 0;
+        if (m_network.info.onUnaccountedTime.empty() || gap <= 0 || ratioOf(gap, latency) < largeShare)
+            return;
+        m_findings.push_back(
+            {.kind = finding::gaps,
+             .headline = fmt::format("{} of an inference belongs to no layer", formatPercent(ratioOf(gap, latency))),
+             .evidence = fmt::format("The layers account for {} of the mean {}.", formatDuration(latency - gap),
+                                     formatDuration(latency)),
+             .advice = std::string(m_network.info.onUnaccountedTime),
+             .atStake = overAll(gap)});
+    }
+
+    double rateOf(LayerId id) const { return *macRate(m_graph, id, m_statistics[id]); }
 
     void checkRates()
     {
         std::map<std::pair<std::string, std::optional<std::string>>, std::vector<LayerId>> byKind;
         for (const LayerId id : m_byCost) {
-            if (macRate(m_graph[id], m_statistics[id]))
+            if (macRate(m_graph, id, m_statistics[id]))
                 byKind[{(m_graph[id].operation->isDepthwise ? "depthwise " : "") + m_graph[id].operation->type,
                         m_graph[id].backend}]
                     .push_back(id);
@@ -337,9 +371,9 @@ private:
         add({.kind = finding::criticalPath,
              .headline = fmt::format("Running branches in parallel could gain at most {}",
                                      formatPercent(*m_summary.criticalPathGain)),
-             .evidence =
-                 fmt::format("The critical path of {} takes {}, so at most {} an inference could be saved.",
-                             formatCount(path->layers.size(), "layer"), describeCost(path->time), formatDuration(gain)),
+             .evidence = fmt::format("The critical path of {} takes {}, so at most {} an inference could be saved.",
+                                     formatCount(path->layers.size(), "layer"), describeCost(path->time),
+                                     m_summary.format(gain)),
              .advice = "It helps only if the layers leave cores idle. Otherwise shorten the critical path.",
              .atStake = overAll(gain),
              .layers = path->layers});

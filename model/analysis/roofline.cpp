@@ -11,7 +11,7 @@ Roofline Roofline::of(const Costs &costs)
         return roofline;
     for (const LayerId id : costs.graph().ids()) {
         const Layer &layer = costs.graph()[id];
-        const std::optional<double> rate = macRate(layer, costs.statistics[id]);
+        const std::optional<double> rate = macRate(costs.graph(), id, costs.statistics[id]);
         const std::uint64_t bytes = rate ? trafficBytesOf(*layer.operation).value_or(0) : 0;
         if (bytes == 0)
             continue;

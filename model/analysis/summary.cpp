@@ -23,7 +23,11 @@ Summary Summary::of(Costs costs, const std::stop_token &stop)
     std::ranges::move(findInLatencies(summary), std::back_inserter(summary.findings));
     for (Finding &found : summary.findings)
         found.network = summary.statistics.network;
-    std::ranges::stable_sort(summary.findings, std::greater(), &Finding::atStake);
+    const std::optional<double> layerTime = summary.network().info.layerTime;
+    const double timeOfCycle = layerTime && usual.layerCost > 0 ? *layerTime / static_cast<double>(usual.layerCost) : 1;
+    std::ranges::stable_sort(summary.findings, std::greater(), [&](const Finding &found) {
+        return found.unit == CostUnit::Time ? found.atStake : scaledTime(found.atStake, timeOfCycle);
+    });
     return summary;
 }
 

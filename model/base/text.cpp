@@ -74,6 +74,15 @@ std::string formatQuantity(double quantity, std::string_view unit)
     return text;
 }
 
+std::string formatCost(double cost, CostUnit unit)
+{
+    if (unit == CostUnit::Time)
+        return formatDuration(cost);
+    std::string number = formatQuantity(std::round(cost));
+    std::erase(number, ' ');
+    return number + (unit == CostUnit::Cycles ? " cycles" : " ticks");
+}
+
 std::string printable(std::string_view text)
 {
     std::string result;

@@ -14,6 +14,13 @@ inline std::string formatDuration(Nanoseconds duration)
     return formatDuration(static_cast<double>(duration));
 }
 
+// The same, or "12.5k cycles".
+std::string formatCost(double cost, CostUnit unit);
+inline std::string formatCost(Nanoseconds cost, CostUnit unit)
+{
+    return formatCost(static_cast<double>(cost), unit);
+}
+
 // Every nanosecond, in the unit that suits: "1.250 317 ms".
 std::string formatExactTime(Nanoseconds time);
 

@@ -14,6 +14,13 @@ namespace layerline {
 using Nanoseconds = std::int64_t;
 using ByteOffset = std::uint64_t;
 
+// What the costs of a network's layers count. They are held as Nanoseconds either way; a latency is always time.
+enum class CostUnit : std::uint8_t {
+    Time,
+    Cycles, // Of a clock whose rate the file does not give.
+    Ticks,  // Of a platform's timer, which may count cycles or anything else.
+};
+
 // Readers refuse times outside [-maxTime, maxTime], so the difference of any two fits in Nanoseconds.
 constexpr Nanoseconds maxTime = (Nanoseconds{1} << 62) - 1;
 

@@ -10,11 +10,11 @@ namespace layerline {
 Bridge Bridge::of(const Comparison &comparison)
 {
     constexpr std::size_t mostNamed = 6;
-    const auto before = comparison.base.median(&RunTimes::latency);
-    const auto after = comparison.changed.median(&RunTimes::latency);
-    if (!before || !after || !comparison.canBlameLayers())
+    const auto before = comparison.base.wholeCost();
+    const auto after = comparison.changed.wholeCost();
+    if (!before || !after || !comparison.canBlameLayers() || !comparison.hasOneUnit())
         return {};
-    Bridge bridge{*before};
+    Bridge bridge{*before, comparison.costUnit()};
     Nanoseconds others = 0;
     const auto add = [&](Step step) {
         if (bridge.steps.size() < mostNamed && step.isClear && std::abs(step.change) > *before / 200)
@@ -42,13 +42,14 @@ Bridge Bridge::of(const Comparison &comparison)
     Nanoseconds rest = *after - *before;
     for (const Step &step : bridge.steps)
         rest = std::max(boundedSum(rest, -step.change), -longestAnalysed);
-    bridge.steps.push_back({"Gaps and stalls", rest, comparison.gapCost != 0});
+    if (bridge.unit == CostUnit::Time)
+        bridge.steps.push_back({"Gaps and stalls", rest, comparison.gapCost != 0});
     return bridge;
 }
 
 void Bridge::paint(Canvas &canvas, LayoutBox box, const Palette &palette) const
 {
-    constexpr double figureWidth = 66;
+    const double figureWidth = unit == CostUnit::Time ? 66 : 96;
     const double nameWidth = std::min(190.0, box.width * 0.38);
     auto level = static_cast<double>(base);
     double highest = std::max(level, 1.0);
@@ -70,13 +71,13 @@ void Bridge::paint(Canvas &canvas, LayoutBox box, const Palette &palette) const
     };
     const Rgb neutral = blend(palette.neutralSpan, palette.mutedText, 0.25);
     level = static_cast<double>(base);
-    row("Base", 0, level, formatDuration(base), neutral, true);
+    row("Base", 0, level, formatCost(base, unit), neutral, true);
     for (const Step &step : steps) {
         const double from = std::exchange(level, level + static_cast<double>(step.change));
-        row(step.name, from, level, formatChange(step.change),
+        row(step.name, from, level, formatChange(step.change, unit),
             step.isClear ? palette.change(step.change > 0 ? 0.8 : -0.8) : palette.neutralSpan, false);
     }
-    row("New", 0, level, formatDuration(level), neutral, true);
+    row("New", 0, level, formatCost(level, unit), neutral, true);
 }
 
 GraphColouring colouringByChange(const ComparisonPtr &comparison)
@@ -100,7 +101,7 @@ GraphColouring colouringByChange(const ComparisonPtr &comparison)
             cost += row && row->change != Change::Same ? static_cast<double>(row->cost) : 0;
         }
         const auto label = [&](const std::string &ofOne) {
-            return layers.size() > 1 ? formatChange(scaledTime(1, cost)) : ofOne;
+            return layers.size() > 1 ? formatChange(scaledTime(1, cost), comparison->costUnit()) : ofOne;
         };
         if (shown && shown->change == Change::Added)
             return GraphColouring::Value{0.3, label("added")};
@@ -118,24 +119,31 @@ GraphColouring colouringByChange(const ComparisonPtr &comparison)
 void paintTrend(Canvas &canvas, LayoutBox box, const Palette &palette, const Trend &trend,
                 std::optional<std::size_t> layer)
 {
-    constexpr double axisWidth = 60;
+    const bool showsCosts = layer || !trend.builds.back().median;
+    const CostUnit unit = showsCosts ? trend.costUnit : CostUnit::Time;
+    const double axisWidth = unit == CostUnit::Time ? 60 : 90;
     constexpr double lineHeight = 18;
     const auto valueOf = [&](std::size_t build) {
-        return static_cast<double>(
-            (layer ? trend.layers[*layer].costs[build] : trend.builds[build].median).value_or(0));
+        return static_cast<double>((layer        ? trend.layers[*layer].costs[build]
+                                    : showsCosts ? trend.builds[build].layerCost
+                                                 : trend.builds[build].median)
+                                       .value_or(0));
     };
     const auto builds = std::views::iota(std::size_t{0}, trend.builds.size());
     const double highest = std::max(1.0, std::ranges::max(builds | std::views::transform(valueOf)));
     const LayoutBox plot{box.x + axisWidth, box.y + 2 * lineHeight + 4, box.width - axisWidth,
                          box.height - 3 * lineHeight - 8};
     const auto yOf = [&](double value) { return plot.y + plot.height * (1 - value / highest); };
-    canvas.text({box.x, box.y, box.width, lineHeight}, layer ? trend.layers[*layer].name : "Median latency", {12, true},
-                palette.text);
+    canvas.text({box.x, box.y, box.width, lineHeight},
+                layer        ? trend.layers[*layer].name
+                : showsCosts ? "All layers"
+                             : "Median latency",
+                {12, true}, palette.text);
     const double tick = std::max(1.0, roundStep(highest / 4));
     for (int line = 0; line * tick <= highest; ++line) {
         canvas.box({plot.x, yOf(line * tick), plot.width, 1}, 0, palette.line);
         canvas.text({box.x, yOf(line * tick) - lineHeight / 2, axisWidth - 4, lineHeight},
-                    line == 0 ? "0" : formatDuration(line * tick), {}, palette.mutedText);
+                    line == 0 ? "0" : formatCost(line * tick, unit), {}, palette.mutedText);
     }
     const double pitch = plot.width / static_cast<double>(trend.builds.size());
     const auto centred = [&](std::size_t build, double y, const std::string &text, Rgb colour, double &freeFrom) {
@@ -160,10 +168,10 @@ void paintTrend(Canvas &canvas, LayoutBox box, const Palette &palette, const Tre
                    0,
                    isChange ? palette.change(change->cost > 0 ? 0.8 : -0.8)
                             : blend(palette.neutralSpan, palette.mutedText, 0.25),
-                   {}, trend.builds[build].name + ": " + formatDuration(valueOf(build)));
+                   {}, trend.builds[build].name + ": " + formatCost(valueOf(build), unit));
         if (isChange)
             centred(build, yOf(valueOf(build)) - lineHeight,
-                    change->layer && !layer ? formatChange(change->cost)
+                    change->layer && !layer ? formatChange(change->cost, trend.costUnit)
                     : change->ratio         ? formatRatio(*change->ratio)
                                             : std::string(nameOf(change->change)),
                     palette.text, changesFrom);

@@ -18,6 +18,7 @@ struct Bridge {
 
     static constexpr double rowHeight = 22;
     Nanoseconds base = 0;
+    CostUnit unit = CostUnit::Time;
     std::vector<Step> steps; // Empty if a side has no latency.
 
     static Bridge of(const Comparison &comparison);

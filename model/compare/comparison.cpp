@@ -17,6 +17,7 @@ struct Standard {
 constexpr Standard withRepeats{1.05, 0.01};
 constexpr Standard withOneRun{1.15, 0.035};
 constexpr Standard withFewValues{2, 0.05};
+constexpr Standard withoutNoise{1.02, 0.005};
 
 constexpr double overallAlarmRate = 0.005;
 constexpr double tailAlarmRate = 0.002;
@@ -107,9 +108,11 @@ bool isAltered(const Comparison &result, const LayerMatch &match)
 }
 
 // For what all layers can share with the machine.
-Estimate estimateOverall(std::span<const double> base, std::span<const double> changed)
+Estimate estimateOverall(const Comparison &result, std::span<const double> base, std::span<const double> changed)
 {
     const double shift = meanOf(changed) - meanOf(base);
+    if (const double reach = std::log(withoutNoise.leastRatio); result.isRepeatable() && !result.hasRepeats)
+        return Estimate::around(shift, reach, reach);
     const std::optional<Estimate> measured = Estimate::betweenRuns(base, changed, overallAlarmRate, 0.02);
     if (measured && (measured->resolution() < mostOfMachine || std::abs(shift) < std::log(mostOfMachine)))
         return *measured;
@@ -132,10 +135,12 @@ public:
     void run()
     {
         m_result.hasRepeats = Estimate::betweenRuns(m_base.speeds, m_changed.speeds, 1, 0).has_value();
-        pairLayers();
-        findDrift();
+        if (m_result.hasOneUnit())
+            pairLayers();
+        if (!m_result.isRepeatable())
+            findDrift();
         compareLatencies();
-        m_whole = m_base.typical(&RunTimes::steady) * m_result.driftRatio();
+        m_whole = m_base.typical(&RunTimes::whole) * m_result.driftRatio();
         for (std::size_t row = 0; row < m_levels.size(); ++row)
             judgeLayer(m_result.layers[row], m_levels[row][0], m_levels[row][1]);
         explainLatency();
@@ -162,7 +167,7 @@ private:
     {
         std::vector<LayerShift> shifts;
         double share = 0;
-        const double whole = m_base.typical(&RunTimes::steady);
+        const double whole = m_base.typical(&RunTimes::whole);
         bool isAnyAltered = false;
         for (std::size_t at = 0; at < m_levels.size(); ++at) {
             const LayerChange &row = m_result.layers[at];
@@ -179,7 +184,7 @@ private:
         std::vector<double> speeds = m_changed.speeds;
         for (const double shift = sharedShift(std::move(shifts)); double &speed : speeds)
             speed += shift;
-        m_result.drift = estimateOverall(m_base.speeds, speeds);
+        m_result.drift = estimateOverall(m_result, m_base.speeds, speeds);
     }
 
     void compareLatencies()
@@ -187,13 +192,18 @@ private:
         const Side &base = m_result.base;
         const Side &changed = m_result.changed;
         m_result.steady = m_result.drift;
-        if (!base.hasInferences() || !changed.hasInferences())
+        // Without a latency, cycles stand in for it, but only against others.
+        const auto countsCycles = [](const Side &side) {
+            return !side.statistics.latency && side.graph().costUnit != CostUnit::Time;
+        };
+        if (!base.hasInferences() || !changed.hasInferences() || countsCycles(base) != countsCycles(changed) ||
+            (countsCycles(base) && !m_result.hasOneUnit()))
             return;
         m_result.steady =
-            estimateOverall(m_base.logarithms(&RunTimes::steady), m_changed.logarithms(&RunTimes::steady));
+            estimateOverall(m_result, m_base.logarithms(&RunTimes::steady), m_changed.logarithms(&RunTimes::steady));
         const auto before = base.median(&RunTimes::latency);
         const auto after = changed.median(&RunTimes::latency);
-        m_result.latency = before && after ? centredOn(estimateOverall(m_base.logarithms(&RunTimes::latency),
+        m_result.latency = before && after ? centredOn(estimateOverall(m_result, m_base.logarithms(&RunTimes::latency),
                                                                        m_changed.logarithms(&RunTimes::latency)),
                                                        *before, *after)
                                            : m_result.steady;
@@ -227,7 +237,10 @@ private:
         const double alarmRate = layerAlarmRate / static_cast<double>(std::min<std::size_t>(m_levels.size(), 100));
         row.own = Estimate::betweenRuns(base.byRun, after, alarmRate, std::log(withRepeats.leastRatio));
         row.hasFewValues = !row.own && (base.typical.hasFewValues || changed.typical.hasFewValues);
-        const Standard standard = row.own ? withRepeats : row.hasFewValues ? withFewValues : withOneRun;
+        const Standard standard = row.own                   ? withRepeats
+                                  : m_result.isRepeatable() ? withoutNoise
+                                  : row.hasFewValues        ? withFewValues
+                                                            : withOneRun;
         if (!row.own) {
             const double least = std::log(standard.leastRatio);
             const double down = std::hypot(least, base.typical.reachUp, changed.typical.reachDown);
@@ -252,7 +265,8 @@ private:
         const bool isDriftReal = m_result.hasRepeats && m_result.drift && m_result.drift->isDown();
         if (matters && row.own->isUp() && !(isDriftReal && std::abs(plain) < std::log(withRepeats.leastRatio)))
             row.change = Change::Slower;
-        else if (matters && row.own->isDown() && plain < -std::log(withRepeats.leastRatio))
+        else if (matters && row.own->isDown() &&
+                 plain < -std::log(std::min(standard.leastRatio, withRepeats.leastRatio)))
             row.change = Change::Faster;
     }
 
@@ -350,7 +364,7 @@ std::size_t Comparison::count(Change change) const
 
 bool Comparison::canJudgeNoise() const
 {
-    if (hasRepeats)
+    if (hasRepeats || isRepeatable())
         return true;
     double lead = 0;
     for (const LayerChange &row : layers) {

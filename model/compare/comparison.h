@@ -56,6 +56,12 @@ struct Comparison {
     std::size_t count(Change change) const;
     double driftRatio() const { return drift ? drift->ratio : 1; }
     bool canBlameLayers() const { return base.canBlameLayers() && changed.canBlameLayers(); }
+    // Cycles cannot be held against times. Such sides have no rows.
+    bool hasOneUnit() const { return base.graph().costUnit == changed.graph().costUnit; }
+    CostUnit costUnit() const { return changed.graph().costUnit; }
+    // Then no machine can be blamed for a change.
+    bool isRepeatable() const { return base.graph().isRepeatable && changed.graph().isRepeatable; }
+
     // False if the layers that hold most of the time ran only a few times, in too few runs.
     bool canJudgeNoise() const;
     // Whether a fair part of the layers were added, removed or altered.

@@ -104,6 +104,11 @@ struct Traits {
     bool isUnnamed = false;
 };
 
+bool hasOwnName(const Layer &layer)
+{
+    return layer.isNamed && !layer.isNumbered;
+}
+
 std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> costs)
 {
 
@@ -112,7 +117,7 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
     for (const LayerId id : graph.ids()) {
         const Layer &layer = graph[id];
         const Family family = familyOfWork(layer);
-        traits.push_back({.name = layer.isNamed ? keyOf(layer.name) : 0,
+        traits.push_back({.name = hasOwnName(layer) ? keyOf(layer.name) : 0,
                           .type = layer.type().empty() ? std::nullopt : std::optional(keyOf(family.name())),
                           .isWeighted = family.isWeighted(),
                           .isKnown = family.isKnown(),
@@ -121,7 +126,7 @@ std::vector<Traits> traitsOf(const Graph &graph, std::span<const Nanoseconds> co
                           .inputCount = layer.inputs.size(),
                           .logShare = logOf(costs[raw(id)]) - logTotal,
                           .isCopy = layer.role == LayerRole::Copy,
-                          .isUnnamed = !layer.isNamed});
+                          .isUnnamed = !hasOwnName(layer)});
     }
 
     const std::vector<LayerId> order = topologicalOrder(graph);
@@ -186,7 +191,7 @@ public:
                 Pairing::Repeats::Leave,
                 [this](int side, std::size_t position) -> std::optional<Key> {
                     const Layer &layer = m_graphs[side]->layers[position];
-                    return layer.isNamed
+                    return hasOwnName(layer)
                                ? std::optional(keyOf(layer.sourceName.empty() ? layer.name : layer.sourceName))
                                : std::nullopt;
                 },
@@ -465,7 +470,7 @@ void pairByCommonNames(const std::array<const Trace *, 2> &traces, Pairing &pair
 Family familyOfWork(const Layer &layer)
 {
     const bool isKernel = layer.place && layer.place->kind == ModelPlace::Kind::Kernel && !layer.place->type.empty();
-    return Family(isKernel ? std::string_view(layer.place->type) : layer.type());
+    return Family(isKernel ? std::string_view(layer.place->type) : layer.usualType());
 }
 
 bool isRerun(const Graph &one, const Graph &other)

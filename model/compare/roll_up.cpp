@@ -9,7 +9,9 @@ namespace {
 bool hidesConvolutions(const Graph &graph)
 {
     return std::ranges::any_of(graph.layers, [](const Layer &layer) {
-        return layer.place && layer.place->kind == ModelPlace::Kind::Kernel && familyOfWork(layer) == Family("gemm");
+        const bool isKernel = layer.place ? layer.place->kind == ModelPlace::Kind::Kernel
+                                          : layer.parent && layer.usualType() != layer.type();
+        return isKernel && familyOfWork(layer) == Family("gemm");
     });
 }
 
@@ -39,7 +41,7 @@ std::vector<KindChange> rollUp(const Comparison &comparison, RollUp by)
         const auto isKnown = [by](const Layer &layer) {
             return by == RollUp::Backend ? layer.backend.has_value() : !layer.type().empty();
         };
-        if (!side->canBlameLayers() || std::ranges::none_of(side->graph().layers, isKnown))
+        if (!side->canBlameLayers() || !comparison.hasOneUnit() || std::ranges::none_of(side->graph().layers, isKnown))
             return {};
         for (const LayerId id : side->graph().ids()) {
             const Layer &layer = side->graph()[id];

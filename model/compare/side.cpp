@@ -95,14 +95,14 @@ RunTimes::OfLayer fromSample(std::vector<double> &values)
             values[std::min(middle + steps, values.size() - 2)] - values[middle]};
 }
 
-RunTimes::OfLayer fromAverages(const Figures &figures, Nanoseconds cost, const std::optional<Distribution> &latency)
+RunTimes::OfLayer fromAverages(const Figures &figures, Nanoseconds cost, std::uint64_t inferences)
 {
     const double error = figures.deviation.value_or(0) / std::max(figures.mean, 1.0) /
                          std::sqrt(std::max<std::uint64_t>(figures.count, 1));
     return {.level = logOf(cost),
             .reachDown = std::log1p(confidence * error),
             .reachUp = std::log1p(confidence * error),
-            .hasFewValues = latency && latency->count > 0 && latency->count < fewestValues};
+            .hasFewValues = inferences > 0 && inferences < fewestValues};
 }
 
 RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
@@ -110,7 +110,8 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
     const std::optional<Distribution> &latency = costs.statistics.latency;
     const bool hasTimeline = costs.graph().hasTimeline;
     Samples samples = latency ? sampleByInference(costs, stop) : sampleByExecution(costs, stop);
-    RunTimes run{.inferences = latency ? latency->count : 0,
+    const std::uint64_t reported = costs.network().info.reportedInferences();
+    RunTimes run{.inferences = latency ? latency->count : reported,
                  .gap = static_cast<double>(std::max<Nanoseconds>(0, costs.usual.gap - costs.usual.profiling))};
     double sum = 0;
     for (const LayerId id : costs.graph().ids()) {
@@ -120,7 +121,7 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
             continue;
         // With no sample it ran too rarely, or only outside the inferences.
         const bool isSampled = !samples[raw(id)].empty();
-        layer = !hasTimeline ? fromAverages(*durations, costs.usual.cost(id), latency)
+        layer = !hasTimeline ? fromAverages(*durations, costs.usual.cost(id), costs.graph().isRepeatable ? 0 : reported)
                 : isSampled  ? fromSample(samples[raw(id)])
                              : RunTimes::OfLayer{.level = logOf(durations->typical()), .hasFewValues = true};
         layer->median = durations->typical();
@@ -136,6 +137,7 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
             addsUp ? sum + run.gap - static_cast<double>(costs.usual.overlap) : static_cast<double>(*run.latency);
     }
     run.steady = std::max(run.steady, 1.0);
+    run.whole = costs.graph().costUnit == CostUnit::Time ? run.steady : std::max(sum, 1.0);
     return run;
 }
 
@@ -157,8 +159,7 @@ double RunTimes::speedAgainst(std::span<const std::optional<double>> levels) con
     std::vector<LayerShift> shifts;
     for (std::size_t at = 0; at < layers.size(); ++at) {
         if (layers[at] && levels[at])
-            shifts.push_back(
-                {layers[at]->level - *levels[at], layers[at]->cost / steady, isCoarse(layers[at]->median)});
+            shifts.push_back({layers[at]->level - *levels[at], layers[at]->cost / whole, isCoarse(layers[at]->median)});
     }
     return sharedShift(std::move(shifts));
 }
@@ -170,7 +171,8 @@ Side Side::of(const Costs &costs, std::string name, const std::stop_token &stop)
 
 bool Side::add(const Costs &costs, const std::stop_token &stop)
 {
-    if (!costs.hasTimes() || (!runs.empty() && !isRerun(graph(), costs.graph())))
+    if (!costs.hasTimes() ||
+        (!runs.empty() && (!isRerun(graph(), costs.graph()) || graph().costUnit != costs.graph().costUnit)))
         return false;
     if (runs.empty() || (costs.statistics.latency && !statistics.latency)) {
         *this = of(costs, name, stop);
@@ -203,6 +205,12 @@ double Side::costOf(LayerId layer) const
 {
     return *medianOver<double>(
         runs, [&](const RunTimes &run) { return run.layers[raw(layer)].value_or(RunTimes::OfLayer()).cost; });
+}
+
+std::optional<Nanoseconds> Side::wholeCost() const
+{
+    return graph().costUnit == CostUnit::Time ? median(&RunTimes::latency)
+                                              : scaledTime(1, *medianOver<double>(runs, &RunTimes::whole));
 }
 
 std::string Side::size() const

@@ -26,6 +26,7 @@ struct RunTimes {
     // What an inference takes when nothing stalls it: its parts' medians together. On a busy machine the median latency
     // is several times that.
     double steady = 0;
+    double whole = 0; // The same in the unit of its layers, against which their costs are weighed.
 
     // The shift that its layers share, against these levels.
     double speedAgainst(std::span<const std::optional<double>> levels) const;
@@ -45,6 +46,9 @@ struct Side : Costs {
     std::optional<Nanoseconds> median(std::optional<Nanoseconds> RunTimes::*figure) const;
     std::optional<Nanoseconds> medianOfLayer(LayerId layer) const;
     double costOf(LayerId layer) const;
+    // Its latency; or where layers are counted in cycles, their sum.
+    std::optional<Nanoseconds> wholeCost() const;
+
     // "5 runs of 30 inferences"
     std::string size() const;
 };

@@ -78,11 +78,14 @@ public:
     TrendFinder(std::span<const Build> builds, std::span<const Side *const> sides) : m_runs(builds.size())
     {
         m_trend.title = sides.back()->title();
+        m_trend.costUnit = sides.back()->graph().costUnit;
         const Side *last = nullptr;
         for (std::size_t build = 0; build < builds.size(); ++build) {
-            const Side *side = sides[build];
+            const Side *side =
+                sides[build] && sides[build]->graph().costUnit == m_trend.costUnit ? sides[build] : nullptr;
             m_trend.builds.push_back(side ? Trend::Point{builds[build].name, side->runs.size(),
-                                                         side->median(&RunTimes::latency), side->median(&RunTimes::p95)}
+                                                         side->median(&RunTimes::latency), side->median(&RunTimes::p95),
+                                                         side->usual.layerCost}
                                           : Trend::Point{builds[build].name});
             if (side)
                 follow(std::exchange(last, side), *side, build);
@@ -102,9 +105,10 @@ public:
             levels.push_back(all.empty() ? std::nullopt : std::optional(medianOf(all)));
         }
         m_speeds = historyOf([&](const RunTimes &run, std::size_t, std::size_t) {
-            return m_canBlameLayers ? run.speedAgainst(levels) : std::log(run.steady);
+            return m_isRepeatable ? 0 : m_canBlameLayers ? run.speedAgainst(levels) : std::log(run.steady);
         });
-        const bool hasRepeats = std::ranges::all_of(m_runs, [](const auto &runs) { return runs.size() != 1; });
+        const bool hasRepeats =
+            m_isRepeatable || std::ranges::all_of(m_runs, [](const auto &runs) { return runs.size() != 1; });
         m_leastShift = std::log(hasRepeats ? 1.08 : 1.15);
         m_leastShare = hasRepeats ? 0.02 : 0.035;
         for (const Jump &jump : findJumps(m_speeds, m_leastShift, std::log(mostOfMachine))) {
@@ -152,6 +156,7 @@ private:
         }
         m_seriesOfLast = std::move(series);
         m_canBlameLayers &= side.canBlameLayers();
+        m_isRepeatable &= side.graph().isRepeatable;
     }
 
     template <typename Value>
@@ -167,7 +172,7 @@ private:
 
     double wholeOf(std::size_t build) const
     {
-        return medianOf(toVector(m_runs[build] | std::views::transform(&RunTimes::steady)));
+        return medianOf(toVector(m_runs[build] | std::views::transform(&RunTimes::whole)));
     }
 
     void findChangesOf(std::size_t layer)
@@ -179,7 +184,8 @@ private:
             hasFewValues |= run.layers[layer] && run.layers[layer]->hasFewValues;
             return run.layers[layer] ? run.layers[layer]->level - m_speeds[build][at] : absent;
         });
-        for (const Jump &jump : findJumps(history, m_leastShift, std::log(hasFewValues ? 2 : 1.2))) {
+        for (const Jump &jump :
+             findJumps(history, m_leastShift, m_isRepeatable ? m_leastShift : std::log(hasFewValues ? 2 : 1.2))) {
             const double ratio = std::exp(jump.after - jump.before);
             const bool isOnBoth = jump.before != absent && jump.after != absent;
             std::size_t earlier = jump.build - 1;
@@ -208,6 +214,7 @@ private:
     double m_leastShift = 0;
     double m_leastShare = 0;
     bool m_canBlameLayers = true;
+    bool m_isRepeatable = true;
 };
 
 } // namespace
@@ -241,7 +248,7 @@ std::vector<std::string> Trend::sentences() const
                                   step.ratio ? fmt::format("takes {} as long", formatRatio(*step.ratio))
                                   : step.change == Change::Added ? "is new"
                                                                  : "is gone",
-                                  formatChange(step.cost),
+                                  formatChange(step.cost, costUnit),
                                   step.build + 1 == builds.size() ? " The next builds will show whether it lasts."
                                   : !step.layer                   ? " A change of machine would look the same."
                                                                   : ""));

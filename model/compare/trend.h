@@ -11,6 +11,7 @@ struct Trend {
         std::size_t runs = 0; // None if the build lacks the network.
         std::optional<Nanoseconds> median;
         std::optional<Nanoseconds> p95;
+        std::optional<Nanoseconds> layerCost; // Of all layers in one inference.
     };
     struct Series {
         std::string name;                              // In the newest build that has it.
@@ -26,6 +27,7 @@ struct Trend {
     };
 
     std::string title;
+    CostUnit costUnit = CostUnit::Time; // The newest build's. One with another counts as lacking the network.
     std::vector<Point> builds;
     std::vector<Series> layers;
     std::vector<Step> changes; // By build, and then the costliest first.

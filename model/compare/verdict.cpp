@@ -37,6 +37,10 @@ std::string describeLatency(const Comparison &result)
 {
     const auto before = result.base.median(&RunTimes::latency);
     const auto after = result.changed.median(&RunTimes::latency);
+    if (!before && !after && result.costUnit() != CostUnit::Time) {
+        return fmt::format("An inference went from {} to {}: {}.", result.base.format(*result.base.wholeCost()),
+                           result.changed.format(*result.changed.wholeCost()), withInterval(result, *result.latency));
+    }
     if (!before || !after)
         return fmt::format("An inference takes {} as long.", withInterval(result, *result.latency));
     const int medians =
@@ -57,7 +61,7 @@ std::string describeKinds(const Comparison &result, RollUp by)
     for (const KindChange &kind : kinds | std::views::take(kinds.size() > 1 ? mostNamed : 0)) {
         if (std::abs(kind.change()) > std::abs(kinds.front().change()) / 20) {
             list += fmt::format("{} {} {} {}", list.empty() ? "" : ",", shortened(kind.name, 40),
-                                formatDuration(std::abs(kind.change())),
+                                result.changed.format(std::abs(kind.change())),
                                 kind.base == 0      ? "new"
                                 : kind.changed == 0 ? "gone"
                                 : kind.change() > 0 ? "slower"
@@ -95,7 +99,8 @@ std::string describeGroup(const Comparison &result, Change change)
         layers.push_back(change == Change::Removed ? *row.layer.base : *row.layer.changed);
         cost += static_cast<double>(row.cost);
     }
-    const std::string total = formatChange(scaledTime(1, cost)) + (result.latency ? " an inference" : "");
+    const std::string total =
+        formatChange(scaledTime(1, cost), result.costUnit()) + (result.latency ? " an inference" : "");
     const std::string count = formatCount(layers.size(), "layer");
     if (change == Change::Added || change == Change::Removed) {
         const bool isScaled = change == Change::Removed && isNoticeable(result.driftRatio());
@@ -151,6 +156,12 @@ void applyLimit(Gate &gate, const Comparison &result)
         gate.exceeded.push_back(fmt::format("{}: {} is {} slower{}, over the limit of {}%.", result.changed.title(),
                                             what, formatPercent(ratio - 1), how, gate.percent));
     };
+    if (!result.hasOneUnit()) {
+        gate.unjudged.push_back(
+            result.changed.title() +
+            ": the sides count their layers in different units. Compare two profiles of one runtime.");
+        return;
+    }
     if (!sharesLayers(result)) {
         gate.unjudged.push_back(result.changed.title() +
                                 ": the sides share no layer. Compare two builds of one network.");
@@ -168,7 +179,7 @@ void applyLimit(Gate &gate, const Comparison &result)
             exceed(result.labelOf(row), row.own->ratio,
                    isNoticeable(result.driftRatio()) ? " than the other layers" : "");
         isDoubtful |= row.smallestChange && row.own->ratio > limit &&
-                      static_cast<double>(row.cost) > result.base.runs[0].steady * std::max(limit - 1, 0.05);
+                      static_cast<double>(row.cost) > result.base.runs[0].whole * std::max(limit - 1, 0.05);
     }
     if (isDoubtful && !result.canJudgeNoise() && gate.exceeded.size() == before)
         gate.unjudged.push_back(result.changed.title() +
@@ -220,7 +231,8 @@ std::string verdictOf(const Comparison &result)
     if (result.steady && isNoticeable(result.steady->ratio))
         return fmt::format("No clear change: everything takes {} as long, which may be the machine.",
                            formatRatio(result.steady->ratio));
-    return "No clear change.";
+    return result.hasOneUnit() || result.steady ? "No clear change."
+                                                : "No clear change: the sides have no figure in common.";
 }
 
 std::vector<std::string> describe(const Comparison &result)
@@ -231,7 +243,11 @@ std::vector<std::string> describe(const Comparison &result)
     if (result.hasOtherGraph())
         sentences.insert(sentences.end(),
                          {describeKinds(result, RollUp::Work), describeKinds(result, RollUp::Backend)});
-    if (result.canBlameLayers())
+    if (result.base.graph().isEstimate != result.changed.graph().isEstimate)
+        sentences.emplace_back("One side is a compiler's estimate, and the other was measured.");
+    if (!result.hasOneUnit())
+        sentences.emplace_back("The sides count their layers in different units, so layers are not compared.");
+    else if (result.canBlameLayers() && !result.isRepeatable())
         sentences.push_back(describeDrift(result));
     for (const Change change : {Change::Slower, Change::Faster, Change::Added, Change::Removed}) {
         if (result.count(change) > 0 && !verdictOf(result).ends_with(describeGroup(result, change)))

@@ -80,9 +80,9 @@ std::string formatRatio(double ratio)
     return fmt::format("{:.{}f}×", ratio, ratio >= 99.95 ? 0 : ratio >= 9.995 ? 1 : ratio >= 0.095 ? 2 : 3);
 }
 
-std::string formatChange(Nanoseconds change)
+std::string formatChange(Nanoseconds change, CostUnit unit)
 {
-    return (change > 0 ? "+" : "") + formatDuration(change);
+    return (change > 0 ? "+" : "") + formatCost(change, unit);
 }
 
 } // namespace layerline

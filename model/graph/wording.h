@@ -21,6 +21,6 @@ std::string mention(InferenceId id);
 // "2.17×"
 std::string formatRatio(double ratio);
 // "+1.25 ms"
-std::string formatChange(Nanoseconds change);
+std::string formatChange(Nanoseconds change, CostUnit unit = CostUnit::Time);
 
 } // namespace layerline

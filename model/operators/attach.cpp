@@ -6,12 +6,42 @@
 #include "model/operators/litert_matching.h"
 #include "model/operators/matching.h"
 
+#include "model/operators/companions.h"
 #include <fmt/core.h>
 
 namespace layerline {
 
-tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const ModelFile &model)
+tl::expected<Attachment, Refusal> Attachment::ofClock(const Trace &trace, const ModelFile &model, Origin origin)
 {
+    if (trace.networks.size() != 1 || !trace.networks[0].graph->isEstimate)
+        return tl::unexpected(
+            Refusal{"This summary belongs to an estimate. Open the per-layer file beside it, and attach it to that."});
+    Graph timed = *trace.networks[0].graph;
+    applyClock(timed, model.clock->hertz);
+    double cycles = 0;
+    for (const Layer &layer : timed.layers)
+        cycles += layer.reported ? *layer.reported->cycles : 0;
+    const bool mayLackRows = !trace.problems.empty() && cycles < model.clock->totalCycles;
+    if (origin == Origin::ThisBuild && !mayLackRows &&
+        std::abs(cycles - model.clock->totalCycles) > cycles / 100 + static_cast<double>(timed.layers.size())) {
+        return tl::unexpected(Refusal{fmt::format("This summary is of another compilation: it counts {}, and the "
+                                                  "layers {}. Choose the one that was written with them.",
+                                                  formatCost(model.clock->totalCycles, CostUnit::Cycles),
+                                                  formatCost(cycles, CostUnit::Cycles))});
+    }
+    Attachment attachment;
+    attachment.m_matchedLayers = attachment.m_layers = timed.layers.size();
+    attachment.m_originals = {trace.networks[0].graph};
+    attachment.m_described = {std::make_shared<const Graph>(std::move(timed))};
+    attachment.m_report = fmt::format("{} gives the clock: {}.", model.name, formatQuantity(model.clock->hertz, "Hz"));
+    return attachment;
+}
+
+tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const ModelFile &model, Origin origin)
+{
+    if (model.clock)
+        return ofClock(trace, model, origin);
+    const bool isBuilt = !model.builtLayers.empty();
     Attachment attachment;
     std::size_t refusedCount = 0;
     std::string firstReason;
@@ -24,8 +54,9 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
         if (graph->layers.empty())
             continue;
         Graph extended = *graph;
-        const auto matching = isOfLiteRt(*graph) ? matchLiteRtRows(extended, trace[id].info.partitions, model)
-                                                 : matchLayers(*graph, model);
+        const auto matching = isBuilt              ? takeBuiltLayers(extended, model)
+                              : isOfLiteRt(*graph) ? matchLiteRtRows(extended, trace[id].info.partitions, model)
+                                                   : matchLayers(*graph, model);
         if (!matching) {
             if (refusedCount++ == 0) {
                 firstReason = trace.networks.size() > 1
@@ -47,8 +78,9 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
         }
         attachment.m_matchedLayers +=
             std::count(isMatched.begin(), isMatched.begin() + std::ssize(graph->layers), true);
-        describeLayers(extended, model, *matching);
-        if (extended.hasLayers && !extended.hasEdges)
+        if (!isBuilt)
+            describeLayers(extended, model, *matching);
+        if (extended.hasLayers && !extended.hasEdges && model.hasEdges)
             addEdges(extended, model, *matching);
         attachment.m_described.back() = std::make_shared<const Graph>(std::move(extended));
     }
@@ -65,7 +97,9 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
     std::size_t leftOver = 0;
     for (std::size_t at = 0; at < model.nodes.size(); ++at)
         leftOver += model.nodes[at].kind == NodeKind::Operator && !hasLayer[at] ? 1 : 0;
-    if (leftOver > 0)
+    if (!model.hasEdges)
+        report += " It holds only their names: write it with detailed verbosity.";
+    if (leftOver > 0 && !isBuilt)
         report += fmt::format(" It has {} without a layer: fused, folded away or not recorded.",
                               formatCount(leftOver, "operator"));
     if (refusedCount > 0) {

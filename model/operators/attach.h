@@ -11,8 +11,12 @@ namespace layerline {
 class Attachment
 {
 public:
+    // In a comparison, one build's clock serves the others too.
+    enum class Origin : std::uint8_t { ThisBuild, AnyBuild };
+
     // Refuses a model that fits none of the networks, with the reason.
-    static tl::expected<Attachment, Refusal> make(const Trace &trace, const ModelFile &model);
+    static tl::expected<Attachment, Refusal> make(const Trace &trace, const ModelFile &model,
+                                                  Origin origin = Origin::ThisBuild);
 
     // A copy of the trace whose layers tell what they compute. A network that has been added or has changed since
     // make() is left as it is, until the model is matched again.
@@ -24,6 +28,8 @@ public:
     std::size_t layers() const { return m_layers; }
 
 private:
+    static tl::expected<Attachment, Refusal> ofClock(const Trace &trace, const ModelFile &model, Origin origin);
+
     std::vector<std::shared_ptr<const Graph>> m_originals; // By network, as are the next.
     std::vector<std::shared_ptr<const Graph>> m_described;
     std::string m_report;

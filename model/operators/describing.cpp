@@ -40,6 +40,8 @@ Operation merged(const Operation &seen, const Operation &known)
     Operation operation = known;
     operation.precision = seen.precision;
     operation.isDepthwise = seen.isDepthwise;
+    operation.usualType = seen.usualType;
+    operation.macs = known.macs ? known.macs : seen.macs;
     // A copy stands for an input or an output, and a fused operator for several.
     if (!seen.type.empty() && seen.type != known.type && Family(seen.type) != Family(known.type))
         operation.type = seen.type;

@@ -106,6 +106,13 @@ std::optional<std::uint64_t> countMacs(const Operation &operation)
     return checkedProduct(elementCount(operation.outputs[0].shape), macsPerOutput(operation));
 }
 
+std::optional<std::uint64_t> macsOfConvolution(Shape output, std::optional<std::uint64_t> weights)
+{
+    if (output.size() < 3 || output[1] <= 0 || !weights)
+        return std::nullopt;
+    return checkedProduct(elementCount(output), *weights / output[1]);
+}
+
 std::string formatShape(Shape shape, std::string_view times)
 {
     std::string text;

@@ -15,6 +15,10 @@ std::optional<std::uint64_t> countMacs(const Operation &operation);
 // Those for each element of the output, which a convolution's weights tell even where the output's shape is open.
 std::optional<std::uint64_t> macsPerOutput(const Operation &operation);
 
+// For a convolution whose output has its channels second, from the number of its weights.
+std::optional<std::uint64_t> macsOfConvolution(std::span<const std::int64_t> output,
+                                               std::optional<std::uint64_t> weights);
+
 // "1x32x32x16", with "?" for an extent that is not known.
 std::string formatShape(std::span<const std::int64_t> shape, std::string_view times = "x");
 

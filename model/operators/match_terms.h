@@ -22,7 +22,7 @@ tl::unexpected<Refusal> contradiction(fmt::format_string<Arguments...> format, A
 
 inline Family familyOf(const Layer &layer)
 {
-    return Family(layer.type());
+    return Family(layer.usualType());
 }
 
 // A runtime may change the batch and the order of the axes.

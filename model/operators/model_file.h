@@ -20,11 +20,22 @@ struct ModelNode {
     std::vector<std::size_t> producers; // Nodes before this one, in slot order. Weights have none.
 };
 
-// What a .tflite or .onnx file says that a network computes.
+// The processor that a compiler's estimate is for.
+struct EstimatedClock {
+    double hertz = 0;
+    double totalCycles = 0; // Of the compilation that it comes from.
+};
+
+// What a .tflite or .onnx file says that a network computes, or the file that a runtime writes beside its profile.
 struct ModelFile {
     std::string name;             // The file's, without its folder.
     std::vector<ModelNode> nodes; // Operators stand in the order of their subgraph and index.
     bool namesOperators = false;  // Otherwise an operator is known only by the tensor that it writes.
+    bool hasEdges = true;
+
+    std::vector<Layer> builtLayers; // By node, if this is the graph that a runtime built. Those that ran have a cost.
+    std::vector<std::size_t> runOrder;   // Of those.
+    std::optional<EstimatedClock> clock; // Then it has no nodes.
 };
 
 } // namespace layerline

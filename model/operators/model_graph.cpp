@@ -15,6 +15,20 @@ TracePtr traceOfModel(const ModelFile &model)
     TraceBuilder builder;
     builder.setFormat("model");
     const ProcessId process = builder.addProcess({.name = model.name});
+    if (model.clock || !model.builtLayers.empty()) {
+        Capabilities shown = modelAlone;
+        shown.hasEdges = model.hasEdges;
+        const NetworkId network = builder.addNetwork({.process = process, .name = model.name}, shown);
+        for (std::size_t node = 0; node < model.nodes.size(); ++node) {
+            Layer layer = model.builtLayers[node];
+            layer.reported.reset();
+            layer.inputs = toVector(model.nodes[node].producers | std::views::transform(toId<LayerId>));
+            builder.addLayer(network, std::move(layer));
+        }
+        if (model.clock)
+            builder.addNote("This summary gives only the clock. Open the per-layer file that was written with it.");
+        return builder.finish();
+    }
     std::map<std::uint32_t, NetworkId> networks;
     std::vector<LayerId> layerOfNode;
     for (const ModelNode &node : model.nodes) {

@@ -5,8 +5,6 @@
 
 namespace layerline {
 
-namespace {
-
 std::optional<std::uint64_t> bytesOfTensors(std::span<const TensorInfo> tensors)
 {
     constexpr std::uint64_t mostBits = std::uint64_t{1} << 50;
@@ -25,8 +23,6 @@ std::optional<std::uint64_t> bytesOfTensors(std::span<const TensorInfo> tensors)
     }
     return bits / 8;
 }
-
-} // namespace
 
 std::optional<std::uint64_t> trafficBytesOf(const Operation &operation)
 {

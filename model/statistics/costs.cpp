@@ -36,6 +36,17 @@ Costs Costs::of(const TracePtr &trace, NetworkId network, InferenceRange range, 
     return of(trace, computeStatistics(*trace, network, range, stop), stop);
 }
 
+std::optional<Nanoseconds> Costs::unaccounted() const
+{
+    const NetworkInfo &info = network().info;
+    if (!info.reportedLatency || !info.reportedLatency->hasMean || statistics.layerTotal == 0 ||
+        (graph().costUnit != CostUnit::Time && !info.layerTime))
+        return std::nullopt;
+    const double inLayers =
+        info.layerTime.value_or(static_cast<double>(statistics.layerTotal) / static_cast<double>(usual.inferenceCount));
+    return scaledTime(1, info.reportedLatency->mean - inLayers);
+}
+
 Totals Costs::totalsOf(std::span<const LayerId> layers) const
 {
     Totals totals;
@@ -55,7 +66,7 @@ Totals Costs::totalsOf(std::span<const LayerId> layers) const
         add(totals.macs, operation.macs);
         add(totals.weightBytes, operation.weightBytes);
         add(totals.activationBytes, activationBytesOf(operation));
-        if (const std::optional<double> rate = macRate(graph()[id], times)) {
+        if (const std::optional<double> rate = macRate(graph(), id, times)) {
             timedMacs += static_cast<double>(*operation.macs);
             seconds += static_cast<double>(*operation.macs) / *rate;
             totals.macRate = timedMacs / seconds;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/text.h"
 #include "model/statistics/inference_times.h"
 
 namespace layerline {
@@ -48,6 +49,11 @@ struct Costs {
     std::string coverage() const { return describeRange(network(), statistics.range); }
     bool canBlameLayers() const { return network().info.timing != Timing::Launch; }
     bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
+
+    std::string format(Nanoseconds cost) const { return formatCost(cost, graph().costUnit); }
+
+    // What a reported mean latency holds besides the layers. Negative if they add up to more.
+    std::optional<Nanoseconds> unaccounted() const;
 
     // Layers that were declared later add nothing.
     Totals totalsOf(std::span<const LayerId> layers) const;

@@ -8,6 +8,30 @@
 
 namespace layerline {
 
+namespace {
+
+// A delegate may know how long its operators took, but not when. They follow its call in the span table.
+bool takeOutUnplaced(std::span<Execution> executions, const Graph &graph)
+{
+    const auto isPart = [&](const Execution &each) { return !each.stack && graph[each.layer].parent; };
+    if (std::ranges::none_of(executions, isPart))
+        return false;
+    std::ranges::sort(executions, {}, &Execution::span);
+    bool hasNesting = false;
+    Execution *call = nullptr;
+    for (Execution &execution : executions) {
+        if (execution.stack) {
+            call = &execution;
+        } else if (call && graph[execution.layer].parent == call->layer) {
+            call->own -= std::min(call->own, execution.own);
+            hasNesting = execution.isEnclosed = true;
+        }
+    }
+    return hasNesting;
+}
+
+} // namespace
+
 bool takeOutNested(std::span<Execution> executions, const Graph &graph)
 {
     std::ranges::sort(executions, {}, [](const Execution &each) {
@@ -38,7 +62,7 @@ bool takeOutNested(std::span<Execution> executions, const Graph &graph)
             open.emplace_back(&execution, 0);
     }
     advanceTo(maxTime);
-    return hasNesting;
+    return takeOutUnplaced(executions, graph) || hasNesting;
 }
 
 InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
@@ -120,6 +144,8 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
             longest = {{reached, end}, before};
     };
     for (const Execution &execution : m_executions) {
+        if (execution.isEnclosed)
+            continue;
         if (!execution.stack) {
             covered = boundedSum(covered, execution.own);
             areAllPlaced = false;
@@ -203,7 +229,9 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     }
 
     UsualTimes usual{.network = statistics.network};
-    usual.inferenceCount = statistics.latency ? statistics.latency->count : network.graph->hasTimeline ? 0 : 1;
+    usual.inferenceCount = !network.graph->hasTimeline ? std::max<std::uint64_t>(network.info.reportedInferences(), 1)
+                           : statistics.latency        ? statistics.latency->count
+                                                       : 0;
     usual.latency = statistics.latency ? boundedSum(statistics.latency->typical()) : 0;
     if (!gaps.empty()) {
         const auto each = [&](Nanoseconds InferenceTimes::*part) {

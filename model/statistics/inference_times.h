@@ -10,6 +10,7 @@ struct Execution {
     SpanId span{};
     LayerId layer{};
     std::optional<TrackId> stack; // What it can nest with. Empty if its start was not measured.
+    bool isEnclosed = false;      // It has no start, but lies in an execution of its parent that has.
 
     static Execution of(SpanId id, const Span &span, LayerId layer)
     {

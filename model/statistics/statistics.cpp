@@ -80,7 +80,7 @@ void takeReported(const Network &network, NetworkStatistics &result)
     const Graph &graph = *network.graph;
     if (network.info.reportedLatency)
         result.latency = Distribution{*network.info.reportedLatency};
-    const auto runs = static_cast<double>(result.latency ? std::max<std::uint64_t>(result.latency->count, 1) : 1);
+    const auto runs = static_cast<double>(std::max<std::uint64_t>(network.info.reportedInferences(), 1));
     for (const LayerId id : graph.ids()) {
         const std::optional<ReportedCost> &cost = graph[id].reported;
         if (!cost)
@@ -90,6 +90,7 @@ void takeReported(const Network &network, NetworkStatistics &result)
                                              .total = total,
                                              .mean = cost->mean,
                                              .min = cost->min,
+                                             .median = cost->median,
                                              .max = cost->max,
                                              .deviation = cost->deviation}};
         result.layers[raw(id)].self = total;
@@ -99,6 +100,12 @@ void takeReported(const Network &network, NetworkStatistics &result)
             Nanoseconds &self = result.layers[raw(*parent)].self;
             self -= std::min(self, result[id].total());
         }
+    }
+    if (graph.isEstimate && graph.costUnit == CostUnit::Time) {
+        const double sum =
+            std::transform_reduce(graph.layers.begin(), graph.layers.end(), 0.0, std::plus(),
+                                  [](const Layer &layer) { return layer.reported ? layer.reported->mean : 0; });
+        result.latency = Distribution{{.mean = sum}};
     }
 }
 
@@ -323,8 +330,10 @@ std::optional<InferenceId> slowestInference(const Network &network, InferenceRan
 
 std::string describeRange(const Network &network, InferenceRange range)
 {
-    if (const std::optional<Figures> &reported = network.info.reportedLatency)
-        return "the reported averages of " + formatCount(reported->count, "inference");
+    if (network.graph->isEstimate)
+        return "the compiler's estimate of one inference";
+    if (const std::uint64_t count = network.info.reportedInferences(); count > 0)
+        return count == 1 ? "the report of 1 inference" : "the reported averages of " + formatCount(count, "inference");
     if (!network.graph->hasTimes)
         return "the model";
     if (network.inferences.empty())
@@ -337,10 +346,11 @@ std::string describeRange(const Network &network, InferenceRange range)
     return raw(range.first) > 0 ? fmt::format("{} after the first {}", count, formatCount(raw(range.first))) : count;
 }
 
-std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics)
+std::optional<double> macRate(const Graph &graph, LayerId id, const LayerStatistics &statistics)
 {
-    if (!layer.operation || layer.operation->macs.value_or(0) == 0 || !statistics.durations ||
-        statistics.durations->typical() == 0)
+    const Layer &layer = graph[id];
+    if (graph.costUnit != CostUnit::Time || !layer.operation || layer.operation->macs.value_or(0) == 0 ||
+        !statistics.durations || statistics.durations->typical() == 0)
         return std::nullopt;
     return static_cast<double>(*layer.operation->macs) * 1e9 / static_cast<double>(statistics.durations->typical());
 }

@@ -110,6 +110,6 @@ std::optional<InferenceId> slowestInference(const Network &network, InferenceRan
 std::string describeRange(const Network &network, InferenceRange range);
 
 // MACs a second in a typical run.
-std::optional<double> macRate(const Layer &layer, const LayerStatistics &statistics);
+std::optional<double> macRate(const Graph &graph, LayerId id, const LayerStatistics &statistics);
 
 } // namespace layerline

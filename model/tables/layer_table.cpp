@@ -41,7 +41,13 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
     const auto rate = [](const CostGroup &row) {
         return row.totals.macRate ? Cell(static_cast<std::uint64_t>(scaledTime(1, *row.totals.macRate))) : Cell();
     };
-    return {
+    const auto cycles = [costs](const Layer &layer) {
+        const std::optional<double> count = !layer.reported                             ? std::nullopt
+                                            : costs->graph().costUnit == CostUnit::Time ? layer.reported->cycles
+                                                                                        : layer.reported->mean;
+        return count ? Cell(static_cast<std::uint64_t>(scaledTime(1, *count))) : Cell();
+    };
+    return Table{
         rows->size(),
         {{"network", "Network", Id, [costs](std::size_t) { return std::uint64_t{raw(costs->statistics.network)}; }},
          {"covers", "Covers", Id, [costs](std::size_t) { return costs->coverage(); }},
@@ -61,6 +67,7 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
          {"min_ns", "Min", Time, ofTimes(&Figures::min)},
          {"median_ns", "Median", Time, ofTimes(&Figures::median)},
          {"mean_ns", "Mean", Time, ofTimes([=](const Figures &times) { return rounded(times.mean); })},
+         {"mean_cycles", "Cycles", Count, ofLayer(cycles)},
          {"p95_ns", "p95", Time, ofTimes(&Figures::p95), "95% took this long or less"},
          {"p99_ns", "p99", Time, ofTimes(&Figures::p99), "99% took this long or less"},
          {"max_ns", "Max", Time, ofTimes(&Figures::max)},
@@ -75,7 +82,8 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
          {"precision", "Precision", Text, ofOperation([](const Operation &of) { return unlessEmpty(of.precision); })},
          {"model_name", "Name in model", Text,
           ofOperation([](const Operation &of) { return unlessEmpty(of.modelName); })}},
-        [rows](std::size_t row) { return std::span((*rows)[row].layers); }};
+        [rows](std::size_t row) { return std::span((*rows)[row].layers); }}
+        .countedIn(costs ? costs->graph().costUnit : CostUnit::Time);
 }
 
 } // namespace
@@ -103,9 +111,17 @@ Table layerTableForPeople(const CostsPtr &costs, std::vector<CostGroup> rows, st
                             "weight_bytes", "activation_bytes"});
     const bool hasNesting = std::ranges::any_of(
         costs->statistics.layers, [](const LayerStatistics &layer) { return layer.self != layer.total(); });
+    const bool isOnePass =
+        !costs->graph().hasTimeline && std::ranges::all_of(costs->statistics.layers, [](const LayerStatistics &layer) {
+            return !layer.durations || layer.durations->count == 1;
+        });
     std::erase_if(table.columns, [&](const TableColumn &column) {
         if (column.unit == Unit::Id || (column.key == "layers" && !areGroups) ||
-            (column.key == "self_ns" && !hasNesting))
+            (column.key == "self_ns" && !hasNesting) ||
+            (column.key == "mean_cycles" && column.costUnit != CostUnit::Time))
+            return true;
+        // The figures of one inference, or of an unknown number, would only repeat its mean.
+        if (isOnePass && (column.key == "count" || (column.key == "total_ns" && !areGroups)))
             return true;
         const auto hasCell = [&](std::size_t row) { return column.cell(row).has_value(); };
         return (!column.isSum || !costs->graph().hasTimes) && column.key != "name" &&

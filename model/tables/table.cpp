@@ -16,11 +16,11 @@ std::string TableColumn::text(std::size_t row) const
     case Unit::Count:
         return formatCount(std::get<std::uint64_t>(*value));
     case Unit::Time:
-        return formatDuration(std::get<Nanoseconds>(*value));
+        return formatCost(std::get<Nanoseconds>(*value), costUnit);
     case Unit::ExactTime:
         return formatExactTime(std::get<Nanoseconds>(*value));
     case Unit::TimeChange:
-        return formatChange(std::get<Nanoseconds>(*value));
+        return formatChange(std::get<Nanoseconds>(*value), costUnit);
     case Unit::Share:
         return formatPercent(std::get<double>(*value));
     case Unit::Ratio:
@@ -54,6 +54,13 @@ Table Table::only(std::initializer_list<std::string_view> keys) const
         std::ranges::copy_if(columns, std::back_inserter(table.columns),
                              [&](const TableColumn &each) { return each.key == key; });
     return table;
+}
+
+Table Table::countedIn(CostUnit costUnit) &&
+{
+    for (TableColumn &column : columns)
+        column.costUnit = costUnit;
+    return std::move(*this);
 }
 
 double Table::largestShare() const

@@ -2,6 +2,7 @@
 
 #include "model/base/types.h"
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -34,8 +35,13 @@ struct TableColumn {
     Unit unit = Unit::Text;
     std::function<Cell(std::size_t row)> cell; // It owns what it reads.
     std::string_view help;
-    bool isSum = false; // Where it is empty, programs get a zero.
+    bool isSum = false;                 // Where it is empty, programs get a zero.
+    CostUnit costUnit = CostUnit::Time; // What its times count.
 
+    bool isTime() const { return unit == Unit::Time || unit == Unit::TimeChange; }
+    // Then programs do not get it under its key, which promises nanoseconds.
+    bool holdsCycles() const { return isTime() && costUnit != CostUnit::Time; }
+    std::string_view exactUnit() const { return isTime() ? std::array{"ns", "cycles", "ticks"}[raw(costUnit)] : ""; }
     bool isNumber() const { return unit != Unit::Text && unit != Unit::Word; }
     // For people. Not yet made printable.
     std::string text(std::size_t row) const;
@@ -54,6 +60,8 @@ struct Table {
 
     // Those of these columns that it has, in this order.
     Table only(std::initializer_list<std::string_view> keys) const;
+    // The same, where all its times are costs in that unit.
+    Table countedIn(CostUnit costUnit) &&;
     // For the bars behind a column of shares.
     double largestShare() const;
 };

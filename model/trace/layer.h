@@ -24,6 +24,7 @@ struct Operation {
     bool isDepthwise = false;          // Where the type does not tell. Its rate is a fraction of other convolutions'.
     bool hasPaddedChannels = false;    // The runtime has rounded them up to whole blocks.
     std::vector<std::int64_t> typicalOutput; // Where shapes change: the first output's in the median execution.
+    std::string usualType; // What a model calls it, where `type` is a kernel's name or stands for several operators.
 
     bool operator==(const Operation &) const = default;
 };
@@ -46,13 +47,15 @@ enum class BackendClass : std::uint8_t {
     Accelerator, // An NPU, a DSP or a compiled engine. A backend that we do not know is probably one.
 };
 
-// A runtime's own averages for one layer, in nanoseconds. They stand in place of spans.
+// A runtime's own averages for one layer, in its graph's unit. They stand in place of spans.
 struct ReportedCost {
     double mean = 0;  // Of one call.
     double calls = 1; // In one inference.
     std::optional<double> deviation;
     std::optional<Nanoseconds> min;
     std::optional<Nanoseconds> max;
+    std::optional<Nanoseconds> median;
+    std::optional<double> cycles; // Where `mean` is a time that was worked out from them.
 
     bool operator==(const ReportedCost &) const = default;
 };
@@ -92,10 +95,18 @@ struct Layer {
     std::string sourceName;         // If the runtime renamed it: what it is called in the model.
     std::vector<std::string> fused; // The further operators that it computes in the same pass.
     bool isNamed = true;            // Otherwise `name` is a placeholder that others share.
+    bool isNumbered = false;        // Its name holds its position, so in another build it may be another layer's.
+    bool isNameCut = false;         // The file has only the start of it, and `name` ends in `cutMark`.
     std::optional<ReportedCost> reported;
     std::optional<ModelPlace> place;
 
+    static constexpr std::string_view cutMark = "...";
+
     std::string_view type() const { return operation ? std::string_view(operation->type) : std::string_view(); }
+    std::string_view usualType() const
+    {
+        return operation && !operation->usualType.empty() ? operation->usualType : type();
+    }
     bool operator==(const Layer &) const = default;
 };
 

@@ -13,6 +13,9 @@ struct Capabilities {
     bool hasCertainEdges = true; // Otherwise some only follow the order of execution, and its branches are not known.
     bool hasTimes = true;        // Otherwise it is a model, with no profile.
     bool callsAcrossThreads = false; // In an inference, a span lies in the one around it whatever their threads.
+    bool isEstimate = false;         // Its costs are a compiler's prediction.
+    bool isRepeatable = false;       // No other program shares its processor, so one run stands for all.
+    CostUnit costUnit = CostUnit::Time;
 
     bool operator==(const Capabilities &) const = default;
 };
@@ -62,6 +65,7 @@ struct Figures {
     std::optional<Nanoseconds> p99;
     std::optional<Nanoseconds> max;
     std::optional<double> deviation; // Of a sample; 0 for a single value.
+    bool hasMean = true;             // Otherwise the median stands in for it, and for the total, where one is needed.
 
     Nanoseconds typical() const { return median.value_or(scaledTime(1, mean)); }
     bool operator==(const Figures &) const = default;
@@ -79,7 +83,10 @@ struct NetworkInfo {
     std::string name; // Often empty: see Trace::title().
     std::optional<Nanoseconds> loadedAt;
     std::optional<Nanoseconds> unloadedAt;
-    std::optional<Figures> reportedLatency;  // Of a network without a timeline.
+    std::optional<Figures> reportedLatency; // Of a network without a timeline. Its count is 0 if that is not known.
+    std::optional<std::uint64_t> profiledInferences; // Those that its layers' averages are of, if not the latency's.
+    std::optional<double> layerTime;  // The mean of what its layers take together, where their own costs are cycles.
+    bool hasUnlistedFallback = false; // Operators run on the CPU between its partitions, and have no layers.
     std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
     Timing timing = Timing::Execution;
     std::size_t processCount = 0;      // Of its spans. The builder sets this.
@@ -88,6 +95,13 @@ struct NetworkInfo {
     // Sentences for findings, since only the reader knows what to do in its runtime.
     std::string_view onReferenceBackend; // Names the faster ones.
     std::string_view onLaunchTiming;     // Says how to record device time.
+    std::string_view onUnaccountedTime;  // Says what a reported latency holds besides the layers, and how to cut that.
+
+    // The inferences that its layers' reported figures are of, or 0 if that is not known.
+    std::uint64_t reportedInferences() const
+    {
+        return profiledInferences.value_or(reportedLatency ? reportedLatency->count : 0);
+    }
 };
 
 // The rows [first, end) of the span table.

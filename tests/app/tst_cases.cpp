@@ -16,8 +16,9 @@ private slots:
     void allHold_data()
     {
         QTest::addColumn<QString>("folder");
-        for (const char *folder :
-             {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces", "runtimes/litert", "compare"})
+        for (const char *folder : {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces",
+                                   "runtimes/executorch", "runtimes/litert", "runtimes/micro", "runtimes/openvino",
+                                   "runtimes/qnn", "runtimes/rknn", "runtimes/tensorrt", "runtimes/vela", "compare"})
             QTest::newRow(folder) << QString::fromStdString(samplePath(folder));
     }
 

@@ -31,6 +31,15 @@ const bool isAdded = addFuzzTargets({
     {"llcap", readCapture<llcapFormat>},
     {"perfetto", readCapture<perfettoFormat>},
     {"profiler", readCapture<armNnProfilerFormat>},
+    {"executorch", readCapture<execuTorchFormat>},
+    {"micro", readCapture<liteRtMicroFormat>},
+    {"openvino", readCapture<openVinoTextFormat>},
+    {"openvino-json", readCapture<openVinoJsonFormat>},
+    {"qnn", readCapture<qnnFormat>},
+    {"rknn", readCapture<rknnFormat>},
+    {"tensorrt", readCapture<tensorRtLogFormat>},
+    {"tensorrt-json", readCapture<tensorRtJsonFormat>},
+    {"vela", readCapture<velaFormat>},
 });
 
 } // namespace

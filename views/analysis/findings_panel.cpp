@@ -64,9 +64,12 @@ private:
         QFont bold = option.font;
         bold.setWeight(QFont::DemiBold);
         const int whole = m_list->viewport()->width();
-        const int time = option.fontMetrics.horizontalAdvance("000.0 ms") + spacing;
+        int time = option.fontMetrics.horizontalAdvance("000.0 ms") + spacing;
         int headline = 0;
         for (int row = 0; row < m_list->count(); ++row) {
+            time =
+                std::max(time, QFontMetrics(bold).horizontalAdvance(m_list->item(row)->data(AtStakeRole).toString()) +
+                                   spacing / 2);
             const QString text = m_list->item(row)->data(HeadlineRole).toString();
             headline = std::max(headline, std::min(whole / 3, QFontMetrics(bold).horizontalAdvance(text) + spacing));
         }
@@ -139,7 +142,7 @@ void FindingsPanel::refresh()
         if (item->data(KindRole) != plain(found.kind))
             item->setSelected(false);
         item->setText(plain(found.message()));
-        item->setData(AtStakeRole, durationText(found.atStake));
+        item->setData(AtStakeRole, plain(found.stake()));
         item->setData(HeadlineRole, plain(found.headline));
         item->setData(EvidenceRole, plain(found.evidence + ' ' + found.advice));
         item->setData(KindRole, plain(found.kind));

@@ -13,7 +13,7 @@ TracePtr treatedLike(const Document &document, TracePtr run)
         return stepped;
     if (!document.model() || !document.model()->content)
         return run;
-    const auto attachment = Attachment::make(*run, *document.model()->content);
+    const auto attachment = Attachment::make(*run, *document.model()->content, Attachment::Origin::AnyBuild);
     return attachment ? attachment->applyTo(*run) : run;
 }
 

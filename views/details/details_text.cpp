@@ -114,22 +114,24 @@ private:
         rawRow(muted(name), exactText(time - m_document.origin()) + "<br>" + muted(tr("clock %1\u00a0ns").arg(time)));
     }
 
-    void statisticsRows(const Distribution &times)
+    void statisticsRows(const Distribution &times, CostUnit unit)
     {
+        const auto text = [unit](auto cost) { return plain(formatCost(cost, unit)); };
         section(tr("In %1").arg(plain(m_costs->coverage())));
         if (times.count == 1) {
-            row(tr("Its one run"), durationText(times.total));
+            row(graph().hasTimeline ? tr("Its one run") : tr("Cost"), text(times.total));
             return;
         }
         if (times.median)
-            row(tr("Median"), durationText(*times.median));
+            row(tr("Median"), text(*times.median));
         if (times.p95)
-            row(times.p99 ? tr("p95, p99") : tr("p95"),
-                durationText(*times.p95) + (times.p99 ? ", " + durationText(*times.p99) : ""));
+            row(times.p99 ? tr("p95, p99") : tr("p95"), text(*times.p95) + (times.p99 ? ", " + text(*times.p99) : ""));
         if (times.min && times.max)
-            row(tr("Min, max"), durationText(*times.min) + ", " + durationText(*times.max));
-        row(tr("Mean"), durationText(times.mean) + (times.deviation ? " ± " + durationText(*times.deviation) : ""));
-        row(tr("Total"), tr("%1 in %2").arg(durationText(times.total), countText(times.count, "run")));
+            row(tr("Min, max"), text(*times.min) + ", " + text(*times.max));
+        if (!times.hasMean)
+            return;
+        row(tr("Mean"), text(times.mean) + (times.deviation ? " ± " + text(*times.deviation) : ""));
+        row(tr("Total"), tr("%1 in %2").arg(text(times.total), countText(times.count, "run")));
         m_details.distribution = graph().hasTimeline ? std::optional(times) : std::nullopt;
     }
 
@@ -215,7 +217,7 @@ private:
     {
         if (!statistics() || !statistics()->latency)
             return;
-        statisticsRows(*statistics()->latency);
+        statisticsRows(*statistics()->latency, CostUnit::Time);
         m_details.distributionTitle = tr("Latency");
         if (statistics()->latency->count == 1 || !graph().hasTimeline)
             return;
@@ -231,16 +233,18 @@ private:
             return;
         const LayerStatistics *found = statistics() ? &(*statistics())[id] : nullptr;
         if (!found || !found->durations) {
-            row(tr("Runs"),
-                found ? graph()[id].parent ? tr("Not timed apart from its container") : tr("None completed") : "…");
+            row(tr("Runs"), found ? graph().isEstimate   ? tr("The estimate leaves it out")
+                                    : graph()[id].parent ? tr("Not timed apart from its container")
+                                                         : tr("None completed")
+                                  : "…");
             return;
         }
-        statisticsRows(*found->durations);
+        statisticsRows(*found->durations, graph().costUnit);
         m_details.distributionTitle = tr("Duration");
         if (found->self != found->total())
-            row(tr("Self time"), durationText(found->self));
+            row(tr("Self time"), plain(m_costs->format(found->self)));
         row(tr("Share of time"), percentText(statistics()->share(id)));
-        if (const std::optional<double> rate = macRate(graph()[id], *found))
+        if (const std::optional<double> rate = macRate(graph(), id, *found))
             row(tr("MACs/s"), quantityText(*rate));
         for (const auto &[name, time] : found->kernels | std::views::take(mostListed))
             row(tr("Kernel"), plain(m_trace.strings[name]) + ": " + durationText(time));
@@ -342,6 +346,8 @@ private:
             backends << plain(backend.name) + "\u00a0" + percentText(m_costs->shareOf(backend.totals));
         if (!backends.isEmpty())
             wideRow(muted(tr("On %1").arg(backends.join(", "))));
+        if (!answer.unaccounted.empty())
+            wideRow(muted(plain(answer.unaccounted)));
 
         const SummaryPtr summary = m_summaries.current();
         if (!summary || summary->findings.empty() || summary->statistics.range != m_costs->statistics.range)

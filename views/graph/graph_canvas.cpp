@@ -253,7 +253,7 @@ QString GraphCanvas::tooltipOf(std::size_t node) const
     } else if (const CostsPtr costs = m_summaries.scoped()) {
         const auto &times = costs->statistics[laidOut.layers.front()].durations;
         lines << (times ? tr("Typically %1, in %2")
-                              .arg(durationText(times->typical()), countText(times->count, "execution"))
+                              .arg(plain(costs->format(times->typical())), countText(times->count, "execution"))
                         : tr("It has no time of its own"));
         if (const std::string operators = operatorsOf((*m_picture->graph)[laidOut.layers.front()]); !operators.empty())
             lines << plain(operators);

@@ -48,8 +48,8 @@ public:
     {
         std::vector<Heading> headings;
         for (const TableColumn &column : next.columns) {
-            const bool isTime = column.unit == Unit::Time || column.unit == Unit::TimeChange;
-            headings.push_back({plain(column.title), column.isNumber(), plain(column.help), isTime ? "ns" : ""});
+
+            headings.push_back({plain(column.title), column.isNumber(), plain(column.help), plain(column.exactUnit())});
         }
         update(std::move(headings), [&] {
             table = std::move(next);

@@ -24,6 +24,7 @@ using ModelPtr = std::shared_ptr<const ChosenModel>;
 struct Offer {
     Path path;
     std::optional<Attachment> trial; // Empty for a model too large to read unasked.
+    bool givesClock = false;
 };
 
 // The first model beside the capture that fits it.
@@ -40,7 +41,7 @@ std::optional<Offer> findOffer(const Path &capture, const Trace &trace, const st
             untried = untried.value_or(Offer{.path = path});
         } else if (const Result<ModelFile> model = loadModel(path)) {
             if (const Result<Attachment> trial = Attachment::make(trace, *model))
-                return Offer{path, *trial};
+                return Offer{path, *trial, model->clock.has_value()};
         }
     }
     return untried;
@@ -89,7 +90,7 @@ public:
 
     bool takeDroppedFile(const Path &path) override
     {
-        const bool attaches = hasModelExtension(path) && hasCapture() && !isModelAlone();
+        const bool attaches = isModelFile(path) && hasCapture() && !isModelAlone();
         if (attaches)
             attach(path);
         return attaches;
@@ -121,7 +122,7 @@ private:
     {
         const QString path = QFileDialog::getOpenFileName(
             &m_shell.widget(), tr("Attach a model"), QString::fromStdString(m_shell.file().value_or("").parent_path()),
-            tr("Models (*.tflite *.lite *.onnx);;All files (*)"));
+            tr("Models and graphs (*.tflite *.lite *.onnx *.json *.xml *.csv);;All files (*)"));
         if (!path.isEmpty() && hasCapture() && !isModelAlone())
             attach(path.toStdString());
         else if (!path.isEmpty())
@@ -135,8 +136,9 @@ private:
                                                .arg(name, countText(found.trial->matchedLayers()),
                                                     countText(found.trial->layers(), "layer"))
                                          : tr("%1 lies beside this capture.").arg(name);
-        say(fact + tr(" A model adds operators, shapes and MACs a second."), tr("Attach it"),
-            [this, path = found.path] { attach(path); });
+        say(fact + (found.givesClock ? tr(" It turns cycles into times.")
+                                     : tr(" It adds operators, shapes and MACs a second.")),
+            tr("Attach it"), [this, path = found.path] { attach(path); });
     }
 
     void attach(const Path &path)

@@ -152,7 +152,8 @@ private:
             for (const Table row =
                      layerTableForPeople(costs, {{layer()->name, layers, costs->totalsOf(layers)}}, "Layer", false);
                  const TableColumn &column : row.columns)
-                put(plain(column.title) + (column.unit == Unit::Time ? " (ns)" : ""), plain(column.exactText(0)));
+                put(plain(column.title) + (column.isTime() ? " (" + plain(column.exactUnit()) + ")" : ""),
+                    plain(column.exactText(0)));
         } else if (costs) {
             const Answer answer = Answer::of(*costs);
             QStringList lines{plain(costs->title() + ": " + answer.latency + ", " + answer.spreadOver(*costs))};

@@ -3,6 +3,7 @@
 // What the names of delegates and of their kernels tell.
 
 #include "decoder/formats/litert/profile.h"
+#include "decoder/text/kernel_names.h"
 
 namespace layerline::litert {
 
@@ -24,14 +25,5 @@ std::optional<Backend> backendOfCompiledOperator(std::string_view type);
 
 // Set if the kernel is named in the manner of one delegate.
 std::optional<Backend> backendOfKernel(std::string_view kernel);
-
-struct KernelFacts {
-    std::string_view operatorType; // The type that the model has for it, if it always stands for one operator.
-    std::string_view precision;
-    bool isDepthwise = false;
-    bool isConversion = false;
-
-    static KernelFacts of(std::string_view kernel);
-};
 
 } // namespace layerline::litert

@@ -1,0 +1,1 @@
+layerline_flatbuffers_schema(etdump)
