@@ -173,9 +173,13 @@ private:
             return layer.fallbackReason || (layer.backendClass < best && layer.role != LayerRole::Boundary &&
                                             layer.role != LayerRole::Container && !m_network.info.partitions);
         };
+        const auto isDelegate = [&](const auto &entry) {
+            return m_graph[entry.second.front()].backendClass > BackendClass::Cpu && !fellBack(entry.second.front());
+        };
+        const auto delegates = m_network.info.partitions ? std::ranges::count_if(byBackend, isDelegate) : 0;
         for (const auto &[backend, all] : byBackend) {
             if (const std::vector<LayerId> layers = toVector(all | std::views::filter(fellBack)); !layers.empty())
-                reportFallback(layers, backend, main);
+                reportFallback(layers, backend, delegates > 1 ? "a delegate" : main);
         }
     }
 

@@ -212,8 +212,10 @@ std::string verdictOf(const Comparison &result)
 {
     const bool isSlower = result.latencyChange == Change::Slower;
     const bool isFaster = result.latencyChange == Change::Faster;
-    const bool isShared = isSettled(result.steady) &&
-                          (isSettled(result.drift) || result.count(Change::Slower) + result.count(Change::Faster) == 0);
+    const bool isShared =
+        isSettled(result.steady) &&
+        (isSettled(result.drift) || result.count(Change::Slower) + result.count(Change::Faster) == 0 ||
+         (result.isRepeatable() && 2 * result.count(result.latencyChange) > result.layers.size()));
     if ((isSlower || isFaster) && (isShared || result.hasOtherGraph())) {
         return fmt::format("{}: {} takes {} as long.", isSlower ? "Slower" : "Faster",
                            result.latency ? "an inference" : "everything", formatRatio(headlineRatio(result)));
@@ -245,6 +247,8 @@ std::vector<std::string> describe(const Comparison &result)
                          {describeKinds(result, RollUp::Work), describeKinds(result, RollUp::Backend)});
     if (result.base.graph().isEstimate != result.changed.graph().isEstimate)
         sentences.emplace_back("One side is a compiler's estimate, and the other was measured.");
+    if (result.hasOneUnit() && result.costUnit() == CostUnit::Ticks)
+        sentences.emplace_back("That holds if both sides count ticks at one rate, which the logs do not say.");
     if (!result.hasOneUnit())
         sentences.emplace_back("The sides count their layers in different units, so layers are not compared.");
     else if (result.canBlameLayers() && !result.isRepeatable())

@@ -42,7 +42,7 @@ Nodes findBuiltLayers(const Graph &graph, const ModelFile &model)
     return nodes;
 }
 
-void take(Layer &layer, const Layer &built)
+void take(Layer &layer, const Layer &built, bool keepsType)
 {
     layer.name = built.name;
     layer.module = built.module;
@@ -50,9 +50,9 @@ void take(Layer &layer, const Layer &built)
     layer.isNameCut = false;
     if (!built.operation)
         return;
-    const std::string type(layer.type().ends_with(Layer::cutMark) ? "" : layer.type());
+    const std::string type(keepsType && !layer.type().ends_with(Layer::cutMark) ? layer.type() : built.type());
     layer.operation = built.operation;
-    layer.operation->type = type.empty() || built.role != layer.role ? built.operation->type : type;
+    layer.operation->type = type;
     layer.role = built.role;
     layer.fused = built.fused;
     if (built.backend)
@@ -95,7 +95,7 @@ tl::expected<Matching, Refusal> takeBuiltLayers(Graph &graph, const ModelFile &m
                                        formatCount(graph.layers.size(), "layer"));
     for (const LayerId id : graph.ids()) {
         if (nodes[raw(id)])
-            take(graph.layers[raw(id)], model.builtLayers[*nodes[raw(id)]]);
+            take(graph.layers[raw(id)], model.builtLayers[*nodes[raw(id)]], model.hasCoarseTypes);
     }
     return Matching{MatchMethod::Names, std::move(nodes)};
 }

@@ -35,6 +35,7 @@ struct ModelFile {
 
     std::vector<Layer> builtLayers; // By node, if this is the graph that a runtime built. Those that ran have a cost.
     std::vector<std::size_t> runOrder;   // Of those.
+    bool hasCoarseTypes = false;         // Those of its profile say more.
     std::optional<EstimatedClock> clock; // Then it has no nodes.
 };
 

@@ -111,6 +111,8 @@ std::vector<Tid> Trace::threadsWithEvents() const
 
 std::string Trace::describeSize() const
 {
+    if (!networks.empty() && networks[0].graph->isEstimate)
+        return "estimates, with no timeline";
     if (!capabilities().hasTimeline)
         return capabilities().hasTimes ? "averages, with no timeline" : "a model, with no times";
     const std::size_t threads = threadsWithEvents().size();

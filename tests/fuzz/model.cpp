@@ -1,5 +1,6 @@
 #include "targets.h"
 
+#include "decoder/formats/formats.h"
 #include "decoder/model_loader.h"
 #include "model/operators/attach.h"
 #include "model/operators/model_graph.h"
@@ -47,7 +48,34 @@ void readModelFile(Bytes input)
         exercise(attachment->applyTo(*capture));
 }
 
-const bool isAdded = addFuzzTargets({{"model", readModelFile}});
+// With a profile of its own layers, every other one under a name that is cut.
+template <CompanionFormat (*FormatOf)()>
+void readCompanion(Bytes input)
+{
+    const Result<ModelFile> model = FormatOf().read(asText(input));
+    if (!model)
+        return;
+    exercise(traceOfModel(*model));
+    TraceBuilder builder;
+    Capabilities capabilities = reportedLayers;
+    capabilities.isEstimate = model->clock.has_value();
+    const NetworkId network = builder.addNetwork({.process = builder.addProcess({})}, capabilities);
+    for (bool isCut = false; const Layer &built : model->builtLayers) {
+        builder.addLayer(network, {.name = isCut ? built.name.substr(0, 8).append(Layer::cutMark) : built.name,
+                                   .isNameCut = isCut,
+                                   .reported = ReportedCost{1000}});
+        isCut = !isCut;
+    }
+    builder.addLayer(network, {.reported = ReportedCost{1000}});
+    const TracePtr capture = builder.finish();
+    if (const auto attachment = Attachment::make(*capture, *model, Attachment::Origin::AnyBuild))
+        exercise(attachment->applyTo(*capture));
+}
+
+const bool isAdded = addFuzzTargets({{"model", readModelFile},
+                                     {"openvino-graph", readCompanion<openVinoGraphFormat>},
+                                     {"tensorrt-graph", readCompanion<tensorRtGraphFormat>},
+                                     {"vela-summary", readCompanion<velaSummaryFormat>}});
 
 } // namespace
 } // namespace layerline::test

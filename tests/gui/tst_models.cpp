@@ -29,6 +29,7 @@ private slots:
     void attachesFromTheMenuAndDetaches();
     void wrongModelIsRefusedAndChangesNothing();
     void aModelOpensAloneAndDescribesTheProfileThatIsDroppedOnIt();
+    void aProfileAndItsCompanionJoinInEitherOrder();
     void liveCaptureIsMatchedAsItsNetworksLoad();
     void tableGroupsByOperatorAndBackend();
     void commandLineAttachesOrFails();
@@ -177,6 +178,29 @@ void ModelsTest::aModelOpensAloneAndDescribesTheProfileThatIsDroppedOnIt()
     QVERIFY(app.isDescribed());
     app.open(app.folder.write("another.json", asBytes(profile())));
     QVERIFY(!app.isDescribed());
+}
+
+void ModelsTest::aProfileAndItsCompanionJoinInEitherOrder()
+{
+    const Path inputs = sourcePath("tests/fuzz/inputs");
+    for (const auto &[profileName, companionName] :
+         {std::pair("tensorrt-json/profile.json", "tensorrt-graph/layers.json"),
+          {"vela/layers.csv", "vela-summary/summary.csv"}}) {
+        const Path own = inputs / profileName;
+        const Path companion = inputs / companionName;
+        using Drops = std::vector<std::vector<Path>>;
+        for (const Drops &drops : {Drops{{own, companion}}, Drops{{companion, own}}, Drops{{companion}, {own}}}) {
+            Window app;
+            for (const std::vector<Path> &paths : drops)
+                app.drop(paths);
+            QVERIFY(app.session().document->model() && !app.frame->findChild<QTabBar *>("files")->isVisible());
+            QVERIFY(app.graph().hasTimes && app.graph().costUnit == CostUnit::Time);
+        }
+    }
+    Window app;
+    app.open(inputs / "vela/layers.csv");
+    QVERIFY(app.find<QTextBrowser>("Details").toPlainText().contains("estimated 4.00k cycles"));
+    QCOMPARE(app.cells("Mean"), "3000|1000|");
 }
 
 void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()

@@ -205,6 +205,8 @@ void Methods::addParts(Method &method, const Call &call, LayerId partition)
             addDetail(*part);
         return;
     }
+    if (sum > 0 && sum < whole.duration() - whole.duration() / 10)
+        m_builder.addNote("The self time of a DELEGATE_CALL is what the delegate's own events leave unexplained.");
     // XNNPACK knows only durations, and other delegates may have a clock of their own.
     const bool arePlaced = isInside && std::ranges::none_of(call.parts, isOfXnnpack);
     Nanoseconds next = whole.begin;

@@ -207,8 +207,10 @@ private:
 bool isSerialLog(Bytes head)
 {
     const std::string_view text = asText(head);
-    for (std::string_view rest = contains(text, "Ticks") ? text : ""; !rest.empty();) {
-        if (eventHeading(trimmed(takeUntil(rest, "\n"))))
+    constexpr std::size_t longestHeading = 24;
+    for (std::size_t at = text.find("Ticks"); at != text.npos; at = text.find("Ticks", at + 1)) {
+        const std::size_t start = at - std::min(at, longestHeading);
+        if (eventHeading(text.substr(start, at + 5 - start)))
             return true;
     }
     return contains(text, totalsTitle) || (contains(text, " ticks (") && contains(text, " took "));

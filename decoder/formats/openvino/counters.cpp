@@ -58,7 +58,7 @@ Layer describedLayer(std::string_view name, std::string_view type, std::string_v
 
 void Counters::add(const Counter &counter)
 {
-    const bool hasRun = counter.status.ends_with("EXECUTED");
+    const bool hasRun = counter.status.ends_with("EXECUTED") || counter.nanoseconds > 0;
     Layer &layer = m_table.add(describedLayer(counter.name, counter.type, counter.kernel),
                                hasRun ? std::optional(counter.nanoseconds) : std::nullopt);
     layer.isNameCut = counter.mayBeCut && counter.name.ends_with(Layer::cutMark);
@@ -117,9 +117,10 @@ void Counters::closeRun(const std::optional<Figures> &latency)
 Status Counters::conclude(const std::optional<Figures> &latency)
 {
     closeRun(latency);
-    return m_hasNetworks ? Status()
-                         : refuse("These counters of OpenVINO have no layer that ran. Run benchmark_app with -pc or "
-                                  "-report_type average_counters, and keep all that it writes.");
+    return m_hasNetworks
+               ? Status()
+               : refuse("These counters of OpenVINO have no layer that ran. Run benchmark_app with -pc or "
+                        "-report_type average_counters, and keep all that it writes, with its columns unchanged.");
 }
 
 } // namespace layerline::openvino

@@ -106,6 +106,7 @@ Result<ModelFile> readExecutionGraph(std::string_view text)
     if (model.nodes.size() < nodes.size())
         return refuse(
             "OpenVINO's execution graph has a cycle, so it is damaged. Write it again with -exec_graph_path.");
+    model.hasCoarseTypes = true;
     return model;
 }
 

@@ -72,6 +72,8 @@ private:
             const std::string_view number = takeWord(*total);
             if (!isLastLineOpen() || !total->empty())
                 m_counters.closeTable(Counters::Ending::Whole, m_isInMilliseconds ? newTime(number) : oldTime(number));
+        } else if (!m_prefix && contains(line, "EXECUTED")) {
+            report(problem::lostData, "Rows before the first heading were left out.");
         } else {
             readClosingLine(line);
         }

@@ -174,7 +174,7 @@ private:
         std::vector<RepeatedTables::Averages> networks = (areAverages ? m_averages : m_inferences).take();
         if (networks.empty())
             return refuse("This profile of QNN has no execution. Run qnn-net-run with --profiling_level detailed, and "
-                          "keep all that qnn-profile-viewer writes.");
+                          "keep all that qnn-profile-viewer writes, with its columns unchanged.");
         if (!m_hasNodes)
             builder().addNote("The profile has no nodes. Run qnn-net-run with --profiling_level detailed.");
         builder().setFormat("qnn");

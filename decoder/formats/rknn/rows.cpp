@@ -76,7 +76,7 @@ std::optional<Row> Row::of(std::span<const std::string> cells)
         return std::nullopt;
     // Release 2 joins the three counts of cycles.
     const std::size_t timeAt = firstCycles + (contains(cells[firstCycles], "/") ? 1 : 3);
-    const std::optional<double> microseconds = timeAt + 1 < cells.size() ? parseAmount(cells[timeAt]) : std::nullopt;
+    const auto microseconds = timeAt + 1 < cells.size() ? parseNumber<std::uint32_t>(cells[timeAt]) : std::nullopt;
     if (!microseconds)
         return std::nullopt;
 

@@ -3,6 +3,7 @@
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
+#include "model/operators/family.h"
 #include <fmt/format.h>
 
 namespace layerline::tensorrt {
@@ -91,6 +92,12 @@ Layer layerNamed(std::string_view name)
     };
     auto main = std::ranges::find_if(parts, isWeighted);
     main = main == parts.end() ? parts.begin() : main;
+    // An exporter names a node after its type, as in "Conv_9". TensorRT puts a word before that for its own helpers.
+    const std::string_view type = withoutTrailing(lastSegment(*main), "0123456789_");
+    const bool isExported = (main->starts_with('/') || !contains(*main, "/")) && !type.empty() &&
+                            std::isupper(static_cast<unsigned char>(type[0])) != 0;
+    if (isExported && (Family(type).isKnown() || Family(type).isIncidental()))
+        layer.operation = Operation{.type = std::string(type)};
     layer.module = moduleOfPath(*main);
     layer.sourceName = *main == name ? "" : *main;
     for (const std::string_view part : std::span(main + 1, parts.end()))

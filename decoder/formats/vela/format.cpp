@@ -30,11 +30,11 @@ struct Row {
     double macs = 0;
     double utilisation = 0;
 
-    static std::optional<Row> of(std::string_view text, char separator, bool hasTarget)
+    static std::optional<Row> of(std::string_view text, char separator, bool hasTarget, std::size_t addedColumns)
     {
         const std::size_t first = hasTarget ? 3 : 2;
         std::array<double, 12> numbers{};
-        const std::vector<std::string> fields = splitFields(text, separator, first + numbers.size() + 1);
+        const std::vector<std::string> fields = splitFields(text, separator, first + numbers.size() + 1 + addedColumns);
         // On the console, an empty name leaves no trace.
         if (fields.size() < first + numbers.size() + (separator == ',' ? 1 : 0))
             return std::nullopt;
@@ -47,7 +47,7 @@ struct Row {
         return Row{fields[0],
                    fields[1],
                    hasTarget ? fields[2] : "NPU",
-                   fields.size() > first + numbers.size() ? fields.back() : "",
+                   fields.size() > first + numbers.size() ? fields[first + numbers.size()] : "",
                    numbers[0],
                    numbers[2],
                    numbers[3],
@@ -104,6 +104,9 @@ private:
                 m_prefix = LogPrefix(line.substr(0, heading->start));
                 m_separator = heading->separator;
                 m_hasTarget = contains(line, "Target");
+                const std::size_t columns =
+                    m_separator == ' ' ? 0 : splitFields(line.substr(heading->start), *m_separator).size();
+                m_addedColumns = columns - std::min<std::size_t>(columns, m_hasTarget ? 16 : 15);
                 m_isAfterHeading = true;
                 return;
             }
@@ -114,8 +117,12 @@ private:
         m_hasCpuOperators |= amountAfter(line, "CPU operators =") > 0;
 
         const std::optional<std::string_view> text = m_separator ? m_prefix.strip(line) : std::nullopt;
-        if (const std::optional<Row> row = text ? Row::of(*text, *m_separator, m_hasTarget) : std::nullopt)
+        if (const std::optional<Row> row =
+                text ? Row::of(*text, *m_separator, m_hasTarget, m_addedColumns) : std::nullopt)
             add(*row);
+        else if (text && m_separator != ' ' && std::ranges::count(*text, *m_separator) > 2)
+            report(isLastLineOpen() ? problem::truncated : problem::damaged,
+                   "A row could not be read, and was left out.");
     }
 
     void add(const Row &row)
@@ -134,13 +141,16 @@ private:
 
     Status conclude() override
     {
+        if (m_table.sum() == 0 && (!m_separator || !builder().problems().all().empty()))
+            return refuse("The columns or numbers of Vela's table were changed. Open the file as Vela wrote it.");
         if (m_table.sum() == 0)
             return refuse(
                 "Vela's table has no operator that runs on the NPU. Its warnings say why each was left on the CPU.");
         // The console rounds each percentage to two decimals.
         const double slack = 0.001 + (m_separator == ' ' ? 0.005 * static_cast<double>(m_table.layers.size()) : 0.05);
         if (m_percent > 150)
-            return refuse("The text holds Vela's tables of several networks. Open each one's per-layer CSV.");
+            return refuse("The rows add up to far over 100%: they are of several networks, or include a total. Open "
+                          "one per-layer CSV as Vela wrote it.");
         if (m_percent < 100 - slack) {
             builder().problems().report(
                 isLastLineOpen() ? problem::truncated : problem::lostData, std::nullopt,
@@ -167,6 +177,7 @@ private:
     LogPrefix m_prefix;
     std::optional<char> m_separator; // Set by a heading.
     bool m_hasTarget = false;
+    std::size_t m_addedColumns = 0; // After the name, by a spreadsheet.
     bool m_isAfterHeading = false;
     bool m_hasCpuOperators = false;
     std::uint32_t m_partitions = 0;
