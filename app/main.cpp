@@ -1,6 +1,8 @@
 #include "app/commands/command_line.h"
 #include "app/window/launch.h"
 
+#include "app/live/channel.h"
+#include "app/window/login_prompt.h"
 #include <cxxabi.h>
 #include <unistd.h>
 
@@ -26,5 +28,7 @@ int main(int argc, char **argv)
         const std::type_info *thrown = abi::__cxa_current_exception_type();
         thrown && *thrown == typeid(std::bad_alloc) ? exitOutOfMemory() : usual();
     });
+    if (argc == 2 && std::getenv(live::askingVariable))
+        return askForSsh(argv[0], argv[1]);
     return raw(runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
 }

@@ -25,6 +25,9 @@ Result<TracePtr> loadBytes(Bytes content, std::size_t pieceBytes = recognitionBy
 // A reader for the format that `head` is the start of.
 Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder);
 
+// Whether it is a Perfetto or an ftrace file, by its content.
+bool isSystemTraceFile(const std::filesystem::path &path);
+
 Refusal aboutFile(const std::filesystem::path &path, const Refusal &refusal);
 
 } // namespace layerline

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "decoder/io/file_source.h"
 #include <deque>
 
 namespace layerline {
@@ -148,6 +149,19 @@ private:
 };
 
 } // namespace
+
+bool isSystemTraceFile(const std::filesystem::path &path)
+{
+    // A pipe can be read only once.
+    if (std::error_code ignored; !std::filesystem::is_regular_file(path, ignored))
+        return false;
+    const Result<std::unique_ptr<FileSource>> source = FileSource::open(path);
+    const Bytes head = source ? (*source)->next() : Bytes();
+    const auto *format =
+        std::ranges::find_if(formats, [&](const Format &each) { return !head.empty() && each.recognises(head); });
+    return format != formats.end() &&
+           (format->recognises == perfettoFormat().recognises || format->recognises == atraceFormat().recognises);
+}
 
 std::optional<CompanionFormat> companionFormatOf(Bytes head)
 {

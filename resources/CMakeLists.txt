@@ -1,7 +1,7 @@
 # What `cmake --install` installs, and the target `packages`.
 include(GNUInstallDirs)
 set(LAYERLINE_MAINTAINER "Layerline <layerline@layerline.invalid>" CACHE STRING "Whom the .deb names as its maintainer")
-set(architectures x86_64 aarch64)
+set(architectures x86_64 aarch64 armv7l)
 set(generated ${CMAKE_CURRENT_BINARY_DIR})
 
 # Fills in desktop/NAME and compresses it as Debian wants: as small as can be, and with no time stamp.

@@ -16,7 +16,8 @@
 namespace layerline {
 namespace {
 
-constexpr const char *modelHelp = "The .tflite or .onnx model that the capture ran";
+constexpr const char *modelHelp = "The model that the capture ran, or the graph or summary that its runtime wrote";
+constexpr const char *withHelp = "A Perfetto or atrace trace of the system during the same run";
 constexpr const char *skipHelp = "Leave out each network's first N inferences";
 constexpr const char *targetHelp = "The device: local, tcp:HOST:PORT, ssh:[USER@]HOST or adb[:SERIAL]";
 
@@ -53,6 +54,7 @@ void addDocument(CLI::App &command, DocumentRequest &request)
 {
     addPath(command, "FILE", request.file, "The capture")->required();
     addPath(command, "--model", request.model, modelHelp);
+    addPath(command, "--with", request.systemTrace, withHelp);
     addCount(command, "--skip", request.skip, skipHelp);
     addInferenceSpan(command, request.inferenceSpan);
 }
@@ -123,6 +125,7 @@ private:
     {
         CLI::Option *file = addPath(m_app, "FILE", m_window.file, "The capture or model to open in the window");
         addPath(m_app, "--model", m_window.model, modelHelp);
+        addPath(m_app, "--with", m_window.systemTrace, withHelp)->needs(file);
         addPath(m_app, "--baseline", m_window.baseline, "An earlier capture to compare with, or a folder of runs")
             ->needs(file);
         addPath(m_app, "--trend", m_window.trend, "Show the trend of a folder of builds")->excludes(file);

@@ -9,6 +9,7 @@ namespace layerline {
 struct WindowOptions {
     std::optional<std::filesystem::path> file;
     std::optional<std::filesystem::path> model;
+    std::optional<std::filesystem::path> systemTrace;
     std::optional<std::filesystem::path> baseline;
     std::optional<std::filesystem::path> trend;
     std::optional<std::string> connect;

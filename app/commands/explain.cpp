@@ -14,7 +14,7 @@ namespace {
 
 std::string_view causeName(const Summary &summary, const Explanation &why)
 {
-    if (summary.warmUp && raw(why.inference.inference) < summary.warmUp->count)
+    if (summary.warmUp && why.cause != Cause::Preempted && raw(why.inference.inference) < summary.warmUp->count)
         return "warm-up";
     switch (why.cause) {
     case Cause::NotSlow:
@@ -33,6 +33,10 @@ std::string_view causeName(const Summary &summary, const Explanation &why)
         return "shape";
     case Cause::Profiler:
         return "profiler";
+    case Cause::Preempted:
+        return "preempted";
+    case Cause::Frequency:
+        return "frequency";
     case Cause::NotKnown:
         break;
     }
@@ -50,7 +54,9 @@ Json explanationJson(const Summary &summary, const Explanation &why)
             {"latency_ns", why.latency},
             {"median_ns", why.median},
             {"cause", causeName(summary, why)},
-            {"off_cpu_ns", Json()},
+            {"off_cpu_ns", why.machine ? Json(why.machine->offCpu) : Json()},
+            {"preempted_ns", why.machine ? Json(why.machine->preempted) : Json()},
+            {"slow_clock_ns", why.machine && why.machine->pace ? Json(why.machine->slowClock) : Json()},
             {"message", describeCause(*summary.trace, why)},
             {"layers", std::move(layers)}};
 }

@@ -193,7 +193,7 @@ ExitCode runRecord(const RecordOptions &options)
     // The stream is decoded only to count inferences and to find problems.
     constexpr std::uint64_t memoryLimit = std::uint64_t{16} << 20;
     return Recorder(options,
-                    {.channel = {.target = *target, .usesTerminal = true},
+                    {.channel = {.target = *target, .asksOn = live::AskOn::Terminal},
                      .counters = *counters,
                      .memoryLimit = memoryLimit},
                     *file)

@@ -4,9 +4,23 @@
 #include "decoder/loader.h"
 #include "decoder/model_loader.h"
 
+#include "model/document/joining.h"
 #include <fmt/format.h>
 
 namespace layerline {
+
+namespace {
+
+Result<TracePtr> join(const Trace &capture, const std::filesystem::path &file)
+{
+    return loadForCommand(file).and_then([&](const TracePtr &system) {
+        return joinSystemTrace(capture, *system).map_error([&](const Refusal &refusal) {
+            return aboutFile(file, refusal);
+        });
+    });
+}
+
+} // namespace
 
 Result<Document> makeDocument(const TracePtr &trace, const DocumentRequest &request)
 {
@@ -14,6 +28,7 @@ Result<Document> makeDocument(const TracePtr &trace, const DocumentRequest &requ
         return refuse(request.file, "It holds only averages, from which no inference can be left out. Drop --skip.");
     Document document(trace);
     document.file = request.file;
+    document.systemTrace = request.systemTrace;
     document.coverage.skip = request.skip;
     if (!request.inferenceSpan)
         return document;
@@ -34,6 +49,9 @@ Result<Document> openDocument(const DocumentRequest &request)
     // The model first, so that a mistake in its name does not cost the reading of a long capture.
     const Result<ModelFile> model = request.model ? loadModel(*request.model) : ModelFile();
     Result<Document> document = model.and_then([&](const ModelFile &) { return loadForCommand(request.file); })
+                                    .and_then([&](const TracePtr &trace) {
+                                        return request.systemTrace ? join(*trace, *request.systemTrace) : trace;
+                                    })
                                     .and_then([&](const TracePtr &trace) { return makeDocument(trace, request); });
     if (document && request.model) {
         const Result<Attachment> attachment = Attachment::make(*document->recorded(), *model);

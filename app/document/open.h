@@ -11,6 +11,7 @@ struct DocumentRequest {
     std::optional<std::filesystem::path> model;
     std::uint32_t skip = 0;
     std::optional<std::string> inferenceSpan;
+    std::optional<std::filesystem::path> systemTrace;
 };
 
 // Without the model.

@@ -192,6 +192,7 @@ private:
 
     void take(const llcap::Data &data) { enter(data.stream).framer.feed(data.bytes); }
     void take(const llcap::Pause &) {}
+    void take(const llcap::MachineData &) {}
 
     void take(const llcap::Gap &gap)
     {

@@ -42,6 +42,7 @@ struct Encoder {
         out.mutable_gap()->set_inference_count(gap.inferences);
     }
     void operator()(const End &end) const { out.mutable_end()->set_stream(raw(end.stream)); }
+    void operator()(const MachineData &data) const { out.set_machine(data.entries.data(), data.entries.size()); }
     void operator()(const Pause &) const { out.mutable_pause(); }
     void operator()(const ProblemRecord &record) const
     {

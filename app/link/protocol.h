@@ -46,9 +46,12 @@ struct Position {
 
 using Positions = std::map<ProcessKey, Position>;
 
+// The record of the machine during an application's life travels as a process of its own.
+enum class StreamKind : std::uint32_t { Application, Machine };
+
 struct DataHeader {
     ProcessKey process{};
-    std::uint32_t reserved = 0;
+    StreamKind kind = StreamKind::Application;
     Position end;
     Position dropped; // What is missing between the frame before and the end of this one's first packet.
 };

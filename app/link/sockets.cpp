@@ -42,6 +42,13 @@ Descriptor listenAt(int family, Address &address)
     return socket;
 }
 
+std::optional<ucred> peerOf(const Descriptor &socket)
+{
+    ucred peer{};
+    socklen_t size = sizeof(peer);
+    return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer) : std::nullopt;
+}
+
 bool isPassing(int error)
 {
     return error == EAGAIN || error == EINTR;
@@ -64,9 +71,14 @@ std::string viewerSocketName()
 
 bool isPeerThisUser(const Descriptor &socket)
 {
-    ucred peer{};
-    socklen_t size = sizeof(peer);
-    return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == ::geteuid();
+    const std::optional<ucred> peer = peerOf(socket);
+    return peer && peer->uid == ::geteuid();
+}
+
+std::optional<std::uint32_t> peerProcess(const Descriptor &socket)
+{
+    const std::optional<ucred> peer = peerOf(socket);
+    return peer && peer->pid > 0 ? std::optional(static_cast<std::uint32_t>(peer->pid)) : std::nullopt;
 }
 
 Descriptor listenAbstract(std::string_view name)

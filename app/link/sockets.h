@@ -32,6 +32,7 @@ constexpr std::string_view applicationSocketName = "gatord_namespace";
 // Where this user's viewers find this user's relay. Anyone can reach an abstract name, so both ends check the peer.
 std::string viewerSocketName();
 bool isPeerThisUser(const Descriptor &socket);
+std::optional<std::uint32_t> peerProcess(const Descriptor &socket);
 
 // Abstract Unix sockets whose names are padded to the whole of sun_path, as Arm NN's is. None blocks. On failure the
 // descriptor is empty and errno says why.

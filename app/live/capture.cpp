@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "model/base/parsing.h"
 #include <poll.h>
 
 namespace layerline::live {
@@ -47,7 +48,7 @@ public:
             if (status || m_abort.stop_requested())
                 break;
             m_status.failure = Refusal{m_options.channel.target.text() + ": " + status.error().message};
-            if (m_status.phase == Phase::Connecting)
+            if (m_status.phase == Phase::Connecting || contains(status.error().message, loginCancelled))
                 break;
             if (m_receiver.isAttached())
                 delay = {};

@@ -27,36 +27,54 @@ constexpr std::string_view answerPrefix = "layerline-says ";
 
 // One session does it all, so a password is asked for once. The script says what the device is, and is told the name
 // and size of the relay for it, or "-" if there is none. It has no quote, line end or `!`, so that any login shell
-// passes it on unchanged.
-std::string startScript(std::string_view folder, std::string_view relayArguments)
+// passes it on unchanged, and it needs no more than the smallest BusyBox has.
+//
+// It takes the first folder that is this user's alone, and in which a file can be written and run. Nothing follows the
+// relay on its input until that has spoken, so dd cannot read too far.
+std::string startScript(std::string_view folders, std::string_view relayArguments)
 {
     return fmt::format(
-        R"(sh -c 'd="{0}"; echo; echo {1}$(uname -m); read name size || exit; )"
-        R"(if [ "$name" = - ]; then r=$(command -v layerline-relay) || {{ echo {1}missing; exit; }}; echo {1}ready; )"
-        R"(elif r="$d/$name"; [ -x "$r" ]; then echo {1}ready; )"
-        R"(else mkdir -p "$d" && rm -f "$d"/relay-* && : >"$d/part$$" && echo {1}send && head -c $size >"$d/part$$" && )"
-        R"([ $(wc -c <"$d/part$$") -eq $size ] && chmod 700 "$d/part$$" && mv "$d/part$$" "$r" || )"
-        R"({{ rm -f "$d/part$$"; echo "Cannot copy the relay to $d." >&2; exit 1; }}; fi; )"
-        R"(exec "$r" --stdio{2}')",
-        folder, answerPrefix, relayArguments);
+        R"(sh -c 'echo; echo {1}$(uname -m); read name size || exit; go() {{ exec "$1" --stdio{2}; }}; )"
+        R"(r=$(command -v layerline-relay) && "$r" --help >/dev/null 2>&1 </dev/null && echo {1}ready && go "$r"; )"
+        R"([ "$name" = - ] && echo {1}missing && exit; umask 077; )"
+        R"(for d in {0}; do r="$d/$name"; p="$d/part$$"; mkdir -p "$d" 2>/dev/null; )"
+        R"([ -L "$d" ] && continue; [ -O "$d" ] || continue; )"
+        R"([ -O "$r" ] && "$r" --help >/dev/null 2>&1 </dev/null && echo {1}ready && go "$r"; )"
+        R"((chmod 700 "$d" && echo exit >"$p" && chmod 700 "$p" && "$p" </dev/null) 2>/dev/null || {{ rm -f "$p" 2>/dev/null; continue; }}; )"
+        R"(rm -f "$d"/relay-*; : >"$p"; echo {1}send; n=0; )"
+        R"(while [ $n -lt $size ] && dd bs=65536 count=1 >>"$p" 2>/dev/null && m=$(wc -c <"$p") && [ $m -gt $n ]; do n=$m; done; )"
+        R"([ $n -eq $size ] && mv "$p" "$r" && go "$r"; rm -f "$p"; echo "Cannot copy the relay to $d. It may be full." >&2; exit 1; done; )"
+        R"(echo {1}nowhere')",
+        folders, answerPrefix, relayArguments);
 }
 
 std::vector<std::string> clientArguments(const Target &target, std::string_view relayArguments)
 {
     if (target.kind == Target::Kind::Ssh) {
-        return {"ssh",
-                "-T",
-                "-o",
-                fmt::format("ConnectTimeout={}", connectTime.count()),
-                "--",
-                target.host,
-                startScript("${XDG_CACHE_HOME:-$HOME/.cache}/layerline", relayArguments)};
+        return {
+            "ssh",
+            "-T",
+            "-o",
+            fmt::format("ConnectTimeout={}", connectTime.count()),
+            "--",
+            target.host,
+            startScript(
+                R"("${XDG_CACHE_HOME:-$HOME/.cache}/layerline" "${XDG_RUNTIME_DIR:-/tmp}/layerline-$USER" "${TMPDIR:-/tmp}/layerline-$USER" "/var/tmp/layerline-$USER" "/dev/shm/layerline-$USER")",
+                relayArguments)};
     }
     std::vector<std::string> arguments{"adb"};
     if (!target.host.empty())
         arguments.insert(arguments.end(), {"-s", target.host});
     arguments.insert(arguments.end(), {"shell", startScript("/data/local/tmp/layerline", relayArguments)});
     return arguments;
+}
+
+// A 64-bit kernel calls itself armv8l to a 32-bit system.
+std::string architectureOf(const std::string &machine)
+{
+    return machine.starts_with("armv7") || machine.starts_with("armv8") ? "armv7l"
+           : machine == "arm64"                                         ? "aarch64"
+                                                                        : machine;
 }
 
 // Empty if there is none.
@@ -69,7 +87,8 @@ std::string relayFor(const std::string &architecture, const std::filesystem::pat
     if (!isName)
         return {};
     // For other architectures, where the build leaves them and where they are installed.
-    const std::array folders{architecture == own.machine ? programFolder : programFolder / "relay" / architecture,
+    const std::array folders{architecture == architectureOf(own.machine) ? programFolder
+                                                                         : programFolder / "relay" / architecture,
                              programFolder / "../lib/layerline/relay" / architecture};
     std::ostringstream content;
     for (const std::filesystem::path &folder : folders) {
@@ -83,7 +102,7 @@ std::string relayFor(const std::string &architecture, const std::filesystem::pat
 
 Refusal noRelayFor(const std::string &architecture)
 {
-    const bool isBuiltIn = architecture == "aarch64" || architecture == "x86_64";
+    const bool isBuiltIn = isOneOf(architecture, {"aarch64", "armv7l", "x86_64"});
     return {fmt::format("Layerline has no relay for this device, which is {}. {}", architecture,
                         isBuiltIn
                             ? fmt::format("Build one with `./dev relay {}`, and connect again.", architecture)
@@ -93,7 +112,7 @@ Refusal noRelayFor(const std::string &architecture)
 Refusal withLoginAdvice(Refusal refusal, const ChannelOptions &options)
 {
 
-    if (options.target.kind == Target::Kind::Ssh && !options.usesTerminal &&
+    if (options.target.kind == Target::Kind::Ssh && options.asksOn == AskOn::Nothing &&
         (contains(refusal.message, "Permission denied") || contains(refusal.message, "Host key verification failed"))) {
         refusal.message += fmt::format(" ssh has no terminal to ask on here: run `ssh-copy-id {}` in one, or set "
                                        "SSH_ASKPASS.",
@@ -167,7 +186,7 @@ Status Channel::connectTcp(const Target &target, const std::stop_token &stop)
                     std::generic_category().message(error), target.port));
 }
 
-Status Channel::start(const std::vector<std::string> &arguments, bool usesTerminal)
+Status Channel::start(const std::vector<std::string> &arguments, bool usesTerminal, std::vector<std::string> variables)
 {
     // A file, unlike a pipe, never fills up and so needs no reader.
     m_errors = Descriptor(::memfd_create("errors", MFD_CLOEXEC));
@@ -179,27 +198,36 @@ Status Channel::start(const std::vector<std::string> &arguments, bool usesTermin
     const ChildOptions options{.inputAndOutput = theirs.get(),
                                .errors = m_errors.get(),
                                .ignoresInterrupt = true,
-                               .hasTerminal = usesTerminal};
+                               .hasTerminal = usesTerminal,
+                               .variables = std::move(variables)};
     return Child::start(arguments, options).map([&](std::unique_ptr<Child> child) { m_child = std::move(child); });
 }
 
 Status Channel::startRemotely(const ChannelOptions &options, const std::string &relayArguments,
                               const std::stop_token &stop)
 {
+    std::vector<std::string> variables;
+    if (options.asksOn == AskOn::Dialog)
+        variables = {"SSH_ASKPASS_REQUIRE=force"};
+    if (options.asksOn == AskOn::Dialog && !std::getenv("SSH_ASKPASS"))
+        variables.insert(variables.end(), {"SSH_ASKPASS=" + (options.programFolder / "layerline").string(),
+                                           std::string(askingVariable) + "=1"});
     const Result<std::string> architecture =
-        start(clientArguments(options.target, relayArguments), options.usesTerminal).and_then([&] {
-            return readAnswer(stop);
-        });
+        start(clientArguments(options.target, relayArguments), options.asksOn == AskOn::Terminal, std::move(variables))
+            .and_then([&] { return readAnswer(stop); });
     if (!architecture)
         return tl::unexpected(withLoginAdvice(architecture.error(), options));
-    const std::string program = relayFor(*architecture, options.programFolder);
+    const std::string program = relayFor(architectureOf(*architecture), options.programFolder);
     const std::string offer =
         program.empty() ? "-\n" : fmt::format("relay-{:016x} {}\n", std::hash<std::string>()(program), program.size());
     const Result<std::string> answer = send(asBytes(offer), stop).and_then([&] { return readAnswer(stop); });
     if (!answer)
         return tl::unexpected(answer.error());
     if (*answer == "missing")
-        return tl::unexpected(noRelayFor(*architecture));
+        return tl::unexpected(noRelayFor(architectureOf(*architecture)));
+    if (*answer == "nowhere")
+        return refuse("No folder on the device lets this user write a program and run it: not its home, /tmp, /var/tmp "
+                      "or /dev/shm. Put layerline-relay on the device's PATH.");
     return *answer == "send" ? send(asBytes(program), stop) : Status();
 }
 
@@ -256,6 +284,8 @@ Refusal Channel::whyClosed()
                 message += (message.empty() ? "" : " ") + word;
         }
     }
+    if (!m_child)
+        return {"The connection to the relay was closed. A relay serves no other user of its own machine."};
     return {message.empty() ? "The connection to the relay was closed." : message};
 }
 

@@ -12,11 +12,17 @@ namespace layerline::live {
 // Where this program is, and beside it layerline-relay.
 std::filesystem::path ownFolder();
 
+// Where ssh asks for a password or a passphrase, or whether to trust a new host.
+enum class AskOn : std::uint8_t { Nothing, Terminal, Dialog };
+
+// With this set, Layerline was started by ssh to show such a dialog.
+constexpr const char *askingVariable = "LAYERLINE_ASKS_FOR_SSH";
+constexpr std::string_view loginCancelled = "The login was cancelled.";
+
 struct ChannelOptions {
     Target target;
     std::filesystem::path programFolder = ownFolder();
-    // Otherwise ssh asks for passwords through SSH_ASKPASS, and not on a terminal that nobody looks at.
-    bool usesTerminal = false;
+    AskOn asksOn = AskOn::Nothing;
 };
 
 // The bytes to and from a target's relay, which is started, and copied there first, if need be.
@@ -32,7 +38,7 @@ public:
 
 private:
     Status connectTcp(const Target &target, const std::stop_token &stop);
-    Status start(const std::vector<std::string> &arguments, bool usesTerminal);
+    Status start(const std::vector<std::string> &arguments, bool usesTerminal, std::vector<std::string> variables = {});
     Status startRemotely(const ChannelOptions &options, const std::string &relayArguments, const std::stop_token &stop);
     Result<std::string> readAnswer(const std::stop_token &stop);
     Status send(Bytes bytes, const std::stop_token &stop);

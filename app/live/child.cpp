@@ -35,8 +35,14 @@ Result<std::unique_ptr<Child>> Child::start(const std::vector<std::string> &argu
     std::vector<char *> pointers(arguments.size() + 1);
     std::ranges::transform(arguments, pointers.begin(),
                            [](const std::string &argument) { return const_cast<char *>(argument.c_str()); });
+    std::vector<char *> environment;
+    for (const std::string &variable : options.variables)
+        environment.push_back(const_cast<char *>(variable.c_str()));
+    // Of two with one name, the first counts.
+    for (char **variable = environ; environment.empty() || environment.back(); ++variable)
+        environment.push_back(*variable);
     pid_t pid = 0;
-    const int error = posix_spawnp(&pid, pointers.front(), &actions, &attributes, pointers.data(), environ);
+    const int error = posix_spawnp(&pid, pointers.front(), &actions, &attributes, pointers.data(), environment.data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0) {

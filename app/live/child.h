@@ -12,6 +12,7 @@ struct ChildOptions {
     std::optional<int> errors;
     bool ignoresInterrupt = false; // Ctrl+C in the terminal reaches every process of the job.
     bool hasTerminal = true;
+    std::vector<std::string> variables; // NAME=VALUE, in place of this program's own.
 };
 
 // A program started with an argument list, found through PATH. It is ended with this object, unless released.

@@ -1,5 +1,6 @@
 #include "app/live/receiver.h"
 
+#include "decoder/formats/llcap/machine_entries.h"
 #include <utility>
 
 namespace layerline::live {
@@ -48,7 +49,7 @@ void Receiver::take(const relay::Frame &frame)
         const auto key = fields.read<relay::ProcessKey>();
         const bool isWhole = fields.read<std::uint32_t>() != 0;
         if (const auto found = m_processes.find(key); found != m_processes.end() && !found->second.hasEnded) {
-            if (!isWhole)
+            if (!isWhole && !found->second.isMachine)
                 m_pass(llcap::ProblemRecord{problem::lostData,
                                             "The relay no longer has the end of a process that has exited."});
             end(found->second);
@@ -91,17 +92,26 @@ void Receiver::attach(std::uint64_t instance)
 
 void Receiver::takeData(const relay::DataHeader &header, Bytes bytes)
 {
-    if (m_totals.processes == maxProcesses && !m_processes.contains(header.process))
+    if ((m_totals.processes == maxProcesses || m_processes.size() == 2 * maxProcesses) &&
+        !m_processes.contains(header.process))
         throw relay::LinkError(LimitExceeded(maxProcesses, "processes").what());
     const auto [slot, isNew] = m_processes.try_emplace(header.process);
     Process &process = slot->second;
-    if (isNew) {
+    process.isMachine = isNew ? header.kind == relay::StreamKind::Machine : process.isMachine;
+    if (isNew && !process.isMachine) {
         process.stream = toId<llcap::StreamId>(m_totals.processes++);
         ++m_totals.runningProcesses;
     }
     if (process.hasEnded || header.end.bytes - process.position.bytes != header.dropped.bytes + bytes.size())
         throw relay::LinkError("The link to the relay is garbled.");
     process.position = header.end;
+    if (process.isMachine) {
+        if (Buffer loss; header.dropped.bytes > 0) {
+            relay::put(loss, llcap::Entry{.kind = llcap::EntryKind::Lost});
+            m_pass(llcap::MachineData{loss});
+        }
+        return m_pass(llcap::MachineData{bytes});
+    }
     m_totals.bytes += bytes.size();
     m_totals.droppedBytes += header.dropped.bytes;
     m_totals.droppedInferences += header.dropped.inferences;
@@ -114,6 +124,8 @@ void Receiver::takeData(const relay::DataHeader &header, Bytes bytes)
 void Receiver::end(Process &process)
 {
     process.hasEnded = true;
+    if (process.isMachine)
+        return;
     --m_totals.runningProcesses;
     m_pass(llcap::End{process.stream});
 }
@@ -121,7 +133,7 @@ void Receiver::end(Process &process)
 void Receiver::abandonProcesses(std::string_view why)
 {
     for (auto &[key, process] : m_processes) {
-        if (!process.hasEnded) {
+        if (!process.hasEnded && !process.isMachine) {
             m_pass(llcap::ProblemRecord{problem::lostData, why});
             end(process);
         }

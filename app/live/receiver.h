@@ -44,6 +44,7 @@ private:
         llcap::StreamId stream{};
         relay::Position position;
         bool hasEnded = false;
+        bool isMachine = false;
     };
 
     void take(const relay::Frame &frame);

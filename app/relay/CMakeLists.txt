@@ -1,6 +1,7 @@
 # The viewer shares the link's protocol and the socket helpers, and the relay the parser of Arm NN's messages.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../link/*.cpp)
 file(GLOB headers CONFIGURE_DEPENDS *.h ../link/*.h ${PROJECT_SOURCE_DIR}/decoder/armnn/*.h
+     ${PROJECT_SOURCE_DIR}/decoder/formats/llcap/machine_entries.h
      ${PROJECT_SOURCE_DIR}/decoder/io/bytes.h ${PROJECT_SOURCE_DIR}/model/base/*.h)
 set(librarySources ${sources})
 list(FILTER librarySources EXCLUDE REGEX "/main\\.cpp$")
@@ -35,9 +36,10 @@ function(layerline_cross_relay architecture compiler)
     add_custom_target(relay-${architecture} DEPENDS ${folder}/layerline-relay)
 endfunction()
 layerline_cross_relay(aarch64 aarch64-linux-gnu-g++)
+layerline_cross_relay(armv7l arm-linux-gnueabihf-g++)
 layerline_cross_relay(x86_64 x86_64-linux-gnu-g++)
 
 if(LAYERLINE_TESTS AND NOT LAYERLINE_SANITIZER)
-    # A test runs it under qemu-user.
-    cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies app_live relay-aarch64)
+    # A test runs them under qemu-user.
+    cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL add_dependencies app_boards relay-aarch64 relay-armv7l)
 endif()

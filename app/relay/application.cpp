@@ -1,4 +1,5 @@
 #include "app/relay/application.h"
+#include "decoder/armnn/clock.h"
 
 namespace layerline::relay {
 namespace {
@@ -9,6 +10,13 @@ using armnn::PacketKind;
 constexpr std::size_t maxBodyBytes = std::size_t{1} << 20;
 // More than a socket holds, yet little enough for the other connections to get their turn.
 constexpr std::size_t bytesPerTurn = std::size_t{1} << 20;
+
+std::string_view softwareVersionOf(Bytes metadata)
+{
+    std::string_view text =
+        asText(Cursor(metadata).at(Cursor(metadata).at(6 * sizeof(std::uint32_t)).read<std::uint32_t>()).rest());
+    return takeUntil(text, {"", 1});
+}
 
 std::set<std::uint16_t> counterUids(Bytes directory)
 {
@@ -34,8 +42,9 @@ std::set<std::uint16_t> counterUids(Bytes directory)
 
 } // namespace
 
-Application::Application(Descriptor socket, Backlog &backlog, CounterSelection selection)
-    : m_socket(std::move(socket)), m_backlog(backlog), m_selection(std::move(selection))
+Application::Application(Descriptor socket, Backlog &backlog, CounterSelection selection,
+                         std::optional<std::uint32_t> pid)
+    : m_socket(std::move(socket)), m_backlog(backlog), m_pid(pid), m_selection(std::move(selection))
 {
 }
 
@@ -47,6 +56,7 @@ std::optional<std::string_view> Application::serve(std::span<std::uint8_t> room)
         if (!bytes) {
             m_hasClosed = true;
             if (m_process) {
+                watchMachine();
                 m_backlog.addUnframed(*m_process, m_inbox);
                 m_backlog.endProcess(*m_process);
             }
@@ -58,6 +68,8 @@ std::optional<std::string_view> Application::serve(std::span<std::uint8_t> room)
         }
     }
     sendSelection();
+    if (m_process && !m_hasClosed)
+        watchMachine();
     if (wasForeign || m_state != State::Foreign)
         return std::nullopt;
     return "Something that is not Arm NN connected to gatord_namespace. What it sends is ignored.";
@@ -100,6 +112,9 @@ std::size_t Application::takePackets(Bytes bytes)
             put(m_outbox, PacketKind::Acknowledgement, std::uint32_t{0}, PacketKind::ActivateTimeline,
                 std::uint32_t{0});
             sendFrom(m_socket, m_outbox);
+            if (m_pid)
+                m_machine.emplace(m_backlog, *m_pid,
+                                  armnn::isOnRawClock(softwareVersionOf(packet.subspan(header.headerBytes))));
         }
         if (header.kind == PacketKind::CounterDirectory) {
             m_counterDirectory.assign(packet.begin() + armnn::packetHeaderBytes, packet.end());
@@ -107,6 +122,24 @@ std::size_t Application::takePackets(Bytes bytes)
         }
         m_backlog.addPacket(*m_process, header, packet);
     }
+}
+
+void Application::watchMachine()
+{
+    if (!m_machine)
+        return;
+    if (const std::optional<std::int64_t> time = m_backlog.latestEventTime(*m_process))
+        m_machine->noteEventTime(*time);
+    if (m_hasClosed)
+        m_machine->finish();
+    else
+        m_machine->sample();
+}
+
+void Application::catchUp()
+{
+    if (m_machine)
+        m_machine->flush();
 }
 
 void Application::select(const CounterSelection &selection)

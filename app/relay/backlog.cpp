@@ -47,9 +47,17 @@ std::uint64_t Backlog::Process::declarationBytes() const
     return processOverheadBytes + storedBytes - droppableBytes + (finder ? finder->memoryBytes() : 0);
 }
 
-ProcessKey Backlog::addProcess()
+ProcessKey Backlog::addProcess(StreamKind kind)
 {
-    return m_processes.try_emplace(ProcessKey{m_processCount++}).first->first;
+    const ProcessKey key{m_processCount++};
+    m_processes[key].kind = kind;
+    return key;
+}
+
+std::optional<std::int64_t> Backlog::latestEventTime(ProcessKey key) const
+{
+    const Process *process = findIn(m_processes, key);
+    return process && process->finder ? process->finder->latestEventTime() : std::nullopt;
 }
 
 Backlog::Packet &Backlog::store(Process &process, Bytes bytes, std::size_t headerBytes)
@@ -136,7 +144,7 @@ void Backlog::release(ProcessKey key)
 void Backlog::writeData(ProcessKey key, const Process &process, Position &position, Buffer &out)
 {
     const std::size_t start = out.size();
-    DataHeader header{.process = key};
+    DataHeader header{.process = key, .kind = process.kind};
     putNumbers(out, FrameType::Data, header);
     const std::size_t dataStart = out.size();
     auto next = process.packets.lower_bound(position.bytes);
@@ -271,7 +279,7 @@ void Backlog::limitDeclarations()
             continue;
         }
         total -= process->second.declarationBytes();
-        m_forgotten += !process->second.isReleased;
+        m_forgotten += !process->second.isReleased && process->second.kind == StreamKind::Application;
         process = erase(process);
     }
     if (total <= m_limits.declarationBytes)

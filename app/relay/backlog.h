@@ -26,9 +26,9 @@ class Backlog
 public:
     explicit Backlog(BacklogLimits limits) : m_limits(limits) {}
 
-    ProcessKey addProcess();
+    ProcessKey addProcess(StreamKind kind = StreamKind::Application);
     void addPacket(ProcessKey key, const armnn::PacketHeader &header, Bytes packet);
-    // For what follows damage, where packets cannot be told apart.
+    // For what follows damage, where packets cannot be told apart, and for the record of the machine.
     void addUnframed(ProcessKey key, Bytes bytes);
     void endProcess(ProcessKey key);
     // A viewer has all there is of an ended process, so later viewers do not get it.
@@ -36,6 +36,7 @@ public:
 
     // Appends the next frames for a viewer, a bounded amount from each process; none if it has everything.
     void write(Progress &progress, Buffer &out) const;
+    std::optional<std::int64_t> latestEventTime(ProcessKey key) const;
     Positions ends() const;
     bool hasReached(const Progress &progress, const Positions &goal) const;
 
@@ -54,6 +55,7 @@ private:
     };
     struct Process {
         std::map<std::uint64_t, Packet> packets; // By offset.
+        StreamKind kind = StreamKind::Application;
         Position end;
         std::optional<InferenceFinder> finder{
             std::in_place}; // Without one, all that comes is droppable packet by packet.

@@ -59,6 +59,7 @@ void InferenceFinder::take(const EntityMessage &entity, Extent extent)
 
 void InferenceFinder::take(const EventMessage &event, Extent extent)
 {
+    m_latestEventTime = event.time;
     give(declare(event.guid, Role::Event), partOf(extent));
 }
 

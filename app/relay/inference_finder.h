@@ -33,6 +33,7 @@ public:
 
     std::vector<DropUnit> takeUnits() { return std::move(m_units); }
     std::size_t memoryBytes() const;
+    std::optional<std::int64_t> latestEventTime() const { return m_latestEventTime; }
 
 private:
     // A label's meaning, and so also the type of an entity.
@@ -102,6 +103,7 @@ private:
     std::vector<Nodes::node_type> m_spareNodes; // Allocating each anew takes a third of the relay's time.
     std::optional<Guid> m_lastReceiver;         // Of the message before, in this packet.
     std::size_t m_messagesSinceSweep = 0;
+    std::optional<std::int64_t> m_latestEventTime;
     std::vector<DropUnit> m_units;
 };
 

@@ -22,7 +22,8 @@ constexpr const char *usage = R"(layerline-relay [--listen [ADDRESS:]PORT | --st
 Holds Arm NN's profiling socket on this device, and passes what it receives to Layerline.
 Start it before the application. It always serves this user's local, ssh and adb connections.
 
-  --listen [ADDRESS:]PORT  Also serve TCP, on 127.0.0.1 unless ADDRESS is given. There is no authentication.
+  --listen [ADDRESS:]PORT  Also serve TCP, on 127.0.0.1 unless ADDRESS is given. Other users of this device are
+                           turned away, but there is no authentication of other machines.
   --stdio                  Serve one viewer on standard input and output, through this user's relay. If there is none,
                            start one in the background, which exits once it has neither viewer nor application.
   --buffer SIZE            Keep this much of the newest inferences, such as 512K, 64M or 1G.

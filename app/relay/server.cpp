@@ -2,6 +2,7 @@
 
 #include "app/link/interruptions.h"
 
+#include "app/relay/tcp_peers.h"
 #include <iostream>
 #include <poll.h>
 #include <random>
@@ -17,6 +18,7 @@ constexpr auto attachTime = 10s;
 // A viewer sends heartbeats. This long without one, it is behind a link that died without a word.
 constexpr auto silenceTime = 5min;
 constexpr std::size_t maxViewers = 32;
+constexpr std::ptrdiff_t maxWatched = 16; // Each holds descriptors and locked memory for every CPU.
 
 } // namespace
 
@@ -73,7 +75,7 @@ bool Server::closeApplicationSocket()
 
 void Server::wait()
 {
-    constexpr int tickMilliseconds = 100;
+    auto tick = 100ms;
     std::vector<pollfd> watched;
     const auto watch = [&](const Descriptor &socket, bool wantsToSend) {
         watched.push_back({socket.get(), static_cast<short>(POLLIN | (wantsToSend ? POLLOUT : 0))});
@@ -83,11 +85,13 @@ void Server::wait()
              {&m_listeners.applications, &m_listeners.localViewers, &m_listeners.tcpViewers})
             watch(*listener, false);
     }
-    for (const Application &application : m_applications)
+    for (const Application &application : m_applications) {
         watch(application.socket(), application.wantsToSend());
+        tick = std::min(tick, application.samplePeriod().value_or(tick));
+    }
     for (const Viewer &viewer : m_viewers)
         watch(viewer.socket, viewer.hasMore);
-    ::poll(watched.data(), watched.size(), tickMilliseconds);
+    ::poll(watched.data(), watched.size(), static_cast<int>(tick.count()));
 }
 
 Descriptor Server::accept(const Descriptor &listener)
@@ -101,8 +105,12 @@ Descriptor Server::accept(const Descriptor &listener)
 
 void Server::serveApplications()
 {
-    while (Descriptor socket = accept(m_listeners.applications))
-        m_applications.emplace_back(std::move(socket), m_backlog, m_selection);
+    while (Descriptor socket = accept(m_listeners.applications)) {
+        const auto isWatched = [](const Application &other) { return other.samplePeriod().has_value(); };
+        const std::optional<std::uint32_t> pid =
+            std::ranges::count_if(m_applications, isWatched) < maxWatched ? peerProcess(socket) : std::nullopt;
+        m_applications.emplace_back(std::move(socket), m_backlog, m_selection, pid);
+    }
     for (Application &application : m_applications) {
         const std::optional<std::string_view> notice = application.serve(m_room);
         for (Viewer &viewer : m_viewers) {
@@ -131,7 +139,7 @@ void Server::serveViewers()
 {
     if (Descriptor socket = accept(m_listeners.localViewers); socket && isPeerThisUser(socket))
         addViewer(std::move(socket));
-    if (Descriptor socket = accept(m_listeners.tcpViewers)) {
+    if (Descriptor socket = accept(m_listeners.tcpViewers); socket && !isOtherLocalUser(socket)) {
         sendWithoutDelay(socket);
         addViewer(std::move(socket));
     }
@@ -189,6 +197,7 @@ void Server::handleFrame(Viewer &viewer, const Frame &frame)
     case FrameType::CatchUp:
         if (!viewer.goal) {
             serveApplications();
+            std::ranges::for_each(m_applications, &Application::catchUp);
             viewer.goal = m_backlog.ends();
         }
         break;

@@ -57,6 +57,8 @@ public:
     // The file on show, if the capture is one.
     const std::optional<std::filesystem::path> &file() { return session().document->file; }
     virtual void openFile(const std::filesystem::path &path) = 0;
+    // In a tab of its own, unless this one is empty or waits for it.
+    virtual void openAnother(const std::filesystem::path &path) = 0;
     // Of a folder of builds. It gets a tab of its own, unless this one is empty.
     virtual void openTrend(const std::filesystem::path &folder) = 0;
     // Puts it first among the recent files.
@@ -111,6 +113,7 @@ std::unique_ptr<Feature> makePhasesFeature(Shell &shell);
 std::unique_ptr<Feature> makeResumingFeature(Shell &shell);
 std::unique_ptr<Feature> makeSelectionFeature(Shell &shell);
 std::unique_ptr<Feature> makeStepsFeature(Shell &shell);
+std::unique_ptr<Feature> makeSystemTraceFeature(Shell &shell);
 std::unique_ptr<Feature> makeComparingFeature(Shell &shell);
 std::unique_ptr<Feature> makeTrendFeature(Shell &shell);
 

@@ -83,9 +83,9 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
     buildFileMenu();
     addViewCommands(*this, *m_workspace, *m_search, m_menus);
     buildPages();
-    for (const auto make :
-         {makeSelectionFeature, makeStepsFeature, makeTrendFeature, makeResumingFeature, makeLiveFeature,
-          makeModelsFeature, makeAnalysisFeature, makeComparingFeature, makePhasesFeature, makeExportsFeature})
+    for (const auto make : {makeSelectionFeature, makeSystemTraceFeature, makeStepsFeature, makeTrendFeature,
+                            makeResumingFeature, makeLiveFeature, makeModelsFeature, makeAnalysisFeature,
+                            makeComparingFeature, makePhasesFeature, makeExportsFeature})
         m_features.push_back(make(*this));
     addPictureMenu(*this, *m_workspace);
     m_menus[MenuName::File]->addSeparator();

@@ -33,8 +33,7 @@ public:
     bool isSettled() const;
     const std::optional<Refusal> &failure() const { return m_failure; }
     Workspace &workspace() const { return *m_workspace; }
-    // In a tab of its own, unless this one is empty or waits for it.
-    void openAnother(const std::filesystem::path &path);
+    void openAnother(const std::filesystem::path &path) override;
     void takeDroppedFile(const std::filesystem::path &path);
     void showAboveViews(QWidget *tabs);
     const QString &title() const { return m_title; }

@@ -6,6 +6,7 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
+#include "decoder/loader.h"
 #include <QCloseEvent>
 #include <QDockWidget>
 #include <QScreen>
@@ -143,7 +144,8 @@ void TabbedWindow::dropEvent(QDropEvent *event)
 {
     event->acceptProposedAction();
     std::vector<std::filesystem::path> paths = localFiles(*event->mimeData());
-    // A model that comes with captures is meant for the last of them, whose tab is then in front.
+    // A model or a system trace that comes with captures is meant for the last of them, whose tab is then in front.
+    std::ranges::stable_partition(paths, std::not_fn(isSystemTraceFile));
     std::ranges::stable_partition(paths, std::not_fn(isModelFile));
     for (const std::filesystem::path &path : paths)
         current().takeDroppedFile(path);

@@ -1,5 +1,6 @@
 #include "decoder/armnn/process_decoder.h"
 
+#include "decoder/armnn/clock.h"
 #include <fmt/core.h>
 
 namespace layerline::armnn {
@@ -21,6 +22,8 @@ void ProcessDecoder::takeMetadata(const Metadata &metadata, ByteOffset offset)
     }
     if (!metadata.processName || !metadata.info || !metadata.softwareVersion || !metadata.hardwareVersion)
         m_store.builder.problems().report("metadata", offset, "The names in the stream's metadata are unreadable.");
+    m_store.builder.clock().likely =
+        isOnRawClock(metadata.softwareVersion.value_or("")) ? SystemClock::MonotonicRaw : SystemClock::Monotonic;
     m_store.builder.edit(m_store.process) = std::move(process);
 }
 

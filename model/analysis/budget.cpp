@@ -71,6 +71,10 @@ std::string briefCause(const Summary &summary, InferenceId id)
         return "the profiler";
     case Cause::NotKnown:
         return "not known from launch times";
+    case Cause::Preempted:
+        return "lost the CPU";
+    case Cause::Frequency:
+        return "a slower clock or core";
     case Cause::NotSlow:
         break;
     }

@@ -4,6 +4,7 @@
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
 
+#include "model/analysis/machine_causes.h"
 #include <fmt/core.h>
 
 namespace layerline {
@@ -96,6 +97,10 @@ std::string describeSeveral(const Graph &graph, const Explanation &found)
     }
     if (found.gapExcess > found.excess() / 10)
         parts += ", gaps " + formatChange(found.gapExcess);
+    if (found.machine && found.machine->preemptedExcess > found.excess() / 10)
+        parts += ", waiting for a CPU " + formatChange(found.machine->preemptedExcess);
+    if (found.machine && found.machine->slowClock > found.excess() / 10)
+        parts += ", a slower clock or core " + formatChange(found.machine->slowClock);
     return parts.empty() ? "The excess is spread thinly over many layers."
                          : fmt::format("Several parts were slow:{}.", parts.substr(1));
 }
@@ -130,25 +135,29 @@ Explanation explainAgainst(const Trace &trace, const UsualTimes &usual, Inferenc
                       .gap = times.gap,
                       .gapExcess = times.gap - usual.gap,
                       .overlapExcess = usual.overlap - times.overlap,
-                      .remainder = usual.layerCost + usual.gap - usual.overlap - usual.latency,
+                      .remainder = usual.layerCost + usual.gap + usual.preempted - usual.overlap - usual.latency,
                       .longestPause = times.longestPause,
                       .suspect = trace.spans.time(network[id].span)};
 
     for (const LayerId layer : network.graph->ids())
         found.layers.push_back({.layer = layer, .usual = usual.cost(layer)});
-    std::vector<Weighted> ratios;
     for (const InferenceTimes::Part &part : times.layers) {
-        LayerExcess &entry = found.layers[raw(part.layer)];
-        entry.time = part.time;
-        entry.longest = part.longest;
-        if (entry.usual > 0)
-            ratios.push_back({ratioOf(part.time, entry.usual), static_cast<double>(entry.usual)});
+        found.layers[raw(part.layer)].time = part.time;
+        found.layers[raw(part.layer)].longest = part.longest;
+    }
+    splitOffMachine(found, trace, splitter, times, usual);
+    std::vector<Weighted> ratios;
+    for (const LayerExcess &entry : found.layers) {
+        if (entry.longest && entry.usual > 0)
+            ratios.push_back({ratioOf(entry.time, entry.usual), static_cast<double>(entry.usual)});
     }
     std::erase_if(found.layers, [](const LayerExcess &each) { return !each.longest && each.usual == 0; });
     std::ranges::stable_sort(found.layers, std::greater(), &LayerExcess::excess);
     found.sharedRatio = ratios.empty() ? 1 : sharedValue(ratios);
     found.cause = causeOf(found, usual);
-    if (found.cause != Cause::NotSlow && network.info.timing == Timing::Launch)
+    if (const std::optional<Cause> ofMachine = machineCauseOf(found))
+        found.cause = *ofMachine;
+    else if (found.cause != Cause::NotSlow && network.info.timing == Timing::Launch)
         found.cause = Cause::NotKnown;
     else if (found.cause == Cause::Gaps ? times.profiling - usual.profiling > found.gapExcess / 2
                                         : found.cause == Cause::OneLayer && found.layers.front().longest &&
@@ -188,7 +197,8 @@ Explanation explainInference(const Summary &summary, InferenceId id)
             std::ranges::binary_search(summary.outliers, id))
             return amongAlike;
     }
-    amongAll.cause = amongAll.cause == Cause::NotSlow ? Cause::NotSlow : Cause::Shapes;
+    amongAll.cause =
+        amongAll.cause == Cause::NotSlow || amongAll.cause == Cause::Preempted ? amongAll.cause : Cause::Shapes;
     return amongAll;
 }
 
@@ -216,8 +226,14 @@ std::string describeCause(const Trace &trace, const Explanation &found)
         return describeUsual(found);
     case Cause::OneLayer: {
         const LayerExcess &stalled = found.layers.front();
-        return fmt::format("One layer stalled: {} took {} instead of {}.", mention(graph, stalled.layer),
-                           formatDuration(stalled.time), formatDuration(stalled.usual));
+        const Nanoseconds blocked =
+            found.machine && !found.machine->isSampled ? found.machine->offCpu - found.machine->preempted : 0;
+        return fmt::format(
+            "One layer stalled: {} took {} instead of {}.{}", mention(graph, stalled.layer),
+            formatDuration(stalled.time), formatDuration(stalled.usual),
+            blocked > stalled.excess() / 2
+                ? fmt::format(" The thread was blocked for {} in this inference.", formatDuration(blocked))
+                : "");
     }
     case Cause::Gaps:
         return fmt::format(
@@ -238,6 +254,10 @@ std::string describeCause(const Trace &trace, const Explanation &found)
         return "The time went to the profiler, which stopped the inference to record it.";
     case Cause::NotKnown:
         return "The file has only launch times, so it cannot say where the time went.";
+    case Cause::Preempted:
+        return describePreemption(trace, found);
+    case Cause::Frequency:
+        return describeSlowClock(trace, found);
     case Cause::SeveralLayers:
         break;
     }
@@ -249,7 +269,8 @@ std::string describeMeanwhile(const Trace &trace, const Explanation &found)
     if (found.meanwhile.empty()) {
         const TrackId own = trace.spans.track(trace[found.inference.network][found.inference.inference].span);
         const auto isOther = [&](TrackId track) { return isOtherThread(trace, track, own); };
-        return std::ranges::any_of(idsBetween<TrackId>(0, trace.tracks.size()), isOther)
+        return found.cause != Cause::Preempted &&
+                       std::ranges::any_of(idsBetween<TrackId>(0, trace.tracks.size()), isOther)
                    ? "No other thread in the capture was busy meanwhile."
                    : "";
     }

@@ -14,6 +14,8 @@ enum class Cause : std::uint8_t {
     Shapes,   // It was given other shapes than most, and took the usual time for those.
     Profiler, // It passed on a full buffer.
     NotKnown, // The file has only launch times.
+    Preempted,
+    Frequency, // It ran on a slower clock, or a slower core.
 };
 
 struct LayerExcess {
@@ -32,8 +34,20 @@ struct Bystander {
     SpanId mainSpan{}; // The one that fills most of the time; an execution, if there is any.
 };
 
-// Why an inference took what it did. The excesses of the layers, the gaps and the overlap, plus `remainder`, are
-// exactly `excess()`.
+// What the system did to an inference.
+struct MachinePart {
+    Nanoseconds offCpu = 0; // Its thread was preempted or blocked.
+    Nanoseconds preempted = 0;
+    Nanoseconds preemptedExcess = 0;
+    bool isSampled = false;
+    std::optional<Tid> taker;  // It had the CPU for most of that time.
+    Nanoseconds slowClock = 0; // What the layers took longer for a slower clock or core.
+    std::optional<Scheduling::Pace> pace;
+    std::optional<Scheduling::Pace> usualPace;
+};
+
+// Why an inference took what it did. The excesses of the layers, the gaps, the overlap and the machine, plus
+// `remainder`, are exactly `excess()`.
 struct Explanation {
     InferenceRef inference;
     Nanoseconds latency = 0;
@@ -41,9 +55,10 @@ struct Explanation {
     std::vector<LayerExcess> layers; // Largest excess first.
     Nanoseconds gap = 0;
     Nanoseconds gapExcess = 0;
-    Nanoseconds overlapExcess = 0; // Positive when less ran in parallel than usual.
-    Nanoseconds remainder = 0;     // The parts' medians add up to this much more than the median latency.
-    double sharedRatio = 1;        // What most of the layers' time was multiplied by.
+    Nanoseconds overlapExcess = 0;      // Positive when less ran in parallel than usual.
+    Nanoseconds remainder = 0;          // The parts' medians add up to this much more than the median latency.
+    double sharedRatio = 1;             // What most of the layers' time was multiplied by.
+    std::optional<MachinePart> machine; // Its time is not in the layers' or the gap.
     Cause cause = Cause::NotSlow;
     std::optional<Pause> longestPause;
     TimeRange suspect;                // The stall, if there is one; otherwise the whole inference.

@@ -18,6 +18,9 @@ constexpr std::string_view profilingCost = "profiling-cost";
 constexpr std::string_view gaps = "gaps";
 constexpr std::string_view speedChange = "speed-change";
 constexpr std::string_view outliers = "outliers";
+constexpr std::string_view preempted = "preempted";
+constexpr std::string_view frequency = "frequency";
+constexpr std::string_view unrelatedClocks = "unrelated-clocks";
 constexpr std::string_view lowRate = "low-rate";
 constexpr std::string_view criticalPath = "critical-path";
 } // namespace finding

@@ -3,6 +3,7 @@
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
 
+#include "model/analysis/machine_causes.h"
 #include <fmt/core.h>
 
 namespace layerline {
@@ -73,12 +74,18 @@ std::optional<Finding> describeOutliers(const Summary &summary)
 
 std::vector<Finding> findInLatencies(const Summary &summary)
 {
-    std::vector<Finding> findings;
+    std::vector<Finding> findings = findInMachine(summary);
+    // What the machine explains is not said a second time without its cause.
+    Nanoseconds explained = 0;
+    for (const Finding &found : findings)
+        explained = boundedSum(explained, found.atStake);
+    const auto isOpen = [&](Nanoseconds atStake) { return explained < scaledTime(atStake, 0.9) || explained == 0; };
     if (summary.warmUp && raw(summary.statistics.range.first) < summary.warmUp->count)
         findings.push_back(describeWarmUp(summary.network(), *summary.warmUp));
-    if (summary.speedChange)
+    if (summary.speedChange && isOpen(summary.speedChange->atStake))
         findings.push_back(describeSpeedChange(summary, *summary.speedChange));
-    if (const std::optional<Finding> outliers = summary.outliers.empty() ? std::nullopt : describeOutliers(summary))
+    if (const std::optional<Finding> outliers =
+            summary.outliers.empty() || !isOpen(summary.outlierExcess) ? std::nullopt : describeOutliers(summary))
         findings.push_back(*outliers);
     return findings;
 }

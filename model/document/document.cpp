@@ -26,7 +26,7 @@ void Document::setModel(std::shared_ptr<const AttachedModel> model)
 
 std::vector<std::filesystem::path> Document::files() const
 {
-    return {file.value_or(""), m_model ? m_model->file : ""};
+    return {file.value_or(""), systemTrace.value_or(""), m_model ? m_model->file : ""};
 }
 
 } // namespace layerline

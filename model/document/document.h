@@ -39,7 +39,8 @@ class Document
 public:
     explicit Document(TracePtr recorded = std::make_shared<const Trace>()) { setRecorded(std::move(recorded)); }
 
-    std::optional<std::filesystem::path> file; // Empty for a live capture.
+    std::optional<std::filesystem::path> file;        // Empty for a live capture.
+    std::optional<std::filesystem::path> systemTrace; // It is a part of recorded().
     Coverage coverage;
     std::optional<RepeatedSpan> inferenceSpan; // If the user chose it, recorded() has these for its inferences.
     std::optional<Nanoseconds> budget;         // The latency that no inference should pass.

@@ -62,6 +62,7 @@ public:
         result->problems = m_trace.problems;
         result->notes = m_trace.notes;
         result->counters = m_trace.counters;
+        result->machine = m_trace.machine;
         result->extent = m_trace.extent;
         return result;
     }

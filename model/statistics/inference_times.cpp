@@ -66,7 +66,10 @@ bool takeOutNested(std::span<Execution> executions, const Graph &graph)
 }
 
 InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
-    : m_trace(trace), m_network(network), m_partOfLayer(trace[network].graph->layers.size())
+    : m_trace(trace),
+      m_network(network),
+      m_scheduling(trace, network),
+      m_partOfLayer(trace[network].graph->layers.size())
 {
 }
 
@@ -91,8 +94,10 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
         std::ranges::sort(m_executions, {},
                           [](const Execution &each) { return std::pair(each.time.begin, each.span); });
 
+    const Nanoseconds lostInGaps = m_trace.machine ? takeOutPreemption(m_trace.spans[inference.span], isSequence) : 0;
+
     m_times.layers.clear();
-    Nanoseconds sum = 0;
+    Nanoseconds sum = m_times.isPreemptionSampled ? 0 : m_times.preempted;
     for (const Execution &execution : m_executions) {
         sum = boundedSum(sum, execution.own);
         std::optional<std::uint32_t> &position = m_partOfLayer[raw(execution.layer)];
@@ -110,10 +115,69 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
         m_partOfLayer[raw(part.layer)].reset();
 
     m_times.latency = boundedSum(inference.latency);
-    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans[inference.span]));
+    m_times.gap = std::max<Nanoseconds>(0, m_times.latency - coveredTime(m_trace.spans[inference.span]) - lostInGaps);
     m_times.profiling = std::min(m_times.profiling, m_times.gap);
     m_times.overlap = sum + m_times.gap - m_times.latency;
     return m_times;
+}
+
+// A thread writes no event while it is off its CPU, so each loss lies within one execution, or within one gap. Returns
+// what was lost in gaps.
+Nanoseconds InferenceSplitter::takeOutPreemption(const Span &inference, bool isSequence)
+{
+    m_times.preempted = 0;
+    m_times.offCpu.reset();
+    const ThreadHistory *own = m_scheduling.threadOf(inference.track, inference.time);
+    m_times.isPreemptionSampled = own && own->changes.empty();
+    if (!own)
+        return 0;
+    if (m_times.isPreemptionSampled) {
+        m_times.offCpu = m_times.preempted =
+            std::min(Scheduling::waitedIn(*own, inference.time), boundedSum(inference.time.duration()));
+        return 0;
+    }
+    Agreement agreement;
+    const auto threadOf = [&](const Execution &each) {
+        return each.stack ? m_trace[m_trace.spans.track(each.span)].info.thread : std::nullopt;
+    };
+    const Tid ownId = *m_trace[inference.track].info.thread;
+    std::map<Tid, TrackId> tracks{{ownId, inference.track}};
+    for (const Execution &execution : m_executions) {
+        if (const std::optional<Tid> id = threadOf(execution); id == ownId)
+            agreement.add(*own, execution.time.begin, maxTime);
+        else if (id)
+            tracks.emplace(*id, m_trace.spans.track(execution.span));
+    }
+    if (agreement.contrary > 0)
+        return 0;
+    m_times.offCpu = inference.time.duration() - (own->at(inference.time.end).ran - own->at(inference.time.begin).ran);
+
+    Nanoseconds inGaps = 0;
+    for (const auto &[id, track] : tracks) {
+        const ThreadHistory *thread = m_scheduling.threadOf(track, inference.time);
+        if (!thread)
+            continue;
+        for (const auto &[loss, cpu] : Scheduling::lossesIn(*thread, inference.time)) {
+            constexpr std::size_t mostOpen = 1024;
+            const Nanoseconds middle = std::midpoint(loss.begin, loss.end);
+            const std::span begun(m_executions.begin(),
+                                  std::ranges::upper_bound(m_executions, middle, {},
+                                                           [](const Execution &each) { return each.time.begin; }));
+            const std::span recent = begun.last(std::min(begun.size(), isSequence ? 1 : mostOpen));
+            const auto holder = std::find_if(recent.rbegin(), recent.rend(), [&, wanted = id](const Execution &each) {
+                return each.time.end > middle && threadOf(each) == wanted;
+            });
+            const Nanoseconds lost = holder != recent.rend() ? std::min(holder->own, loss.duration())
+                                     : thread == own         ? boundedSum(loss.duration())
+                                                             : 0;
+            if (holder != recent.rend())
+                holder->own -= lost;
+            else
+                inGaps = boundedSum(inGaps, lost);
+            m_times.preempted = boundedSum(m_times.preempted, lost);
+        }
+    }
+    return inGaps;
 }
 
 Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
@@ -215,6 +279,7 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     std::vector<std::vector<Nanoseconds>> times(layerCount);
     std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
     std::vector<InferenceTimes> wholes; // Without their layers.
+    std::vector<Scheduling::Pace> paces;
     bool hasNesting = false;
     InferenceSplitter splitter(trace, statistics.network);
     for (const InferenceId id : sample) {
@@ -224,8 +289,17 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         for (const InferenceTimes::Part &part : split.layers)
             times[raw(part.layer)].push_back(part.time);
         gaps.emplace_back(split.gap - split.profiling, id);
-        wholes.push_back({split.latency, {}, split.gap, split.profiling, split.handOvers, split.overlap});
-        hasNesting = hasNesting || split.hasNesting;
+        wholes.push_back({split.latency,
+                          {},
+                          split.gap,
+                          split.profiling,
+                          split.handOvers,
+                          split.overlap,
+                          split.isPreemptionSampled ? 0 : split.preempted});
+        hasNesting = hasNesting || split.hasNesting || wholes.back().preempted > 0;
+        const Span whole = trace.spans[network[id].span];
+        if (const auto pace = splitter.scheduling().paceIn(whole.track, whole.time))
+            paces.push_back(*pace);
     }
 
     UsualTimes usual{.network = statistics.network};
@@ -246,6 +320,10 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         usual.gap = medianOf(each(&InferenceTimes::gap));
         usual.profiling = medianOf(each(&InferenceTimes::profiling));
         usual.overlap = medianOf(each(&InferenceTimes::overlap));
+        usual.preempted = medianOf(each(&InferenceTimes::preempted));
+        std::ranges::sort(paces, {}, &Scheduling::Pace::speed);
+        if (!paces.empty())
+            usual.pace = paces[paces.size() / 2];
         usual.withUsualGap = medianOf(gaps).second;
         usual.withLongGap = percentileOf(gaps, 75).second;
         usual.profilingShare = sum(&InferenceTimes::profiling) / all;

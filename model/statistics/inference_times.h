@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/statistics/scheduling.h"
 #include "model/statistics/statistics.h"
 
 namespace layerline {
@@ -29,20 +30,24 @@ struct Pause {
     std::optional<LayerId> before; // Empty at the inference's end.
 };
 
-// Where one inference's time went. The layers' times plus `gap` less `overlap` are exactly `latency`.
+// Where one inference's time went. The layers' times plus `gap` and `preempted`, less `overlap`, are exactly `latency`.
 struct InferenceTimes {
     struct Part {
         LayerId layer{};
-        Nanoseconds time = 0; // Of all its executions, less that of executions nested in them.
+        Nanoseconds time =
+            0; // Of all its executions, less that of executions nested in them, and that which it was preempted.
         SpanId longest{};
     };
 
     Nanoseconds latency = 0;
-    std::vector<Part> layers;  // Those that ran, each once, in the order they began.
-    Nanoseconds gap = 0;       // When no layer ran.
-    Nanoseconds profiling = 0; // The part of that which the profiler took.
-    Nanoseconds handOvers = 0; // The part of `profiling` in which it passed on full buffers.
-    Nanoseconds overlap = 0;   // Counted more than once, since layers ran at the same time.
+    std::vector<Part> layers;          // Those that ran, each once, in the order they began.
+    Nanoseconds gap = 0;               // When no layer ran.
+    Nanoseconds profiling = 0;         // The part of that which the profiler took.
+    Nanoseconds handOvers = 0;         // The part of `profiling` in which it passed on full buffers.
+    Nanoseconds overlap = 0;           // Counted more than once, since layers ran at the same time.
+    Nanoseconds preempted = 0;         // Its threads wanted a CPU, and had none.
+    std::optional<Nanoseconds> offCpu; // Its own thread's, blocked or preempted. Empty if that was not recorded.
+    bool isPreemptionSampled = false;  // Then it is still in the layers' times and the gap, since it has no place.
     bool hasNesting = false;
     std::optional<Pause> longestPause; // Of those that are not the profiler's.
 };
@@ -55,11 +60,15 @@ public:
     // Valid until the next call.
     const InferenceTimes &split(InferenceId id);
 
+    const Scheduling &scheduling() const { return m_scheduling; }
+
 private:
     Nanoseconds coveredTime(const Span &inference);
+    Nanoseconds takeOutPreemption(const Span &inference, bool isSequence);
 
     const Trace &m_trace;
     NetworkId m_network;
+    Scheduling m_scheduling;
     std::vector<Execution> m_executions;
     std::vector<std::optional<std::uint32_t>> m_partOfLayer;
     std::vector<Nanoseconds> m_pauses;
@@ -79,6 +88,9 @@ struct UsualTimes {
     Nanoseconds gap = 0;
     Nanoseconds profiling = 0;
     Nanoseconds overlap = 0;
+    Nanoseconds preempted = 0;
+    std::optional<Scheduling::Pace> pace; // That of the inference with the median speed.
+
     // These three are of the gaps that are not the profiler's.
     std::optional<InferenceId> withUsualGap;
     std::optional<InferenceId> withLongGap; // At the upper quartile.

@@ -16,6 +16,10 @@ Table excessTable(const Graph &graph, const Explanation &why)
     for (const LayerExcess &part : why.layers)
         parts->push_back({labelOf(graph, part.layer), part.excess(), part.time, part.layer});
     parts->push_back({"Gaps between layers", why.gapExcess, why.gap});
+    if (why.machine && (why.machine->preempted != 0 || why.machine->preemptedExcess != 0))
+        parts->push_back({"Waiting for a CPU", why.machine->preemptedExcess, why.machine->preempted});
+    if (why.machine && why.machine->slowClock != 0)
+        parts->push_back({"A slower clock or core", why.machine->slowClock});
     if (why.overlapExcess != 0)
         parts->push_back({"Change in parallel work", why.overlapExcess});
     std::ranges::stable_sort(*parts, std::greater(), &Part::excess);

@@ -5,6 +5,7 @@
 #include "model/trace/counters.h"
 #include "model/trace/entities.h"
 #include "model/trace/lanes.h"
+#include "model/trace/machine.h"
 #include "model/trace/network.h"
 
 namespace layerline {
@@ -69,6 +70,13 @@ struct Flow {
     bool operator==(const Flow &) const = default;
 };
 
+// What is known of the clock that a trace's times are on.
+struct ClockFacts {
+    std::optional<SystemClock> likely;             // For a runtime that uses one of the two, by its release.
+    std::map<SystemClock, ClockReadings> readings; // A system trace's.
+    bool mayBeAny = false;                         // ftrace's text does not say which it is on.
+};
+
 // An immutable snapshot of a capture. Copying one copies no span.
 struct Trace {
     std::string format;
@@ -82,6 +90,8 @@ struct Trace {
     ColumnView<Flow> flows; // By the start of `from`. Only a complete trace has any.
     std::vector<Network> networks;
     std::vector<Counter> counters;
+    std::shared_ptr<const Machine> machine; // Null unless the system was recorded too.
+    ClockFacts clock;
     Facts facts;
     std::vector<Problem> problems;
     std::vector<std::string> notes; // What a user must know to read this capture's numbers rightly.

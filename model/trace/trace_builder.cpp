@@ -149,7 +149,7 @@ void TraceBuilder::addFact(const EventFact &fact)
 
 std::size_t TraceBuilder::sampleCount() const
 {
-    std::size_t count = 0;
+    std::size_t count = m_machine.size();
     for (const CounterWriter &counter : m_counters)
         count += counter.size();
     return count;
@@ -157,6 +157,8 @@ std::size_t TraceBuilder::sampleCount() const
 
 void TraceBuilder::evictOldestSamples(double fraction)
 {
+    if (!m_machine.isEmpty())
+        m_machine.dropBefore(m_machine.extent().begin + scaledTime(m_machine.extent().duration(), fraction));
     for (CounterWriter &counter : m_counters)
         counter.dropOldest(static_cast<std::size_t>(static_cast<double>(counter.size()) * fraction));
 }
@@ -237,6 +239,7 @@ void TraceBuilder::evictOldest(std::size_t count)
         m_extent->begin = earliest;
         for (CounterWriter &counter : m_counters)
             counter.dropBefore(earliest);
+        m_machine.dropBefore(earliest);
         for (TrackState &track : m_tracks)
             track.handOvers.dropBefore(
                 track.handOvers.partitionPoint([&](Nanoseconds time) { return time < earliest; }));
@@ -282,6 +285,8 @@ TracePtr TraceBuilder::snapshot()
         .sites = m_sites.view(),
         .spans = m_spans.table(),
         .flows = m_flows.view(),
+        .machine = m_machine.snapshot(),
+        .clock = m_clock,
         .facts = {m_facts.entities.view(), m_facts.attributes.view(), m_facts.links.view(), m_facts.events.view()},
         .notes = m_notes,
     });

@@ -54,7 +54,10 @@ public:
     // Spans may come in any order, though time order within a track is the cheapest. Times must be within maxTime,
     // and the end not before the begin.
     SpanId addSpan(const Span &span, std::span<const SpanAttribute> attributes = {});
-    SpanId addSpan(const Span &span, const SpanGuids &guids) { return appendSpan(span, &guids, {}); }
+    SpanId addSpan(const Span &span, const SpanGuids &guids, std::span<const SpanAttribute> attributes = {})
+    {
+        return appendSpan(span, &guids, attributes);
+    }
     // The same with less work, for a span that an earlier one of that network encloses on the same track.
     void addEnclosedSpan(NetworkId network, const Span &span, const SpanGuids &guids);
     // Declares `span` a completed inference whose members are all the spans added since. A network's inferences are
@@ -67,6 +70,9 @@ public:
     CounterInfo &edit(CounterId id) { return m_counters[raw(id)].info; }
     void addSample(CounterId counter, Sample sample);
 
+    MachineWriter &machine() { return m_machine; }
+    ClockFacts &clock() { return m_clock; }
+
     void addFact(const EntityKey &entity) { m_facts.entities.append(entity); }
     void addFact(const AttributeFact &fact) { m_facts.attributes.append(fact); }
     void addFact(const LinkFact &fact) { m_facts.links.append(fact); }
@@ -74,7 +80,7 @@ public:
 
     std::size_t spanCount() const { return m_spans.size(); }
     std::size_t sampleCount() const;
-    TimeRange extent() const { return m_extent.value_or(TimeRange{}); }
+    TimeRange extent() const { return m_extent.value_or(m_machine.isEmpty() ? TimeRange{} : m_machine.extent()); }
 
     // Lets go of about the `count` oldest spans, in whole inferences, of the facts about the entities that they were,
     // and of the counter samples before the rest.
@@ -121,6 +127,8 @@ private:
     std::vector<TrackState> m_tracks;
     std::vector<NetworkState> m_networks;
     std::vector<CounterWriter> m_counters;
+    MachineWriter m_machine;
+    ClockFacts m_clock;
     Column<Site> m_sites;
     SpanWriter m_spans;
     std::vector<Flow> m_waitingFlows;

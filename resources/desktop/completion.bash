@@ -5,15 +5,15 @@ _layerline() {
     COMPREPLY=()
     case ${1##*/}:${COMP_WORDS[1]} in
     layerline-relay:*) words='--listen --stdio --buffer' ;;
-    *:summary) words='--json --model --skip --inference-span --by --top' ;;
-    *:explain) words='--json --model --skip --inference-span --inference --network' ;;
+    *:summary) words='--json --model --skip --with --inference-span --by --top' ;;
+    *:explain) words='--json --model --skip --with --inference-span --inference --network' ;;
     *:compare) words='--json --fail-over --output --model --skip --inference-span' ;;
     *:trend) words='--json --output --model --skip --inference-span' ;;
     *:record) words='--output --connect --duration --counters --counter-period' ;;
-    *:export) words='--output --model --skip --inference-span' ;;
+    *:export) words='--output --model --with --skip --inference-span' ;;
     *:nnapi) words='--json --aosp' ;;
     *:describe | *:dump) words='' ;;
-    *) words='--version --model --baseline --trend --inference-span --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
+    *) words='--version --model --with --baseline --trend --inference-span --connect --screenshot --size --select-layer --select-inference --panel --theme' ;;
     esac
 
     case $previous in

@@ -16,7 +16,7 @@ private slots:
     void allHold_data()
     {
         QTest::addColumn<QString>("folder");
-        for (const char *folder : {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces",
+        for (const char *folder : {"cases/armnn", "cases/files", "cases/onnxruntime", "cases/traces", "causes",
                                    "runtimes/executorch", "runtimes/litert", "runtimes/micro", "runtimes/openvino",
                                    "runtimes/qnn", "runtimes/rknn", "runtimes/tensorrt", "runtimes/vela", "compare"})
             QTest::newRow(folder) << QString::fromStdString(samplePath(folder));

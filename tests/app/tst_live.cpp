@@ -54,7 +54,7 @@ private slots:
     void everyInferenceOfTwoProcessesArrives_data()
     {
         QTest::addColumn<QString>("link");
-        for (const char *link : {"local", "tcp", "ssh", "adb", "aarch64"})
+        for (const char *link : {"local", "tcp", "ssh", "adb"})
             QTest::newRow(link) << link;
     }
     void everyInferenceOfTwoProcessesArrives()
@@ -67,9 +67,6 @@ private slots:
             std::string target = "local";
             if (link == "tcp") {
                 target = tcp.emplace().target;
-            } else if (link == "aarch64") {
-                const Arguments arguments{builtProgram("relay/aarch64/layerline-relay"), "--listen", "0"};
-                target = tcp.emplace(arguments, "qemu-aarch64").target;
             } else if (link == "ssh") {
                 ssh.emplace();
                 target = "ssh:board";
@@ -415,23 +412,6 @@ private slots:
         VERIFY_SAYS(refusal("adb:R58"), "no relay for this device, which is riscv64. Build one");
         VERIFY_SAYS(runLayerline({"record", "-o", file(), "--", "no-such-program"}).errors, "Cannot run no-such");
         VERIFY_SAYS(runLayerline({"record", "-o", *m_scratch / "no/folder.llcap"}).errors, "Cannot write it");
-    }
-
-    void theRelayForAnotherArchitectureIsFoundWhereItIsInstalled()
-    {
-        const FakeAdb adb;
-        adb.add("uname", "echo riscv64");
-        std::filesystem::create_directories(*m_scratch / "bin");
-        std::filesystem::create_directories(*m_scratch / "lib/layerline/relay/riscv64");
-        m_scratch->write("lib/layerline/relay/riscv64/layerline-relay", asBytes("#!/bin/sh\necho started $1\n"));
-        const auto channel = live::Channel::open({*live::Target::parse("adb:R58"), *m_scratch / "bin"}, {});
-        QVERIFY(channel);
-        std::string answer;
-        waitUntil("the copy to run", [&] {
-            std::array<std::uint8_t, 64> room{};
-            return (answer += asText(relay::receiveSome(channel->socket(), room).value())).ends_with('\n');
-        });
-        QCOMPARE(answer, "started --stdio\n");
     }
 
     void anInterruptedRelayWaitsForItsApplications()

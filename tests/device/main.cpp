@@ -5,6 +5,7 @@
 #include <armnn/IRuntime.hpp>
 
 #include <chrono>
+#include <fstream>
 #include <iostream>
 #include <map>
 #include <thread>
@@ -20,6 +21,7 @@ constexpr const char *usage = R"(layerline-device [OPTION VALUE]...
   --threads N        each with a network of its own (1)
   --pause-ms N       between inferences (5): Arm NN runs out of buffers without a pause
   --timeline on|off  (on)
+  --waits FILE       write how long each inference waited for a CPU, by the kernel's count
 Exits with 75 when Arm NN has run out of buffers, which is worth another try.
 )";
 
@@ -43,18 +45,30 @@ armnn::NetworkId load(armnn::IRuntime &runtime, const Options &options)
     return id;
 }
 
+std::int64_t waitedSoFar()
+{
+    std::int64_t ran = 0;
+    std::int64_t waited = 0;
+    std::ifstream("/proc/thread-self/schedstat") >> ran >> waited;
+    return waited;
+}
+
 void infer(armnn::IRuntime &runtime, armnn::NetworkId network, const Options &options)
 {
     const armnn::TensorInfo inputInfo = runtime.GetInputTensorInfo(network, 0);
     const armnn::TensorInfo outputInfo = runtime.GetOutputTensorInfo(network, 0);
     const std::vector<float> input(inputInfo.GetNumElements(), 0.5F);
     std::vector<float> output(outputInfo.GetNumElements());
+    std::ofstream waits(options.at("--waits"));
     for (int left = std::stoi(options.at("--inferences")); left > 0; --left) {
         pause(options);
+        const std::int64_t before = waits ? waitedSoFar() : 0;
         // Arm NN catches its own errors inside an inference, running out of buffers among them.
         if (runtime.EnqueueWorkload(network, {{0, armnn::ConstTensor(inputInfo, input)}},
                                     {{0, armnn::Tensor(outputInfo, output.data())}}) != armnn::Status::Success)
             throw std::runtime_error("An inference failed: No free buffers left?");
+        if (waits)
+            waits << waitedSoFar() - before << '\n';
     }
 }
 
@@ -103,8 +117,9 @@ void run(const Options &options)
 
 int main(int argc, char **argv)
 {
-    Options options{{"--output", ""},   {"--incoming", ""},  {"--network", "small"}, {"--inferences", "20"},
-                    {"--threads", "1"}, {"--pause-ms", "5"}, {"--timeline", "on"},   {"--kernel", "3"}};
+    Options options{{"--output", ""},       {"--incoming", ""}, {"--network", "small"},
+                    {"--inferences", "20"}, {"--threads", "1"}, {"--pause-ms", "5"},
+                    {"--timeline", "on"},   {"--kernel", "3"},  {"--waits", ""}};
     for (int index = 1; index < argc; index += 2) {
         if (index + 1 == argc || !options.contains(argv[index])) {
             std::cerr << usage;

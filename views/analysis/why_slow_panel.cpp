@@ -98,7 +98,8 @@ void WhySlowPanel::display(const Explanation &why)
         m_barRange = m_barRange.united({excess, excess});
     }
     const bool hasCulprit = why.cause == Cause::OneLayer || why.cause == Cause::SeveralLayers ||
-                            why.cause == Cause::Gaps || why.cause == Cause::LessOverlap;
+                            why.cause == Cause::Gaps || why.cause == Cause::LessOverlap ||
+                            why.cause == Cause::Preempted || why.cause == Cause::Frequency;
     m_table->setTable(std::move(table), [hasCulprit](std::size_t row, std::string_view key) {
         return hasCulprit && row == 0 && key == "excess" ? theme().warning : QColor();
     });

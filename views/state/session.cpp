@@ -80,7 +80,8 @@ void Session::show(Document next)
         emit document.liveStateChanged();
 }
 
-void Session::replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan)
+void Session::replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan,
+                             std::optional<std::filesystem::path> systemTrace)
 {
     const Document before = *document;
     const std::optional<TimeRange> view = document.m_userHasActed ? std::optional(time.visibleRange()) : std::nullopt;
@@ -91,6 +92,8 @@ void Session::replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferen
     reset(before.file);
     time.m_marks = marks;
     document.m_document.inferenceSpan = std::move(inferenceSpan);
+    document.m_document.systemTrace = std::move(systemTrace);
+    document.m_document.setModel(before.model());
     document.setBudget(before.budget);
     setSnapshot(std::move(trace));
     if (const auto again = span ? findCounterpart(*before.trace(), *span, document.trace()) : std::nullopt)

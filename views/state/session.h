@@ -24,7 +24,8 @@ public:
     void setSnapshot(TracePtr snapshot);
     void setModel(std::shared_ptr<const AttachedModel> model);
     // The same capture with other ids. The view, the marks and the chosen span stay.
-    void replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan = {});
+    void replaceCapture(TracePtr trace, std::optional<RepeatedSpan> inferenceSpan = {},
+                        std::optional<std::filesystem::path> systemTrace = {});
     void follow();
     // Freezes the view only: the newest snapshot waits.
     void setPaused(bool isPaused);

@@ -3,6 +3,8 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
+#include "model/base/parsing.h"
+#include "views/timeline/machine_rows.h"
 #include <QPainter>
 
 namespace layerline {
@@ -35,7 +37,7 @@ void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const Timeli
     const QRect band(0, row.top, static_cast<int>(m_scale.right()), row.height);
     const QRect label(0, row.top, static_cast<int>(m_scale.left), rows.laneHeight + 2 * TimelineRows::padding);
     painter.fillRect(0, band.bottom(), band.width(), 1, blend(theme().line, theme().surface, 0.45));
-    if (std::holds_alternative<ProcessId>(row.subject))
+    if (row.isHeading())
         return paintProcess(painter, band, row);
     const QRectF shown = painter.clipBoundingRect();
     const auto clipToTime = [&] {
@@ -56,6 +58,13 @@ void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const Timeli
                 top + rows.laneHeight >= shown.top() && top <= shown.bottom())
                 m_lanes.paint(painter, *track, lane, top, rows.laneHeight - 1);
         }
+    } else if (const auto *own = std::get_if<MachineRow>(&row.subject)) {
+        paintLabel(painter, label, row, false);
+        clipToTime();
+        if (own->kind == MachineRow::Kind::Gauge)
+            paintCounter(painter, band, own->counterIn(*trace.machine));
+        else
+            paintMachineRow(painter, band, m_scale, *trace.machine, *own);
     } else {
         const CounterId counter = std::get<CounterId>(row.subject);
         paintLabel(painter, label, row, selection.counter == counter);
@@ -156,7 +165,8 @@ void RowPainter::paintCounter(QPainter &painter, const QRect &band, const Counte
         painter.fillRect(QRectF(QPointF(x, toY(shown->high)), QPointF(x + 1, toY(0))).normalized(), fill);
         painter.fillRect(QRectF(x, toY(shown->high), 1, toY(shown->low) - toY(shown->high) + 1), stroke);
     }
-    const QString peak = QObject::tr("max %1").arg(quantityText(range.high));
+    const QString peak = QObject::tr("max %1").arg(
+        quantityText(range.high, isOneOf(counter.info.units, {"Hz", "B", "°C"}) ? counter.info.units : ""));
     const QRect plate =
         painter.fontMetrics().boundingRect(band.adjusted(0, 0, -6, 0), Qt::AlignRight | Qt::AlignVCenter, peak);
     painter.fillRect(plate.adjusted(-3, 0, 3, 0), withAlpha(theme().surface, 0.8));

@@ -1,6 +1,7 @@
 #include "views/timeline/rows.h"
 
 #include "model/trace/navigation.h"
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {
@@ -27,12 +28,22 @@ std::vector<ProcessId> processesInOrder(const Trace &trace)
 
 } // namespace
 
+const Counter &MachineRow::counterIn(const Machine &machine) const
+{
+    return std::ranges::find(machine.gauges, *this, MachineRow::of)->counter;
+}
+
 std::string titleOf(const Trace &trace, const TimelineRow::Subject &subject)
 {
     return std::visit(
         [&]<typename Id>(Id id) {
             if constexpr (std::is_same_v<Id, CounterId>)
                 return trace[id].info.name;
+            else if constexpr (std::is_same_v<Id, MachineRow>)
+                return id.kind == MachineRow::Kind::Gauge ? id.counterIn(*trace.machine).info.name
+                       : id.kind == MachineRow::Kind::Heading
+                           ? "Machine"
+                           : fmt::format("{} {}", id.kind == MachineRow::Kind::Cpu ? "CPU" : "State of", id.id);
             else
                 return trace.title(id);
         },
@@ -42,7 +53,12 @@ std::string titleOf(const Trace &trace, const TimelineRow::Subject &subject)
 TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const RowChoices &choices,
                               const std::function<bool(const Track &)> &isHidden)
 {
-    std::vector<std::vector<TimelineRow>> byProcess(trace.processes.size());
+    // The machine comes after the processes.
+    const auto machine = toId<ProcessId>(trace.processes.size());
+    const auto headingOf = [&](ProcessId process) {
+        return process == machine ? TimelineRow::Subject(MachineRow{}) : process;
+    };
+    std::vector<std::vector<TimelineRow>> byProcess(trace.processes.size() + 1);
     std::vector<TimelineRow> pinned;
     const auto passes = [&](TimelineRow::Subject subject) {
         return choices.filter.empty() || containsText(titleOf(trace, subject), choices.filter);
@@ -53,7 +69,7 @@ TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const RowChoic
                         .isPinned = std::ranges::count(choices.pinned, subject) > 0};
         row.lanes = row.isCollapsed ? 1 : lanes;
         row.height = static_cast<int>(row.lanes) * laneHeight + 2 * padding;
-        if (row.isPinned || passes(subject) || passes(process))
+        if (row.isPinned || passes(subject) || passes(headingOf(process)))
             (row.isPinned ? pinned : byProcess[raw(process)]).push_back(row);
     };
     for (const NetworkId network : trace.networkIds()) {
@@ -65,9 +81,25 @@ TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const RowChoic
         const TrackInfo &info = trace[id].info;
         return std::tuple(!info.thread, info.thread, !info.purpose.empty());
     });
+    std::set<std::pair<ProcessId, Tid>> withState;
     for (const TrackId track : tracks) {
-        if (!trace[track].lanes.empty() && !isHidden(trace[track]))
-            add(trace[track].info.process, track, trace[track].lanes.size());
+        const TrackInfo &info = trace[track].info;
+        if (trace[track].lanes.empty() || isHidden(trace[track]))
+            continue;
+        add(info.process, track, trace[track].lanes.size());
+        const ThreadHistory *thread =
+            trace.machine && info.thread ? findIn(trace.machine->threads, *info.thread) : nullptr;
+        if (thread && (!thread->changes.empty() || thread->waits.size() > 1) &&
+            withState.emplace(info.process, *info.thread).second)
+            add(info.process, MachineRow{MachineRow::Kind::Thread, raw(*info.thread)}, 1);
+    }
+    if (trace.machine) {
+        for (std::size_t cpu = 0; cpu < trace.machine->cpus.size(); ++cpu) {
+            if (!trace.machine->cpus[cpu].occupants.empty())
+                add(machine, MachineRow{MachineRow::Kind::Cpu, cpu}, 1);
+        }
+        for (const Gauge &gauge : trace.machine->gauges)
+            add(machine, MachineRow::of(gauge), 1);
     }
     for (const CounterId counter : idsBetween<CounterId>(0, trace.counters.size())) {
         if (!trace[counter].samples.empty())
@@ -84,10 +116,14 @@ TimelineRows TimelineRows::of(const Trace &trace, int laneHeight, const RowChoic
                       [&](const TimelineRow &row) { return std::ranges::find(choices.pinned, row.subject); });
     std::ranges::for_each(pinned, append);
     result.pinnedHeight = result.height;
-    for (const ProcessId process : processesInOrder(trace)) {
+    std::vector<ProcessId> order = processesInOrder(trace);
+    order.push_back(machine);
+    for (const ProcessId process : order) {
         if (byProcess[raw(process)].empty())
             continue;
-        append({.subject = process, .height = laneHeight, .isCollapsed = choices.collapsed.contains(process)});
+        append({.subject = headingOf(process),
+                .height = laneHeight,
+                .isCollapsed = choices.collapsed.contains(headingOf(process))});
         if (!result.rows.back().isCollapsed)
             std::ranges::for_each(byProcess[raw(process)], append);
     }

@@ -8,9 +8,24 @@
 
 namespace layerline {
 
-// One labelled band of the timeline: a process's heading, a network's life, a track with its lanes, or a counter.
+struct MachineRow {
+    enum class Kind : std::uint8_t { Heading, Thread, Cpu, Gauge };
+
+    Kind kind = Kind::Heading;
+    std::uint64_t id = 0; // A Tid, a CpuId, or a gauge's kind and subject.
+
+    static MachineRow of(const Gauge &gauge)
+    {
+        return {Kind::Gauge, std::uint64_t{raw(gauge.kind)} << 32 | gauge.subject};
+    }
+    const Counter &counterIn(const Machine &machine) const;
+    auto operator<=>(const MachineRow &) const = default;
+};
+
+// One labelled band of the timeline: a heading, a network's life, a track with its lanes, a counter, or something of
+// the machine's.
 struct TimelineRow {
-    using Subject = std::variant<ProcessId, NetworkId, TrackId, CounterId>;
+    using Subject = std::variant<ProcessId, NetworkId, TrackId, CounterId, MachineRow>;
 
     Subject subject;
     int top = 0;
@@ -18,6 +33,8 @@ struct TimelineRow {
     std::size_t lanes = 1; // Those that are shown.
     bool isCollapsed = false;
     bool isPinned = false;
+
+    bool isHeading() const { return std::holds_alternative<ProcessId>(subject) || subject == Subject(MachineRow{}); }
 };
 
 // How the user has arranged the rows.

@@ -6,6 +6,7 @@
 #include "views/state/span_text.h"
 #include "views/timeline/ruler.h"
 
+#include "views/timeline/machine_rows.h"
 #include <QAction>
 #include <QApplication>
 #include <QMouseEvent>
@@ -74,7 +75,7 @@ void TimelineView::prepareMenu(QPointF position)
 {
     const TimelineRow *row = hitAt(position).row;
     m_menuSubject = row ? std::optional(row->subject) : std::nullopt;
-    const bool isProcess = row && std::holds_alternative<ProcessId>(row->subject);
+    const bool isProcess = row && row->isHeading();
     m_pin->setVisible(row && !isProcess);
     m_pin->setText(row && row->isPinned ? tr("Unpin this track") : tr("Pin this track"));
     m_collapse->setVisible(row && (isProcess || row->isCollapsed || row->lanes > 1));
@@ -351,8 +352,12 @@ QString TimelineView::tooltipAt(QPointF position)
         const QString others = tr("<p>The longest of %1 here</p>").arg(countText(hit.block->count, "span"));
         return SpanLook(*this).tooltipOf(hit.block->longest) + (hit.block->count > 1 ? others : QString());
     }
-    if (const auto *id = hit.row ? std::get_if<CounterId>(&hit.row->subject) : nullptr) {
-        const Counter &counter = trace[*id];
+    const auto *own = hit.row && !hit.row->isHeading() ? std::get_if<MachineRow>(&hit.row->subject) : nullptr;
+    if (own && own->kind != MachineRow::Kind::Gauge)
+        return position.x() < scale().left ? QString()
+                                           : machineTooltip(*trace.machine, *own, scale().toTime(position.x()));
+    if (const auto *id = hit.row ? std::get_if<CounterId>(&hit.row->subject) : nullptr; id || own) {
+        const Counter &counter = id ? trace[*id] : own->counterIn(*trace.machine);
         const auto sample =
             position.x() >= scale().left ? RowPainter::sampleAt(counter, scale().toTime(position.x())) : std::nullopt;
         if (!sample)
@@ -374,15 +379,15 @@ void TimelineView::click(QPointF position)
     } else if (!hit.row) {
         return;
     } else if (const TimelineRow::Subject subject = hit.row->subject;
-               std::holds_alternative<ProcessId>(subject) ||
+               hit.row->isHeading() ||
                (position.x() < RowPainter::labelIndent && (hit.row->isCollapsed || hit.row->lanes > 1))) {
         toggleCollapsed(subject);
     } else if (const auto *network = std::get_if<NetworkId>(&subject)) {
         m_selection.selectNetwork(*network);
     } else if (const auto *counter = std::get_if<CounterId>(&subject)) {
         m_selection.selectCounter(*counter);
-    } else if (position.x() < scale().left) {
-        m_selection.selectTrack(std::get<TrackId>(subject));
+    } else if (const auto *track = std::get_if<TrackId>(&subject); track && position.x() < scale().left) {
+        m_selection.selectTrack(*track);
     }
 }
 

@@ -220,11 +220,13 @@ private:
         m_link = Link{.target = *target,
                       .memoryLimit = static_cast<std::uint64_t>(memoryMebibytes()) << 20,
                       .counters = {std::clamp(period, live::shortestCounterPeriod, live::longestCounterPeriod)}};
-        m_link->capture =
-            std::make_shared<live::Capture>(live::CaptureOptions{.channel = {.target = *target},
-                                                                 .counters = selectionOf(m_link->counters),
-                                                                 .memoryLimit = m_link->memoryLimit},
-                                            m_recording.file());
+        m_link->capture = std::make_shared<live::Capture>(
+            live::CaptureOptions{
+                .channel = {.target = *target,
+                            .asksOn = m_shell.isInteractive() ? live::AskOn::Dialog : live::AskOn::Nothing},
+                .counters = selectionOf(m_link->counters),
+                .memoryLimit = m_link->memoryLimit},
+            m_recording.file());
         if (!m_waitingPage)
             m_waitingPage = new WaitingPage(*m_retry, *m_connect, *m_disconnect);
         m_shell.showPage(m_waitingPage);

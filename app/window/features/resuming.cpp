@@ -69,8 +69,10 @@ private:
         for (const Mark &mark : m_session.time.marks())
             marks << qlonglong{mark.time.begin} << qlonglong{mark.time.end} << QString::fromStdString(mark.name);
         const std::optional<RepeatedSpan> &step = m_session.document->inferenceSpan;
+        const auto &system = m_session.document->systemTrace;
         const auto &model = m_session.document->model();
         return {{"model", model ? QFileInfo(model->file).absoluteFilePath() : QString()},
+                {"systemTrace", system ? QFileInfo(*system).absoluteFilePath() : QString()},
                 {"network", raw(m_session.selection->network.value_or(NetworkId{}))},
                 {"leavesOutWarmUp", m_session.document->coverage.leavesOutWarmUp},
                 {"budget", qlonglong{m_session.document->budget.value_or(0)}},

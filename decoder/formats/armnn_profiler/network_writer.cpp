@@ -294,6 +294,7 @@ private:
 void writeNetworks(std::span<Profile> profiles, const StringPool &labels, Process process, TraceBuilder &builder)
 {
     builder.setFormat("armnn-profiler");
+    builder.clock().likely = SystemClock::MonotonicRaw;
     const ProcessId id = builder.addProcess(std::move(process));
     for (std::size_t at = 0; at < profiles.size(); ++at) {
         if (unwrapClock(profiles[at].runs)) {

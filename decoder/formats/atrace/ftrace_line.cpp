@@ -95,8 +95,10 @@ std::optional<FtraceLine> parseAfterTask(Scanner text)
             return std::nullopt;
         text.skipSpaces();
     }
-    if (!text.take('[') || !text.takeNumber() || !text.take(']'))
+    const std::optional<std::int64_t> cpu = text.take('[') ? text.takeNumber() : std::nullopt;
+    if (!cpu || !text.take(']'))
         return std::nullopt;
+    line.cpu = *cpu;
     text.skipSpaces();
     std::optional<Nanoseconds> time = text.takeTime();
     if (!time) {
@@ -109,6 +111,7 @@ std::optional<FtraceLine> parseAfterTask(Scanner text)
     line.time = *time;
 
     text.skipSpaces();
+    line.event = text.rest();
     // trace-cmd writes both names: "print: tracing_mark_write: ...".
     for (const std::string_view event : {"print:", "tracing_mark_write:", "0:"}) {
         if (text.take(event)) {

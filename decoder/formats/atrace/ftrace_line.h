@@ -13,6 +13,8 @@ struct FtraceLine {
     Tid thread{};
     std::optional<Pid> process;
     Nanoseconds time = 0;
+    std::int64_t cpu = 0;
+    std::string_view event;               // With its name.
     std::optional<std::string_view> mark; // Empty for other events.
 
     static std::optional<FtraceLine> parse(std::string_view line);

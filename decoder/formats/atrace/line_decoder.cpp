@@ -4,6 +4,7 @@
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
+#include "decoder/formats/atrace/machine_events.h"
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -43,6 +44,7 @@ LineDecoder::LineDecoder(TraceBuilder &builder)
     : m_builder(builder), m_tasks(builder), m_slices(builder, m_tasks), m_marks(builder, m_tasks, m_slices)
 {
     builder.setFormat("atrace");
+    builder.clock().mayBeAny = true;
 }
 
 void LineDecoder::addLine(std::optional<std::string_view> line, ByteOffset offset)
@@ -157,15 +159,14 @@ void LineDecoder::addTraceLine(std::string_view line)
         if (event->mark)
             m_marks.add({event->time, event->thread, event->process, *event->mark, m_offset});
         m_tasks.nameThread(event->thread, event->task);
+        addMachineEvent(m_builder, *event);
         return;
     }
     line = trimmed(line);
     if (line.starts_with('#'))
         addComment(line);
     else if (line.starts_with("CPU:") && line.find("[LOST ") != line.npos)
-        m_builder.problems().report(problem::lostData, m_offset,
-                                    "The kernel dropped events here, so spans may be missing or wrongly paired. Record "
-                                    "with a larger buffer (atrace -b).");
+        reportLoss();
     else if (!line.empty() && !announcesTrace(line))
         reportUnreadable();
 }
@@ -175,8 +176,10 @@ void LineDecoder::addComment(std::string_view line)
     constexpr std::string_view counts = "# entries-in-buffer/entries-written: ";
     bool hasWrapped = line.starts_with("##### CPU ") && line.find("buffer started") != line.npos;
     // Until here that CPU's marks are missing, so a later end may belong to a begin that was lost.
-    if (hasWrapped)
+    if (hasWrapped) {
         m_marks.endOpenSpans();
+        m_builder.machine().forgetStates();
+    }
     if (line.starts_with(counts)) {
         line.remove_prefix(counts.size());
         const auto kept = leadingNumber<std::uint32_t>(line);
@@ -187,6 +190,14 @@ void LineDecoder::addComment(std::string_view line)
                                     "The trace buffer wrapped, so near the start spans may be missing or wrongly "
                                     "paired. Record with a larger buffer (atrace -b).");
     }
+}
+
+void LineDecoder::reportLoss()
+{
+    m_builder.machine().forgetStates();
+    m_builder.problems().report(problem::lostData, m_offset,
+                                "The kernel dropped events here, so spans may be missing or wrongly paired. Record "
+                                "with a larger buffer (atrace -b).");
 }
 
 void LineDecoder::reportUnreadable()
@@ -212,7 +223,7 @@ Status LineDecoder::finish()
         m_builder.problems().report(problem::truncated, m_offset, "The page ends in the middle of its trace data.");
     flush();
     m_slices.adviseIfWithoutOperators();
-    if (m_marks.hasContent())
+    if (m_marks.hasContent() || !m_builder.machine().isEmpty())
         return {};
     if (m_hasOverlongLine)
         return refuse(overlongMessage() +

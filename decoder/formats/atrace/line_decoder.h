@@ -34,6 +34,7 @@ private:
     void addProcessLine(std::string_view line);
     void addTraceLine(std::string_view line);
     void addComment(std::string_view line);
+    void reportLoss();
     void reportUnreadable();
     void reportOverlong();
 

@@ -32,6 +32,8 @@ std::optional<Record> decode(proto::Record &stored)
         return Pause{};
     case proto::Record::kProblem:
         return ProblemRecord{stored.problem().kind(), stored.problem().text()};
+    case proto::Record::kMachine:
+        return MachineData{asBytes(stored.machine())};
     default:
         return std::nullopt;
     }

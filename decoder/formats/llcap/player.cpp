@@ -4,6 +4,7 @@
 #include "decoder/armnn/stream_reader.h"
 #include "decoder/armnn/wire.h"
 
+#include "decoder/formats/llcap/machine_player.h"
 #include <utility>
 
 namespace layerline::llcap {
@@ -99,6 +100,11 @@ void Player::take(const ProblemRecord &record)
     // Only kinds of ours, since the list of problems is short for each kind but not in their number.
     const bool isKnown = record.kind == problem::lostData || record.kind == problem::truncated;
     m_builder.problems().report(isKnown ? record.kind : problem::damaged, std::nullopt, record.message);
+}
+
+void Player::take(const MachineData &data)
+{
+    playMachine(data.entries, m_builder);
 }
 
 void Player::finish()

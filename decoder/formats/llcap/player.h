@@ -34,6 +34,7 @@ private:
     void take(const End &end);
     void take(const Pause &);
     void take(const ProblemRecord &record);
+    void take(const MachineData &data);
 
     TraceBuilder &m_builder;
     std::map<StreamId, Stream> m_streams;

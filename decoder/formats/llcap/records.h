@@ -37,6 +37,11 @@ struct ProblemRecord {
     std::string_view message;
 };
 
-using Record = std::variant<Data, Gap, End, Pause, ProblemRecord>;
+// Whole entries of what the relay saw of the machine.
+struct MachineData {
+    Bytes entries;
+};
+
+using Record = std::variant<Data, Gap, End, Pause, ProblemRecord, MachineData>;
 
 } // namespace layerline::llcap

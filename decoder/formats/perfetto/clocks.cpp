@@ -73,6 +73,20 @@ void Clocks::findRoutes()
     m_sources.clear();
 }
 
+Clocks::Pairs Clocks::readingsOf(Clock clock) const
+{
+    if (clock == m_traceClock)
+        return {{0, 0}};
+    Pairs readings;
+    for (const Hop *hop = findIn(m_routes, clock);
+         const Nanoseconds time :
+         (hop ? std::span(hop->pairs) : std::span<const Pairs::value_type>()) | std::views::keys) {
+        if (const std::optional<Nanoseconds> own = toTraceTime({clock, time}))
+            readings.emplace_back(*own, time);
+    }
+    return readings;
+}
+
 std::optional<Nanoseconds> Clocks::toTraceTime(Reading reading) const
 {
     while (reading.clock != m_traceClock && reading.clock != Clock::OfTrace) {

@@ -11,7 +11,7 @@
 namespace layerline::perfetto {
 
 // A clock's id and, for one that is private to a sequence, that sequence.
-enum class Clock : std::uint64_t { OfTrace = 0, Monotonic = 3, Boot = 6 };
+enum class Clock : std::uint64_t { OfTrace = 0, Monotonic = 3, MonotonicRaw = 5, Boot = 6 };
 
 Clock clockOf(std::uint32_t id, std::uint32_t sequence);
 
@@ -39,6 +39,8 @@ public:
     // After the last snapshot.
     void findRoutes();
     std::optional<Nanoseconds> toTraceTime(Reading reading) const;
+    // The trace's time, and that clock's, at each snapshot of it.
+    std::vector<std::pair<Nanoseconds, Nanoseconds>> readingsOf(Clock clock) const;
 
 private:
     struct State {

@@ -18,10 +18,10 @@ constexpr std::string_view formatName = "perfetto";
 constexpr std::size_t maxMachines = 100;
 
 // What was collected of one machine. Its ids, open slices and clocks have nothing to do with another's.
-class Machine
+class MachineLog
 {
 public:
-    Machine(TraceBuilder &builder, std::uint32_t number, ExpansionLimit &expansion)
+    MachineLog(TraceBuilder &builder, std::uint32_t number, ExpansionLimit &expansion)
         : m_tasks(builder, number),
           m_tracks(builder, m_tasks),
           m_log(builder),
@@ -43,9 +43,8 @@ public:
     void copyTextsTo(TraceBuilder &builder) const { m_log.copyTextsTo(builder); }
 
     // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
-    bool assemble(TraceBuilder &builder)
+    bool assemble(TraceBuilder &builder, bool withScheduling)
     {
-
         systrace::Tasks tasks(builder, m_tasks);
         Tracks tracks(builder, tasks, m_tracks);
         systrace::SliceStore slices(builder, tasks);
@@ -60,6 +59,8 @@ public:
         try {
             hasEvents = m_log.replay({builder, clocks, tracks, tasks, slices});
             m_ftrace.replay(clocks, marks, builder.problems());
+            if (withScheduling)
+                m_ftrace.replayMachine(clocks, builder.machine());
         } catch (const LimitExceeded &) {
             release();
             throw;
@@ -67,7 +68,12 @@ public:
         release();
         if (marks.hasContent())
             slices.adviseIfWithoutOperators();
-        return hasEvents || marks.hasContent();
+        for (const auto &[own, clock] :
+             {std::pair(Clock::Monotonic, SystemClock::Monotonic), {Clock::MonotonicRaw, SystemClock::MonotonicRaw}}) {
+            if (ClockReadings readings = clocks.readingsOf(own); withScheduling && !readings.empty())
+                builder.clock().readings[clock] = std::move(readings);
+        }
+        return hasEvents || marks.hasContent() || !builder.machine().isEmpty();
     }
 
     bool hasFlows() const { return m_sequences.hasFlows(); }
@@ -117,7 +123,7 @@ public:
     {
         keepingWhatWasRead([&] { m_packets.finish(); });
         if (assemble(m_builder)) {
-            if (std::ranges::any_of(m_machines | std::views::values, &Machine::hasFlows))
+            if (std::ranges::any_of(m_machines | std::views::values, &MachineLog::hasFlows))
                 joinFlows(m_builder);
             return {};
         }
@@ -143,12 +149,13 @@ private:
     {
         // A preview's texts must have the ids that they have in m_builder, so they are copied before any other.
         if (&builder != &m_builder) {
-            for (const Machine &machine : m_machines | std::views::values)
+            for (const MachineLog &machine : m_machines | std::views::values)
                 machine.copyTextsTo(builder);
         }
         bool hasContent = false;
-        for (Machine &machine : m_machines | std::views::values)
-            hasContent |= machine.assemble(builder);
+        // Threads of several machines would share their ids.
+        for (MachineLog &machine : m_machines | std::views::values)
+            hasContent |= machine.assemble(builder, &builder == &m_builder && m_machines.size() == 1);
         return hasContent;
     }
 
@@ -165,7 +172,7 @@ private:
 
     TraceBuilder &m_builder;
     ExpansionLimit m_expansion;
-    std::map<std::uint32_t, Machine> m_machines;
+    std::map<std::uint32_t, MachineLog> m_machines;
     PacketStream m_packets{m_builder.problems(), m_expansion,
                            [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
     std::uint64_t m_packetCount = 0;

@@ -30,6 +30,7 @@ void FtraceEvents::add(const pb::FtraceEventBundle &bundle, ByteOffset offset)
     if (bundle.ftrace_clock() != 0 && !m_toBootTime && bundle.ftrace_timestamp() > 0 && bundle.boot_timestamp() > 0)
         m_toBootTime = bundle.boot_timestamp() - bundle.ftrace_timestamp();
 
+    m_machine.add(bundle);
     for (const pb::FtraceEvent &event : bundle.event()) {
         if (event.has_print()) {
             const std::optional<Nanoseconds> time = scaled(event.timestamp(), 1);
@@ -61,6 +62,20 @@ void FtraceEvents::add(const pb::ProcessTree &tree)
     }
 }
 
+// The kernel's events agree among themselves, so they are worth keeping even if no snapshot relates them to others.
+Nanoseconds FtraceEvents::inTraceTime(const Clocks &clocks, Nanoseconds time) const
+{
+    const Nanoseconds bootTime = shifted(time, m_toBootTime.value_or(0)).value_or(time);
+    return clocks.toTraceTime({Clock::Boot, bootTime}).value_or(bootTime);
+}
+
+void FtraceEvents::replayMachine(const Clocks &clocks, MachineWriter &machine)
+{
+    m_machine.replay(machine, m_wholeFrom, [&](Nanoseconds time) { return inTraceTime(clocks, time); });
+    if (!m_marks.empty())
+        machine.knowUntil(inTraceTime(clocks, m_marks.back().time));
+}
+
 void FtraceEvents::replay(const Clocks &clocks, systrace::MarkDecoder &decoder, ProblemList &problems)
 {
     sortUnlessStopped(m_marks, [](const StoredMark &left, const StoredMark &right) { return left.time < right.time; },
@@ -74,9 +89,7 @@ void FtraceEvents::replay(const Clocks &clocks, systrace::MarkDecoder &decoder, 
                                     formatDuration(m_wholeFrom - m_marks.front().time)));
     }
     for (const StoredMark &mark : std::span(first, m_marks.end())) {
-        // Marks agree among themselves, so they are worth keeping even if no snapshot relates them to other events.
-        const Nanoseconds bootTime = shifted(mark.time, m_toBootTime.value_or(0)).value_or(mark.time);
-        decoder.add({.time = clocks.toTraceTime({Clock::Boot, bootTime}).value_or(bootTime),
+        decoder.add({.time = inTraceTime(clocks, mark.time),
                      .thread = Tid{mark.thread},
                      .payload = m_payloads[mark.payload],
                      .offset = mark.offset});

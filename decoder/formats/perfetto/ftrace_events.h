@@ -4,6 +4,7 @@
 #include "decoder/formats/perfetto/schema.h"
 #include "decoder/system/marks.h"
 
+#include "decoder/formats/perfetto/machine_events.h"
 #include <set>
 
 namespace layerline::perfetto {
@@ -19,8 +20,11 @@ public:
     void add(const pb::ProcessTree &tree);
     // More marks may be added afterwards, and all replayed again.
     void replay(const Clocks &clocks, systrace::MarkDecoder &decoder, ProblemList &problems);
+    void replayMachine(const Clocks &clocks, MachineWriter &machine);
 
 private:
+    Nanoseconds inTraceTime(const Clocks &clocks, Nanoseconds time) const;
+
     struct StoredMark {
         Nanoseconds time = 0;
         ByteOffset offset = 0;
@@ -32,6 +36,7 @@ private:
     systrace::Tasks &m_tasks;
     StringPool m_payloads;
     std::vector<StoredMark> m_marks;
+    MachineEvents m_machine;
     std::set<std::uint32_t> m_cpus;
     Nanoseconds m_wholeFrom = 0; // A buffer that has wrapped keeps a different stretch of each CPU. All have this one.
     std::optional<Nanoseconds> m_toBootTime; // If the kernel used another clock.

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "decoder/io/bytes.h"
+#include "model/trace/trace_builder.h"
+
+namespace layerline::llcap {
+
+void playMachine(Bytes entries, TraceBuilder &builder);
+
+} // namespace layerline::llcap

@@ -1,0 +1,179 @@
+// The relay's record of the machine, from the real kernel and from a made-up board.
+
+#include "app/relay/machine_watch.h"
+#include "model/analysis/explanation.h"
+#include "model/analysis/summary.h"
+#include "support/live_peers.h"
+#include "support/relay_ends.h"
+
+#include <QTest>
+
+#include <fstream>
+#include <thread>
+#include <unistd.h>
+
+using namespace layerline;
+using namespace layerline::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr int inferences = 40;
+
+struct Recorded {
+    Summary summary;
+    std::vector<Nanoseconds> waits; // By the kernel's count.
+
+    bool hasFinding() const { return std::ranges::count(summary.findings, finding::preempted, &Finding::kind) > 0; }
+};
+
+// The example network on the last CPU, while `disturb` is called over and over on that one too.
+Recorded record(const std::function<void(RunningProgram &)> &disturb)
+{
+    const int cpu = static_cast<int>(::sysconf(_SC_NPROCESSORS_ONLN)) - 1;
+    const ScratchFolder folder;
+    Recorder recorder(folder / "run.llcap", "local");
+    RunningProgram device("taskset",
+                          {"-c", std::to_string(cpu), builtProgram("layerline-device"), "--network", "example",
+                           "--inferences", std::to_string(inferences), "--waits", folder / "waits"});
+    std::jthread competitor([&](const std::stop_token &stop) {
+        cpu_set_t only{};
+        CPU_SET(cpu, &only);
+        ::sched_setaffinity(0, sizeof(only), &only);
+        while (!stop.stop_requested()) {
+            std::this_thread::sleep_for(400ms);
+            disturb(device);
+        }
+    });
+    const int status = device.wait();
+    competitor = {};
+    checkArmNnHadBuffers(device.output());
+    if (status != 0)
+        throw std::runtime_error(device.output());
+    std::ifstream waits(folder / "waits");
+    return {Summary::of(Costs::of(recorder.interrupt(), {})), {std::istream_iterator<Nanoseconds>(waits), {}}};
+}
+
+void put(const ScratchFolder &root, const std::string &path, std::string_view text)
+{
+    std::filesystem::create_directories((root / path).parent_path());
+    std::ofstream(root / path) << text << '\n';
+}
+
+} // namespace
+
+class MachineTest : public QObject
+{
+    Q_OBJECT
+
+private slots:
+    void cleanup()
+    {
+        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
+    }
+
+    void aCompetitorInBurstsIsFoundAndMeasured()
+    {
+        withRealArmNn([] {
+            const Recorded run = record([](RunningProgram &) {
+                for (const auto end = std::chrono::steady_clock::now() + 80ms;
+                     std::chrono::steady_clock::now() < end;) {
+                }
+            });
+            QCOMPARE(run.waits.size(), inferences);
+            QVERIFY(run.hasFinding());
+            int hits = 0;
+            for (const InferenceId id : idsBetween<InferenceId>(0, inferences)) {
+                const Explanation why = explainInference(run.summary, id);
+                const Nanoseconds waited = run.waits[raw(id)];
+                const std::string seen =
+                    fmt::format("The kernel counts {}. {}", waited, describeCause(*run.summary.trace, why));
+                QVERIFY2(why.machine && (why.cause != Cause::Preempted || waited > why.median / 50), seen.c_str());
+                // Otherwise the host of a virtual machine may have slowed it by more.
+                if (waited < why.median / 4 || waited < why.excess() * 3 / 4)
+                    continue;
+                ++hits;
+                QVERIFY2(why.cause == Cause::Preempted, seen.c_str());
+                QVERIFY2(why.machine->isSampled || std::abs(why.machine->offCpu - waited) <= waited / 10, seen.c_str());
+            }
+            QVERIFY(hits >= 2);
+        });
+    }
+
+    void aStallInsideALayerIsNoPreemption()
+    {
+        withRealArmNn([] {
+            const Recorded run = record([](RunningProgram &device) {
+                device.signal(SIGSTOP);
+                std::this_thread::sleep_for(150ms);
+                device.signal(SIGCONT);
+            });
+            const Explanation why = explainInference(run.summary, run.summary.worstOutlier);
+            QCOMPARE(why.cause, Cause::OneLayer);
+            QVERIFY(why.layers.front().excess() > 140'000'000);
+            // Unless something else on this machine did take the CPU.
+            QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > why.median / 10);
+        });
+    }
+
+    void aMadeUpBoardGivesWhatItHas()
+    {
+        const ScratchFolder root;
+        const std::string cpus = "sys/devices/system/cpu/";
+        put(root, cpus + "cpu0/cpufreq/scaling_cur_freq", "1800000");
+        put(root, cpus + "cpu0/cpufreq/cpuinfo_max_freq", "2000000");
+        put(root, cpus + "cpu0/cpu_capacity", "500");
+        put(root, cpus + "cpu1/cpufreq/scaling_cur_freq", "<unknown>");
+        put(root, cpus + "cpufreq/boost", "1");
+        put(root, "sys/class/thermal/thermal_zone3/type", "soc-thermal");
+        put(root, "sys/class/thermal/thermal_zone3/temp", "81500");
+        put(root, "sys/class/thermal/cooling_device0/type", "pwm-fan");
+        put(root, "sys/class/thermal/cooling_device0/cur_state", "4");
+        put(root, "sys/class/thermal/cooling_device1/type", "cpufreq-cpu0");
+        put(root, "sys/class/thermal/cooling_device1/cur_state", "2");
+        constexpr std::uint32_t absent = 5'000'000; // No real process has this id.
+        put(root, "proc/5000000/statm", "900 10 5");
+        put(root, "proc/5000000/task/77/schedstat", "5000 100 3");
+        put(root, "proc/5000000/task/77/comm", "worker");
+
+        relay::Backlog backlog({.inferenceBytes = 1 << 20});
+        relay::MachineWatch watch(backlog, absent, true, root / "");
+        watch.noteEventTime(relay::readClock());
+        watch.flush();
+        put(root, cpus + "cpu0/cpufreq/scaling_cur_freq", "600000");
+        put(root, "proc/5000000/task/77/schedstat", "6000 9000100 4");
+        std::this_thread::sleep_for(1100ms);
+        watch.finish();
+
+        const TracePtr trace = Viewer(backlog).finish();
+        const Machine &machine = *trace->machine;
+        std::vector<std::string> gauges;
+        for (const Gauge &gauge : machine.gauges)
+            gauges.push_back(fmt::format("{}={}", gauge.counter.info.name, gauge.counter.samples.back().value));
+        QCOMPARE(
+            fmt::to_string(fmt::join(gauges, "|")),
+            fmt::format("CPU 0 frequency=600000000|soc-thermal=81.5|Throttling: cpufreq-cpu0=2|Memory of 5000000={}",
+                        10 * ::sysconf(_SC_PAGESIZE)));
+        QCOMPARE(machine.speedOf({}, {machine.until, machine.until}), 150);
+        QCOMPARE(machine.nameOf(Tid{77}), "worker 77");
+        QCOMPARE(machine.threads.at(Tid{77}).waits.back().waited, 9'000'100);
+        QVERIFY(trace->processes.empty() && trace->counters.empty() && trace->problems.empty());
+    }
+
+    void theRecordIsOnTheClockOfTheStream()
+    {
+        for (const clockid_t clock : {CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW}) {
+            relay::Backlog backlog({.inferenceBytes = 1 << 20});
+            relay::MachineWatch watch(backlog, ::getpid(), clock == CLOCK_MONOTONIC_RAW);
+            watch.noteEventTime(relay::readClock(clock));
+            const Nanoseconds before = relay::readClock(clock);
+            watch.finish();
+            const Nanoseconds after = relay::readClock(clock);
+            const Nanoseconds until = Viewer(backlog).finish()->machine->until;
+            QVERIFY(before - 1000 <= until && until <= after + 1000);
+        }
+    }
+};
+
+QTEST_GUILESS_MAIN(MachineTest)
+#include "tst_machine.moc"
