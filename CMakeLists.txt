@@ -42,12 +42,9 @@ find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
 
-# Most of the code to compile is templates that a folder's files share, so debug and sanitized builds compile each folder
-# as one unit, in less than half the time. So two files of a folder must not use one private name.
+# Most of the code to compile is templates that a folder's files share, so each folder is compiled and linted as one unit,
+# in less than half the time. So two files of a folder must not use one private name.
 function(layerline_join_folders name)
-    if((CMAKE_BUILD_TYPE STREQUAL Release AND NOT LAYERLINE_SANITIZER) OR LAYERLINE_SANITIZER MATCHES fuzzer)
-        return()
-    endif()
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
     foreach(source IN LISTS ARGN)
         cmake_path(GET source PARENT_PATH folder)

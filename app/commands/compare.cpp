@@ -174,7 +174,7 @@ Json trendJson(const Trend &trend)
 
 ExitCode runCompare(const CompareOptions &options)
 {
-    if (options.failOverPercent && !(*options.failOverPercent >= 0 && std::isfinite(*options.failOverPercent)))
+    if (options.failOverPercent && (*options.failOverPercent < 0 || !std::isfinite(*options.failOverPercent)))
         return fail({"--fail-over: give a percentage, 0 or more."});
     const Result<OpenBuilds> opened = openBuilds(options);
     if (!opened)

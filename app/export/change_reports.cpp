@@ -131,7 +131,8 @@ void writeChangeMarkdown(std::ostream &out, const ChangeReport &report)
             writeMarkdownTable(out, kinds, mostRows / 2);
         Table layers = changeTableForPeople(comparison)
                            .only({"label", "verdict", "base", "new", "own_ratio", "interval", "cost_ns"});
-        if ((layers.rowCount -= comparison->count(Change::Same)) > 0)
+        layers.rowCount -= comparison->count(Change::Same);
+        if (layers.rowCount > 0)
             writeMarkdownTable(out, layers, mostRows);
     }
 }

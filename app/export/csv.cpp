@@ -18,7 +18,7 @@ void writeCsv(std::ostream &out, const Table &table, bool hasHeading)
         writeLine([](const TableColumn &column) { return column.key; });
     for (std::size_t row = 0; row < table.rowCount; ++row) {
         writeLine([row](const TableColumn &column) {
-            const std::string text = column.holdsCycles() ? "" : column.exactText(row);
+            std::string text = column.holdsCycles() ? "" : column.exactText(row);
             if (column.unit != Unit::Text)
                 return text;
             return (couldBeFormula(text) ? "\"'" : "\"") + absl::StrReplaceAll(printable(text), {{"\"", "\"\""}}) + '"';

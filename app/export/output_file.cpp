@@ -126,8 +126,11 @@ Status writeAtomically(const fs::path &path, std::string_view extension, Paths i
     const fs::path part = folder / fmt::format(".layerline-{:08x}.part", std::random_device()());
     int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
     // On a file system that cannot make one without a name, such as NFS or FAT, the name goes at once.
-    if (descriptor < 0 && (descriptor = ::open(part.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666)) >= 0)
-        ::unlink(part.c_str());
+    if (descriptor < 0) {
+        descriptor = ::open(part.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
+        if (descriptor >= 0)
+            ::unlink(part.c_str());
+    }
     if (descriptor < 0)
         return cannotWrite(path);
     OpenFile file(descriptor, std::ios::out);

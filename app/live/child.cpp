@@ -35,9 +35,10 @@ Result<std::unique_ptr<Child>> Child::start(const std::vector<std::string> &argu
     std::vector<char *> pointers(arguments.size() + 1);
     std::ranges::transform(arguments, pointers.begin(),
                            [](const std::string &argument) { return const_cast<char *>(argument.c_str()); });
-    std::vector<char *> environment;
-    for (const std::string &variable : options.variables)
-        environment.push_back(const_cast<char *>(variable.c_str()));
+    std::vector<char *> environment =
+        toVector(options.variables | std::views::transform([](const std::string &variable) {
+                     return const_cast<char *>(variable.c_str());
+                 }));
     // Of two with one name, the first counts.
     for (char **variable = environ; environment.empty() || environment.back(); ++variable)
         environment.push_back(*variable);

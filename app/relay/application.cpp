@@ -13,9 +13,9 @@ constexpr std::size_t bytesPerTurn = std::size_t{1} << 20;
 
 std::string_view softwareVersionOf(Bytes metadata)
 {
-    std::string_view text =
+    const std::string_view text =
         asText(Cursor(metadata).at(Cursor(metadata).at(6 * sizeof(std::uint32_t)).read<std::uint32_t>()).rest());
-    return takeUntil(text, {"", 1});
+    return text.substr(0, text.find('\0'));
 }
 
 std::set<std::uint16_t> counterUids(Bytes directory)

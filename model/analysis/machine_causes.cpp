@@ -130,13 +130,18 @@ std::optional<Finding> findPreemption(const Summary &summary, InferenceSplitter 
     if (hits == 0 || (total < latency.total / 50 && !(movesTail && hits > 1)))
         return std::nullopt;
     const std::optional<Tid> taker = mainTaker(takers, total);
+    const std::string effect =
+        tail <= scaledTime(*latency.p99, 0.98)
+            ? fmt::format("Without that, p99 is {}, not {}.", formatDuration(tail), formatDuration(*latency.p99))
+            : fmt::format("That is {} of all latency. The slowest inferences have another cause.",
+                          formatPercent(static_cast<double>(total) / static_cast<double>(latency.total)));
     return Finding{
         .kind = finding::preempted,
         .headline = fmt::format(
             "{} of {} lost the CPU for {}{}", formatCount(hits), formatCount(latency.count, "inference"),
             formatDuration(static_cast<double>(total) / static_cast<double>(hits)), hits > 1 ? " on average" : ""),
         .evidence = fmt::format(
-            "Without that, p99 is {}, not {}.{}", formatDuration(tail), formatDuration(*latency.p99),
+            "{}{}", effect,
             taker ? fmt::format(" Most of it went to {}.", shortened(trace.machine->nameOf(*taker), 60)) : ""),
         .advice = "No layer is at fault. Give the inference's thread a core of its own or a higher priority, or stop "
                   "the other work.",

@@ -117,7 +117,8 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
     for (const LayerId id : costs.graph().ids()) {
         const std::optional<Distribution> &durations = costs.statistics[id].durations;
         std::optional<RunTimes::OfLayer> &layer = run.layers.emplace_back();
-        if (!durations)
+        // A node that counts no cycle was fused away.
+        if (!durations || (durations->total == 0 && costs.graph().costUnit == CostUnit::Cycles))
             continue;
         // With no sample it ran too rarely, or only outside the inferences.
         const bool isSampled = !samples[raw(id)].empty();
@@ -125,7 +126,8 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
                 : isSampled  ? fromSample(samples[raw(id)])
                              : RunTimes::OfLayer{.level = logOf(durations->typical()), .hasFewValues = true};
         layer->median = durations->typical();
-        layer->cost = latency && isSampled ? std::exp(layer->level) : static_cast<double>(costs.usual.cost(id));
+        layer->cost =
+            latency && isSampled ? std::exp(layer->level) : std::max(1.0, static_cast<double>(costs.usual.cost(id)));
         sum += layer->cost;
     }
     run.steady = sum;

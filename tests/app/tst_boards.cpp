@@ -150,9 +150,9 @@ private slots:
         board.add("ask", fmt::format(R"(echo "$1" >>{}asked; case $1 in *yes/no*) echo yes ;; *) echo secret ;; esac)",
                                      (board.folder / "").string()));
         qputenv("SSH_ASKPASS", (board.folder / "ask").c_str());
-        const std::string said = firstWordsOf(overSsh(live::AskOn::Dialog));
+        const std::string greeting = firstWordsOf(overSsh(live::AskOn::Dialog));
         qunsetenv("SSH_ASKPASS");
-        QCOMPARE(said, "LLRELAY");
+        QCOMPARE(greeting, "LLRELAY");
         VERIFY_SAYS(std::string(asText(readFile(board.folder / "asked"))), "authenticity of host");
 
         board.add("ssh", R"(echo "$SSH_ASKPASS $LAYERLINE_ASKS_FOR_SSH" >&2)");

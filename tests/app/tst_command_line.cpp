@@ -148,7 +148,7 @@ private slots:
         COMPARE_JSON(conv,
                      R"({"name": "conv", "backend": "CpuRef", "inputs": [0], "count": 20,
             "total_ns": 210000, "min_ns": 1000, "median_ns": 10000, "p95_ns": 19000, "max_ns": 20000,
-            "mean_ns": 10500, "self_ns": 210000, "op": null, "parent": null, "precision": null, "kernels": []})"_json);
+            "mean_ns": 10500, "mean_cycles": null, "self_ns": 210000, "op": null, "parent": null, "precision": null, "kernels": []})"_json);
         COMPARE_JSON(summary["networks"][0]["layers"][4]["inputs"], json({2, 3}));
         QVERIFY(summary["findings"].is_array());
         for (const char *key : {"layers", "shape_groups", "critical_path_gain"})

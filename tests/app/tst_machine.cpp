@@ -7,6 +7,7 @@
 #include "support/relay_ends.h"
 
 #include <QTest>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <thread>

@@ -105,11 +105,12 @@ std::set<Nanoseconds> wholeInferences(const Trace &trace)
 
 bool haveSameGraphs(const Trace &left, const Trace &right)
 {
-    // That an output waits for the GPU shows only in an inference.
+    // That a layer is an input or an output, and that one waits for the GPU, shows only in an inference.
     const auto graph = [](const Network &network) {
         Graph known = *network.graph;
         for (Layer &layer : known.layers)
-            layer.role = layer.role == LayerRole::Wait ? LayerRole::Compute : layer.role;
+            layer.role =
+                layer.role == LayerRole::Wait || layer.role == LayerRole::Boundary ? LayerRole::Compute : layer.role;
         return known;
     };
     return std::ranges::equal(left.networks, right.networks, {}, graph, graph);

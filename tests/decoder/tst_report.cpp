@@ -95,10 +95,10 @@ private slots:
         builder.addLayer(simulation.addTo(builder), {.name = "idle"});
         QCOMPARE(written(writeLayerCsv, Report{Document(builder.finish())}),
                  "network,layer,name,backend,op,count,total_ns,share,min_ns,median_ns,p95_ns,max_ns,macs,self_ns,mean_"
-                 "ns,covers\r\n"
-                 "0,0,\"layer0\",\"CpuAcc\",\"Conv\",2,600,0.750000,300,300,300,300,77,600,300,2 inferences\r\n"
-                 "0,1,\"layer1\",\"CpuAcc\",\"\",2,200,0.250000,100,100,100,100,,200,100,2 inferences\r\n"
-                 "0,2,\"idle\",\"\",\"\",0,0,0.000000,,,,,,0,,2 inferences\r\n");
+                 "ns,covers,mean_cycles\r\n"
+                 "0,0,\"layer0\",\"CpuAcc\",\"Conv\",2,600,0.750000,300,300,300,300,77,600,300,2 inferences,\r\n"
+                 "0,1,\"layer1\",\"CpuAcc\",\"\",2,200,0.250000,100,100,100,100,,200,100,2 inferences,\r\n"
+                 "0,2,\"idle\",\"\",\"\",0,0,0.000000,,,,,,0,,2 inferences,\r\n");
     }
 
     void noCellCanRunAsAFormula()
@@ -151,7 +151,7 @@ private slots:
         const QString html = QString::fromStdString(written(writeHtmlReport, reportWithName("plain")));
         for (const char *part : {"3 of 20 layers take", "plain is 2.00× faster", "<td>layer19</td>", "Inference 20: "})
             QVERIFY2(html.contains(part), part);
-        QCOMPARE(html.count("<svg "), 3);
+        QCOMPARE(html.count("<svg "), 5);
         for (const char *outside : {"src=", "href=", "url(", "<script", "@import"})
             QVERIFY2(!html.contains(outside), outside);
     }

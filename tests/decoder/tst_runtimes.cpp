@@ -295,6 +295,10 @@ private slots:
         QCOMPARE(slower.exceeded.size(), 3U);
         const Gate same = gateOf(estimate, estimate);
         QVERIFY(same.exceeded.empty() && same.unjudged.empty());
+        const std::string fused =
+            replaced(replaced(input("qnn/profile.txt"), "(cycles): 900 ", "(cycles): 0 "), "900 cycles", "0 cycles");
+        const Comparison unfused = compare(Side::of(summaryOf(fused)), Side::of(summaryOf(input("qnn/profile.txt"))));
+        QVERIFY(unfused.layers.at(0).change == Change::Added && unfused.layers[0].cost == 900);
         const Gate mixed = gateOf(input("qnn/profile.csv"), input("rknn/perf.log"));
         QVERIFY(mixed.exceeded.empty() && contains(mixed.unjudged.at(0), "different units"));
     }
@@ -314,7 +318,7 @@ private slots:
         int claimed = 0;
         for (const auto &entry : std::filesystem::recursive_directory_iterator(samplePath(""))) {
             if (!entry.is_regular_file() || entry.path().extension() == ".md" ||
-                entry.path().filename() == "cases.json")
+                entry.path().filename() == "cases.json" || entry.path().parent_path().filename() == "public")
                 continue;
             const Buffer content = readFile(entry.path());
             for (const auto &[folder, format] : readers) {

@@ -35,7 +35,7 @@ class LinkingTest : public QObject
     void clickTimeline(SpanId span) { m_ui->click(timeline().viewport(), timeline().rectOf(span).center().toPoint()); }
     void clickGraph(LayerId layer)
     {
-        auto &canvas = m_ui->find<GraphCanvas>();
+        auto &canvas = m_ui->find<GraphCanvas>("Graph");
         canvas.reveal(layer);
         m_ui->click(&canvas, canvas.rectOf(layer).center().toPoint());
     }
@@ -49,7 +49,7 @@ class LinkingTest : public QObject
     void expectEverywhere(LayerId layer, const QString &name)
     {
         QVERIFY(m_ui->selection().layer == layer);
-        auto &canvas = m_ui->find<GraphCanvas>();
+        auto &canvas = m_ui->find<GraphCanvas>("Graph");
         QVERIFY(QRectF(canvas.graphArea()).contains(canvas.rectOf(layer)));
         const auto topOf = [](const QRectF &rect) { return QPointF(rect.center().x(), rect.top()); };
         QCOMPARE(colourAt(canvas, topOf(canvas.rectOf(layer))), theme().accent);
@@ -272,7 +272,7 @@ private slots:
     void graphZoomsPansAndFits()
     {
         m_ui->open(sourcePath("resources/example.bin.zst"));
-        auto &canvas = m_ui->find<GraphCanvas>();
+        auto &canvas = m_ui->find<GraphCanvas>("Graph");
         const LayerId last = m_ui->session().selection.network()->graph->ids().back();
         const auto isInView = [&](LayerId layer) { return QRectF(canvas.graphArea()).contains(canvas.rectOf(layer)); };
         m_ui->click(&canvas, {canvas.minimapRect().center().x(), canvas.minimapRect().bottom()});

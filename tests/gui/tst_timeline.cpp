@@ -211,7 +211,7 @@ private slots:
     {
         WindowFixture ui;
         ui.open(diamondCapture());
-        auto &canvas = ui.find<GraphCanvas>();
+        auto &canvas = ui.find<GraphCanvas>("Graph");
         canvas.reveal(rightLayer);
         ui.pickFromMenu(&canvas, canvas.rectOf(rightLayer).center().toPoint(), "Only this backend");
         QCOMPARE(ui.column("Layers", "Layer"), QStringList{"right"});

@@ -37,7 +37,7 @@ std::string messageOf(const Summary &summary, std::string_view kind)
     return found == summary.findings.end() ? "" : found->message();
 }
 
-constexpr Tid thread{4242};
+constexpr Tid worker{4242};
 
 } // namespace
 
@@ -105,8 +105,8 @@ private slots:
                          "no clock of the system"));
 
         const Summary shifted = withMachine([](MachineWriter &machine, InferenceId, TimeRange time) {
-            machine.setLeaving(thread, time.begin - 2'000'000, {}, ThreadState::Preempted);
-            machine.setRunning(thread, time.end, {});
+            machine.setLeaving(worker, time.begin - 2'000'000, {}, ThreadState::Preempted);
+            machine.setRunning(worker, time.end, {});
         });
         QVERIFY(!messageOf(shifted, finding::unrelatedClocks).empty() &&
                 messageOf(shifted, finding::preempted).empty());
@@ -119,7 +119,7 @@ private slots:
             const bool isSlow = id == DisturbedRun::halfClock;
             machine.describeCpu(CpuId{0}, 512, {});
             machine.describeCpu(CpuId{4}, 1024, {});
-            machine.setRunning(thread, time.begin - 1000, isSlow ? CpuId{0} : CpuId{4});
+            machine.setRunning(worker, time.begin - 1000, isSlow ? CpuId{0} : CpuId{4});
             machine.addSample(GaugeKind::Temperature, 0, {time.begin - 1000, isSlow ? 91.0 : 60.0}, "soc");
             machine.addSample(GaugeKind::Throttling, 0, {time.begin - 1000, isSlow ? 2.0 : 0.0}, "cpufreq");
         });
@@ -132,9 +132,9 @@ private slots:
     {
         Nanoseconds waited = 0;
         const Summary summary = withMachine([&](MachineWriter &machine, InferenceId id, TimeRange time) {
-            machine.addWaits(thread, {time.begin - 1'000'000, waited});
+            machine.addWaits(worker, {time.begin - 1'000'000, waited});
             waited += id == DisturbedRun::preempted ? 9'000'000 : 0;
-            machine.addWaits(thread, {time.end + 1'000'000, waited});
+            machine.addWaits(worker, {time.end + 1'000'000, waited});
         });
         const Explanation lost = explainInference(summary, DisturbedRun::preempted);
         QVERIFY(lost.cause == Cause::Preempted && lost.machine->offCpu == 9'000'000 &&
@@ -143,12 +143,32 @@ private slots:
         QVERIFY(!messageOf(summary, finding::preempted).empty());
     }
 
+    void theMachineOfAVersion1RecordingStaysReadable()
+    {
+        const TracePtr trace = load(sourcePath("tests/fixtures/llcap/version1-machine.llcap"));
+        QVERIFY(trace->problems.empty());
+        QCOMPARE(messageOf(Summary::of(Costs::of(trace, {})), finding::preempted),
+                 "1 of 5 inferences lost the CPU for 1.86 ms. Without that, p99 is 386 µs, not 2.22 ms.");
+    }
+
+    void aTailWithAnotherCauseIsNotPromisedAway()
+    {
+        const Summary summary = withMachine([](MachineWriter &machine, InferenceId id, TimeRange time) {
+            machine.setRunning(worker, time.begin - 1000, {});
+            if (id == DisturbedRun::blocked) {
+                machine.setLeaving(worker, time.begin + 2'500'000, {}, ThreadState::Preempted);
+                machine.setRunning(worker, time.begin + 10'500'000, {});
+            }
+        });
+        QVERIFY(contains(messageOf(summary, finding::preempted), "The slowest inferences have another cause."));
+    }
+
     void lostSwitchesLeaveTheTimeOffTheCpuUnknown()
     {
         const Summary summary = withMachine([](MachineWriter &machine, InferenceId id, TimeRange time) {
-            machine.setRunning(thread, time.begin - 1000, {});
+            machine.setRunning(worker, time.begin - 1000, {});
             if (id == DisturbedRun::preempted) {
-                machine.setLeaving(thread, time.begin + 2'500'000, {}, ThreadState::Preempted);
+                machine.setLeaving(worker, time.begin + 2'500'000, {}, ThreadState::Preempted);
                 machine.forgetStates();
             }
         });

@@ -100,7 +100,7 @@ private slots:
                 text.append(column.key) += ' ';
             return text;
         };
-        QCOMPARE(keys(averages(delegated())), "name backend op share self_ns total_ns count mean_ns ");
+        QCOMPARE(keys(averages(delegated())), "name backend op share mean_ns self_ns total_ns count ");
         QCOMPARE(keys(Simulation::chain({5}).run()),
                  "name backend share total_ns count min_ns median_ns mean_ns p95_ns p99_ns max_ns deviation_ns ");
     }

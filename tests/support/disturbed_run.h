@@ -36,7 +36,8 @@ struct DisturbedRun {
         event(time, "tracing_mark_write: B|4242|setUp");
         event(time + ms, "tracing_mark_write: E|4242");
         StreamWriter writer;
-        const WrittenNetwork network = writer.begin().loadNetwork(diamondLayers(), time);
+        const WrittenNetwork network = writer.begin().loadNetwork(
+            {{"input"}, {"a", {0}}, {"b", {1}}, {"c", {2}}, {"d", {3}}, {"output", {4}}}, time);
         for (const InferenceId id : idsBetween<InferenceId>(0, 30)) {
             time += 20 * ms;
             std::vector<Nanoseconds> durations(6, id == halfClock ? 2 * ms : ms);

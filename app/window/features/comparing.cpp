@@ -89,8 +89,9 @@ public:
     void addToExport(ExportSource &source) const override
     {
         std::ranges::copy(m_files | std::views::join, std::back_inserter(source.files));
+        source.comparison = m_baseline.comparison();
         // All of a report covers what its comparison does.
-        if ((source.comparison = m_baseline.comparison()))
+        if (source.comparison)
             source.document.coverage.ranges[source.comparison->changed.statistics.network] =
                 source.comparison->changed.statistics.range;
     }
