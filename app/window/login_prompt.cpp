@@ -43,10 +43,12 @@ LoginPrompt::LoginPrompt(const QString &question, const QString &kind)
                            : choices < 0 ? tr("Allow")
                                          : tr("Trust this device"),
                            QDialogButtonBox::AcceptRole);
-    // A stray Enter must not trust a host.
-    if (!m_secret)
-        buttons->button(QDialogButtonBox::Cancel)->setDefault(true);
     layout->addWidget(buttons);
+    // A stray Enter or space must not trust a host.
+    if (!m_secret) {
+        buttons->button(QDialogButtonBox::Cancel)->setDefault(true);
+        buttons->button(QDialogButtonBox::Cancel)->setFocus();
+    }
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 }

@@ -255,7 +255,7 @@ void Workspace::suitLayoutToCapture()
             },
             Qt::QueuedConnection);
     }
-    const bool isKnown = trace.isComplete && (!trace.spans.ids().empty() || !can.hasTimeline);
+    const bool isKnown = trace.isComplete && (!trace.spans.ids().empty() || trace.machine || !can.hasTimeline);
     const bool hasGraph = !isKnown || can.hasLayers;
     const bool ranOnce =
         std::ranges::none_of(trace.networks, [](const Network &network) { return network.inferences.size() > 1; });

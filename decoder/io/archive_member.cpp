@@ -48,7 +48,7 @@ std::optional<std::string> ArchiveMember::findFile()
     // A name that the locale cannot spell is only a warning.
     while ((status = archive_read_next_header(m_archive, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN) {
         const char *spelling = archive_entry_pathname(entry);
-        const std::string name = spelling ? spelling : "a file";
+        std::string name = spelling ? spelling : "a file";
         const std::string_view leaf = std::string_view(name).substr(name.rfind('/') + 1);
         const bool isEmpty = archive_entry_size_is_set(entry) && archive_entry_size(entry) == 0;
         if (archive_entry_filetype(entry) == AE_IFREG && !isEmpty && !leaf.starts_with("._") && leaf != ".DS_Store")

@@ -29,9 +29,11 @@ void RepeatedTables::add(ReportedTable table)
     for (const Layer &layer : table.layers)
         rows.append("\n").append(layer.name).append("\t").append(layer.type());
     const auto [entry, isNew] = m_byRows.try_emplace(std::move(rows), m_networks.size());
-    if (isNew && (m_layerCount += table.layers.size() + 1) > 5 * maxReportedLayers)
+    m_layerCount += isNew ? table.layers.size() + 1 : 0;
+    m_costCount += table.layers.size() + 1;
+    if (m_layerCount > 5 * maxReportedLayers)
         throw LimitExceeded(5 * maxReportedLayers, "layers in all");
-    if ((m_costCount += table.layers.size() + 1) > maxReportedCosts)
+    if (m_costCount > maxReportedCosts)
         throw LimitExceeded(maxReportedCosts, "rows");
 
     Repeats &repeats = isNew ? m_networks.emplace_back() : m_networks[entry->second];

@@ -5,6 +5,7 @@
 #include <absl/strings/ascii.h>
 
 #include <array>
+#include <utility>
 
 namespace layerline {
 

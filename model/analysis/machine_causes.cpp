@@ -81,9 +81,9 @@ std::string describeHeat(const Machine &machine, TimeRange time)
 std::string describePace(const Scheduling::Pace &pace, const Scheduling::Pace &usual)
 {
     const bool hasSlowerClock = pace.hertz && usual.hertz && *pace.hertz < clearlySlower * *usual.hertz;
-    const std::string clock = hasSlowerClock ? fmt::format("at {} instead of {}", formatQuantity(*pace.hertz, "Hz"),
-                                                           formatQuantity(*usual.hertz, "Hz"))
-                                             : "";
+    std::string clock = hasSlowerClock ? fmt::format("at {} instead of {}", formatQuantity(*pace.hertz, "Hz"),
+                                                     formatQuantity(*usual.hertz, "Hz"))
+                                       : "";
     if (hasSlowerClock && pace.cpu == usual.cpu)
         return clock;
     if (hasSlowerClock && pace.speed / *pace.hertz >= clearlySlower * usual.speed / *usual.hertz)
@@ -126,8 +126,8 @@ std::optional<Finding> findPreemption(const Summary &summary, InferenceSplitter 
     }
     const Distribution &latency = *summary.statistics.latency;
     const Nanoseconds tail = percentileOf(without, 99);
-    const bool movesTail = tail <= scaledTime(*latency.p99, 0.8);
-    if (hits == 0 || (total < latency.total / 50 && !(movesTail && hits > 1)))
+    const bool movesTail = hits > 1 && tail <= scaledTime(*latency.p99, 0.8);
+    if (hits == 0 || (total < latency.total / 50 && !movesTail))
         return std::nullopt;
     const std::optional<Tid> taker = mainTaker(takers, total);
     const std::string effect =

@@ -263,7 +263,7 @@ private:
         // One that takes what it did has not changed if the drift is the build's own, and is never called faster.
         const double plain = shift + drift;
         const bool isDriftReal = m_result.hasRepeats && m_result.drift && m_result.drift->isDown();
-        if (matters && row.own->isUp() && !(isDriftReal && std::abs(plain) < std::log(withRepeats.leastRatio)))
+        if (matters && row.own->isUp() && (!isDriftReal || std::abs(plain) >= std::log(withRepeats.leastRatio)))
             row.change = Change::Slower;
         else if (matters && row.own->isDown() &&
                  plain < -std::log(std::min(standard.leastRatio, withRepeats.leastRatio)))

@@ -219,7 +219,8 @@ std::optional<RepeatedSpan> RepeatedSpan::suggestedFor(const Trace &trace)
         for (const auto &[site, sums] : bySite) {
             auto &[count, time] = byPattern[patternOf(trace, trace[site])];
             count += sums.first;
-            if ((time += sums.second) >= trace.extent.duration() / 2 && count >= 2) {
+            time += sums.second;
+            if (time >= trace.extent.duration() / 2 && count >= 2) {
                 best = patternOf(trace, trace[site]);
                 mostHeld = track->lanes[1].spans.size();
             }

@@ -2,6 +2,8 @@
 
 #include "model/operators/macs.h"
 
+#include <fmt/format.h>
+
 namespace layerline {
 namespace {
 
@@ -14,16 +16,16 @@ Table describeColumns(const CostsPtr &costs, std::vector<CostGroup> groups, std:
 {
     using enum Unit;
     const auto rows = std::make_shared<const std::vector<CostGroup>>(std::move(groups));
-    const auto ofRow = [costs, rows](auto value) {
+    const auto ofRow = [costs, rows](const auto &value) {
         return [costs, rows, value](std::size_t row) -> Cell { return value((*rows)[row]); };
     };
-    const auto ofLayer = [&](auto value) {
+    const auto ofLayer = [&](const auto &value) {
         return ofRow([value, costs](const CostGroup &row) { return value(costs->graph()[row.layers[0]]); });
     };
     const auto ofOperation = [&](auto value) {
         return ofLayer([value](const Layer &layer) { return layer.operation ? value(*layer.operation) : Cell(); });
     };
-    const auto ofTotals = [&](auto value) {
+    const auto ofTotals = [&](const auto &value) {
         return ofRow([value](const CostGroup &row) {
             return row.totals.total > 0 || row.totals.executions > 0 ? Cell(std::invoke(value, row.totals)) : Cell();
         });

@@ -157,7 +157,7 @@ private slots:
             "networks": [{"pid": 4242, "inferences": {"count": 20, "total_ns": 221400, "min_ns": 1570,
                                                       "median_ns": 10570, "p95_ns": 19570, "max_ns": 20570,
                                                       "mean_ns": 11070},
-                          "basis": "spans", "timing": "execution"}],
+                          "basis": "spans", "timing": "execution", "unaccounted_ns": null}],
             "counters": [{"name": "Inferences run", "units": "inferences", "samples": 20, "sum": 20}],
             "problems": []})"_json;
         for (const auto &[key, value] : expected.items())

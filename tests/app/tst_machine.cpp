@@ -149,6 +149,7 @@ private slots:
         const TracePtr trace = Viewer(backlog).finish();
         const Machine &machine = *trace->machine;
         std::vector<std::string> gauges;
+        gauges.reserve(machine.gauges.size());
         for (const Gauge &gauge : machine.gauges)
             gauges.push_back(fmt::format("{}={}", gauge.counter.info.name, gauge.counter.samples.back().value));
         QCOMPARE(

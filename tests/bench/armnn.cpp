@@ -10,6 +10,7 @@
 #include "model/trace/entity_index.h"
 #include "model/trace/event_list.h"
 #include "model/trace/navigation.h"
+#include "model/trace/search.h"
 #include "support/stream_generator.h"
 
 #include <fcntl.h>
@@ -39,7 +40,9 @@ double secondsOf(const std::function<void()> &work)
 
 void readPlainly(const Path &path)
 {
-    const std::unique_ptr<BlockBuffer> block = BlockBuffer::make();
+    struct alignas(4096) Block : std::array<std::uint8_t, recognitionBytes> {
+    };
+    const auto block = std::make_unique_for_overwrite<Block>();
     const int file = ::open(path.c_str(), O_RDONLY);
     while (::read(file, block->data(), block->size()) > 0) {
     }

@@ -19,8 +19,9 @@ namespace {
 double nanosecondsPerSwitch(bool isRecorded)
 {
     constexpr int rounds = 500; // Few enough for the kernel's buffer.
-    const std::optional<SwitchRecorder> recorder =
-        isRecorded ? SwitchRecorder::open(::getpid()).value() : std::optional<SwitchRecorder>();
+    const std::optional<SwitchRecorder> recorder = isRecorded ? SwitchRecorder::open(::getpid()) : std::nullopt;
+    if (isRecorded && !recorder)
+        throw std::runtime_error("The kernel refuses context-switch records.");
     std::array<int, 2> there{};
     std::array<int, 2> back{};
     if (::pipe(there.data()) != 0 || ::pipe(back.data()) != 0)

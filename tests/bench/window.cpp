@@ -96,7 +96,7 @@ struct Stage {
     }
 
     Session session;
-    View view{session};
+    View view{session.owners()};
 };
 
 // Every frame is at a new place and a new zoom, from a microsecond to the whole, so nothing is cached.
@@ -150,8 +150,7 @@ void measureCommands(WindowFixture &ui)
         session.time.setArea(Area{session.selection.rangeTime({InferenceId{isOn ? 1U : 0U}, InferenceId{10}})});
     });
     measure("Layers", "a budget", [&](bool isOn) {
-        session.document.setBudget(isOn ? std::optional(*session.summaries.current()->statistics.latency->p95)
-                                        : std::nullopt);
+        session.document.setBudget(isOn ? session.summaries.current()->statistics.latency->p95 : std::nullopt);
     });
 }
 

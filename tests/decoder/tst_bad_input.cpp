@@ -418,6 +418,4 @@ private slots:
 };
 
 QTEST_GUILESS_MAIN(BadInputTest)
-#include "decoder/io/memory_watch.h"
-#include "support/atrace_writer.h"
 #include "tst_bad_input.moc"

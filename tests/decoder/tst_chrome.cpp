@@ -185,11 +185,14 @@ void ChromeTest::eventsNeedNoList()
     const std::string a = chromeSlice("c", "a", 1, 1, 1, "'shape':[{'float':[1]},{'int':[2]}],'o':{'k':'v'}");
     const std::string z = chromeSlice("c", "z", 1, 3, 1);
     const std::string expected = fingerprint(*read(chromeList({a, z})));
-    for (const std::string &saved : {a + '\n' + z + '\n', "```\n" + a + ",\n" + z + ",\n```\n",
-                                     "Saved [ok] {really}:\n" + chromeList({a, z}) + "\nDone.\n",
-                                     "[INFO] {'level':1}\n{'traceEvents':" + chromeList({a, z}) + "}\n$ ",
-                                     "I/app( 7): " + a + "\nI/other( 8): {\nI/app( 7): " + z,
-                                     a + ',' + z + "],'otherData':{'k':1}}", chromeList({a}) + chromeList({z})}) {
+    const std::vector<std::string> ways{a + '\n' + z + '\n',
+                                        "```\n" + a + ",\n" + z + ",\n```\n",
+                                        "Saved [ok] {really}:\n" + chromeList({a, z}) + "\nDone.\n",
+                                        "[INFO] {'level':1}\n{'traceEvents':" + chromeList({a, z}) + "}\n$ ",
+                                        "I/app( 7): " + a + "\nI/other( 8): {\nI/app( 7): " + z,
+                                        a + ',' + z + "],'otherData':{'k':1}}",
+                                        chromeList({a}) + chromeList({z})};
+    for (const std::string &saved : ways) {
         for (const std::size_t piece : {1, 7, 1000})
             QCOMPARE(outcomeOf(withQuotes(saved), piece), expected);
     }

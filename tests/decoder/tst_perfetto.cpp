@@ -370,10 +370,10 @@ private slots:
             sum += tree->spans.time(span).duration();
         QCOMPARE(fmt::format("{} {} {}", tree->tracks.size(), tree->spans.size(), sum), "1364 1364 3624000000");
 
-        for (const char *name : {"perfetto/androidGpu.pftrace", "perfetto/cpu_sampling.pftrace.zst"}) {
-            const Result<TracePtr> trace = loadFile(samplePath(name));
-            QVERIFY(!trace && trace.error().message.find("no slice or counter") != std::string::npos);
-        }
+        const Result<TracePtr> gpu = loadFile(samplePath("perfetto/androidGpu.pftrace"));
+        QVERIFY(!gpu && gpu.error().message.find("no slice or counter") != std::string::npos);
+        const TracePtr scheduling = load(samplePath("perfetto/cpu_sampling.pftrace.zst"));
+        QVERIFY(scheduling->spans.size() == 0 && scheduling->machine);
     }
 };
 

@@ -9,6 +9,7 @@
 #include "support/simulation.h"
 
 #include <QTest>
+#include <fmt/format.h>
 
 #include <numeric>
 

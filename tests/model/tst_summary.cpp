@@ -5,13 +5,14 @@
 #include "support/simulation.h"
 
 #include <QTest>
+#include <fmt/format.h>
 
 using namespace layerline;
 using namespace layerline::test;
 
 namespace {
 
-Layer reported(std::string name, double mean, double calls = 1)
+Layer reported(const std::string &name, double mean, double calls = 1)
 {
     return {.name = name,
             .backend = "CPU",

@@ -47,10 +47,9 @@ public:
     void show(Table next)
     {
         std::vector<Heading> headings;
-        for (const TableColumn &column : next.columns) {
-
+        headings.reserve(next.columns.size());
+        for (const TableColumn &column : next.columns)
             headings.push_back({plain(column.title), column.isNumber(), plain(column.help), plain(column.exactUnit())});
-        }
         update(std::move(headings), [&] {
             table = std::move(next);
             m_largestShare = table.largestShare();

@@ -47,6 +47,7 @@ void SearchBox::find()
                   [this](SearchResult found) {
                       m_found = std::move(found);
                       std::vector<LayerRef> layers;
+                      layers.reserve(m_found.layers.size());
                       for (const auto &[network, layer] : m_found.layers)
                           layers.push_back({network, layer});
                       if (layers != m_highlights->searchMatches)
