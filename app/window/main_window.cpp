@@ -15,6 +15,7 @@
 #include "views/toolbar/network_box.h"
 #include "views/toolbar/search_box.h"
 
+#include "app/document/builds.h"
 #include <QBoxLayout>
 #include <QCoreApplication>
 #include <QFileDialog>
@@ -289,7 +290,9 @@ void MainWindow::fail(const Refusal &refusal)
 void MainWindow::start(const WindowOptions &options)
 {
     if (options.file) {
-        openFile(*options.file);
+        // Beside a baseline it may be a folder of runs, whose first is on show.
+        const std::vector runs = options.baseline ? runsIn(*options.file) : std::vector<std::filesystem::path>();
+        openFile(runs.empty() ? *options.file : runs.front());
         m_requested = options;
     }
     for (const auto &feature : m_features)

@@ -5,6 +5,7 @@
 #include "model/compare/estimate.h"
 #include "model/compare/matching.h"
 
+#include "model/compare/crowding.h"
 #include <fmt/format.h>
 
 namespace layerline {
@@ -15,8 +16,10 @@ constexpr std::size_t fewestValues = 5;
 // In standard errors, for 99%.
 constexpr double confidence = 2.58;
 
-// By layer, logarithms of times.
-using Samples = std::vector<std::vector<double>>;
+struct Sampled {
+    LayerSamples layers;
+    std::optional<Crowding> crowding;
+};
 
 // The mean of values that were first pulled to within `reach` of the shared value: nearly as precise as a mean, and
 // as little moved by a stall as a median.
@@ -34,45 +37,59 @@ double steadyMean(std::span<Weighted> items, double reach)
 
 // A clock that changes during a run moves all layers of an inference together. Taking each inference's own speed out
 // leaves every layer with only its own noise.
-Samples sampleByInference(const Costs &side, const std::stop_token &stop)
+Sampled sampleByInference(const Costs &side, const std::stop_token &stop)
 {
     constexpr std::size_t fewestLayers = 4;
-    Samples samples(side.graph().layers.size());
+    LayerSamples samples(side.graph().layers.size());
+    LayerSamples plain(samples.size());
+    LayerSamples even(samples.size()); // Less the speed that most layers show, since stalls seldom strike light ones.
     InferenceSplitter splitter(*side.trace, side.statistics.network);
     std::vector<Weighted> residuals;
+    std::vector<double> shifts;
     std::vector<double> speeds;
     for (const InferenceId id : sampleInferences(side.network(), side.statistics.range, spanBudget)) {
         if (stop.stop_requested())
             break;
         const InferenceTimes &times = splitter.split(id);
         residuals.clear();
+        shifts.clear();
         Nanoseconds heaviest = 0;
         for (const InferenceTimes::Part &part : times.layers) {
             const Nanoseconds cost = side.usual.cost(part.layer);
             heaviest = std::max(heaviest, cost);
             residuals.push_back(
                 {logOf(part.time) - logOf(side.usual.medians[raw(part.layer)]), static_cast<double>(cost)});
+            shifts.push_back(residuals.back().value);
         }
         const bool isShared = residuals.size() >= fewestLayers && heaviest < scaledTime(side.usual.layerCost, 0.9);
         speeds.push_back(isShared ? steadyMean(residuals, 0.25) : 0);
-        for (const InferenceTimes::Part &part : times.layers)
-            samples[raw(part.layer)].push_back(logOf(part.time) - speeds.back());
+        const double evenSpeed = isShared ? medianOf(shifts) : 0;
+        for (const InferenceTimes::Part &part : times.layers) {
+            const double value = plain[raw(part.layer)].emplace_back(logOf(part.time));
+            samples[raw(part.layer)].push_back(value - speeds.back());
+            even[raw(part.layer)].push_back(value - evenSpeed);
+        }
     }
-    const double usualSpeed = speeds.empty() ? 0 : medianOf(speeds);
+    const std::optional<Crowding> crowding = speeds.size() < 2 * fewestValues ? std::nullopt : Crowding::of(even);
+    const double usualSpeed = speeds.empty() || crowding ? 0 : medianOf(speeds);
+    if (crowding)
+        samples = std::move(plain);
     for (std::vector<double> &values : samples) {
         // A layer that runs in more of the inferences than it did costs more, even if each run takes the same.
         const double presence = logOf(std::ssize(values)) - logOf(std::ssize(speeds));
+        if (crowding)
+            Crowding::keepFastest(values);
         for (double &value : values)
             value += usualSpeed + presence;
     }
-    return samples;
+    return {std::move(samples), crowding};
 }
 
 // For captures without inferences.
-Samples sampleByExecution(const Costs &side, const std::stop_token &stop)
+Sampled sampleByExecution(const Costs &side, const std::stop_token &stop)
 {
     constexpr std::uint64_t mostEach = 5000;
-    Samples samples(side.graph().layers.size());
+    LayerSamples samples(side.graph().layers.size());
     std::vector<std::uint64_t> seen(samples.size());
     forEachExecution(*side.trace, side.statistics.network, side.statistics.range, stop,
                      [&](LayerId layer, SpanId, Nanoseconds duration) {
@@ -80,7 +97,7 @@ Samples sampleByExecution(const Costs &side, const std::stop_token &stop)
                          if (all && seen[raw(layer)]++ % (all->count / mostEach + 1) == 0)
                              samples[raw(layer)].push_back(logOf(duration));
                      });
-    return samples;
+    return {std::move(samples)};
 }
 
 RunTimes::OfLayer fromSample(std::vector<double> &values)
@@ -109,7 +126,7 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
 {
     const std::optional<Distribution> &latency = costs.statistics.latency;
     const bool hasTimeline = costs.graph().hasTimeline;
-    Samples samples = latency ? sampleByInference(costs, stop) : sampleByExecution(costs, stop);
+    auto [samples, crowding] = latency ? sampleByInference(costs, stop) : sampleByExecution(costs, stop);
     const std::uint64_t reported = costs.network().info.reportedInferences();
     RunTimes run{.inferences = latency ? latency->count : reported,
                  .gap = static_cast<double>(std::max<Nanoseconds>(0, costs.usual.gap - costs.usual.profiling))};
@@ -125,6 +142,8 @@ RunTimes timesOfRun(const Costs &costs, const std::stop_token &stop)
         layer = !hasTimeline ? fromAverages(*durations, costs.usual.cost(id), costs.graph().isRepeatable ? 0 : reported)
                 : isSampled  ? fromSample(samples[raw(id)])
                              : RunTimes::OfLayer{.level = logOf(durations->typical()), .hasFewValues = true};
+        if (crowding)
+            layer->reachDown = std::max(layer->reachDown, crowding->reachBelow(layer->level));
         layer->median = durations->typical();
         layer->cost =
             latency && isSampled ? std::exp(layer->level) : std::max(1.0, static_cast<double>(costs.usual.cost(id)));

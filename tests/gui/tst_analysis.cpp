@@ -320,6 +320,20 @@ private slots:
         QVERIFY(ui.banners().join(' ').contains("noise.bin"));
     }
 
+    void bothSidesMayBeFoldersOfRuns()
+    {
+        Window ui(eventful());
+        for (const char *name : {"before/1.bin", "before/2.bin", "after/1.bin", "after/2.bin", "after/3.bin"}) {
+            std::filesystem::create_directories((ui.folder / name).parent_path());
+            ui.folder.write(name, readFile(sourcePath("resources/example.bin.zst")));
+        }
+        ui.window->start({.file = ui.folder / "after", .baseline = ui.folder / "before"});
+        ui.settle();
+        QCOMPARE(ui.comparison()->base.runs.size(), 2);
+        QCOMPARE(ui.comparison()->changed.runs.size(), 3);
+        QCOMPARE(ui.comparison()->changed.name, "after");
+    }
+
     void aLiveCaptureIsHeldAgainstWhatRanBefore()
     {
         Simulation simulation = Simulation::convolutional();

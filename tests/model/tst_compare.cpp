@@ -111,6 +111,37 @@ private slots:
                               layer);
     }
 
+    void aThreadWithHalfACpuIsJudgedByItsWholeExecutions()
+    {
+        const auto runsOf = [](Nanoseconds third, std::uint32_t firstSeed) {
+            Side side;
+            for (std::uint32_t seed = firstSeed; seed < firstSeed + 10; ++seed) {
+                Simulation run =
+                    Simulation::chain({3'000'000, 2'000'000, third, 2'000'000, 1'700'000, 1'300'000, 1'000'000});
+                for (int light = 0; light < 10; ++light)
+                    run.add("light" + std::to_string(light), 50'000, {toId<LayerId>(run.layers.size() - 1)});
+                std::tie(run.seed, run.inferenceCount, run.noise) = std::tuple(seed, 30, 0.02);
+                // It has turns of 4 ms, and waits as long between them.
+                run.factor = [times = run.times, random = std::mt19937(seed)](std::size_t, std::size_t layer) mutable {
+                    const double turns = static_cast<double>(times[layer]) / 4e6;
+                    return std::bernoulli_distribution(turns)(random) ? 1 + 1 / turns : 1;
+                };
+                side.add(Costs::of(run.run(), {}));
+            }
+            return side;
+        };
+        expectRatesToHold(runsOf(600'000, 1), runsOf(2'400'000, 11), "layer2");
+    }
+
+    void aLayerThatIsOftenSlowOfItselfIsNotTakenForACrowdedCpu()
+    {
+        Simulation changed = Simulation::convolutional();
+        changed.factor = [](std::size_t inference, std::size_t layer) {
+            return layer == 1 && inference % 4 > 0 ? 8 : 1;
+        };
+        QCOMPARE(exitCodeOf(compareRuns(Simulation::convolutional(), changed)), 1);
+    }
+
     void steadyRepeatsShowSmallChanges()
     {
         const Side runs = rerunsOf(Simulation::convolutional(), 0, 20, false);

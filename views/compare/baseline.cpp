@@ -34,7 +34,7 @@ Baseline::Baseline(const Uses &state, QObject *parent) : QObject(parent), Uses(s
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
         m_isOfOpenCapture = false;
         m_networksSeen = 0;
-        m_repeats.clear();
+        m_repeats = {};
         forget();
     });
     connect(&m_selection, &SelectionState::changed, this, &Baseline::follow);
@@ -64,9 +64,9 @@ void Baseline::keepSelected(std::optional<InferenceRange> range)
     follow();
 }
 
-void Baseline::setRepeats(std::vector<TracePtr> runs)
+void Baseline::setRepeats(std::vector<TracePtr> runs, std::string name)
 {
-    m_repeats = std::move(runs);
+    m_repeats = {std::move(runs), std::move(name)};
     forget();
     follow();
 }
@@ -109,8 +109,8 @@ std::optional<Baseline::Question> Baseline::question() const
     return Question{*selection.network, range, m_document->coverage};
 }
 
-ComparisonPtr Baseline::answer(const Base &base, const Document &document, const std::vector<TracePtr> &repeats,
-                               const Question &asked, const std::stop_token &stop)
+ComparisonPtr Baseline::answer(const Base &base, const Document &document, const Base &repeats, const Question &asked,
+                               const std::stop_token &stop)
 {
     const Trace &trace = *document.trace();
     const auto addRuns = [&](Side &side, const Base &from) {
@@ -127,10 +127,12 @@ ComparisonPtr Baseline::answer(const Base &base, const Document &document, const
     };
     Side before{.name = base.name};
     Side after{.name = !document.file || document.name() == base.name ? "" : document.name()};
+    if (!repeats.runs.empty() && repeats.name != base.name)
+        after.name = repeats.name;
     addRuns(before, base);
     if (!after.add(Costs::of(document.trace(), asked.network, asked.range, stop), stop))
         return nullptr;
-    addRuns(after, {repeats});
+    addRuns(after, repeats);
     if (before.runs.empty() || before.hasInferences() != after.hasInferences() || stop.stop_requested())
         return nullptr;
     if (before.statistics.network != asked.network && after.name.empty()) {

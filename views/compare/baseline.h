@@ -19,7 +19,7 @@ public:
     // and other captures are held against it.
     void keepSelected(std::optional<InferenceRange> range);
     // Further runs of the build on show, until another capture is opened.
-    void setRepeats(std::vector<TracePtr> runs);
+    void setRepeats(std::vector<TracePtr> runs, std::string name);
     void clear() { setRuns({}, {}); }
 
     bool isSet() const { return !m_base.runs.empty(); }
@@ -47,8 +47,8 @@ private:
         bool operator==(const Question &) const = default;
     };
 
-    static ComparisonPtr answer(const Base &base, const Document &document, const std::vector<TracePtr> &repeats,
-                                const Question &asked, const std::stop_token &stop);
+    static ComparisonPtr answer(const Base &base, const Document &document, const Base &repeats, const Question &asked,
+                                const std::stop_token &stop);
     std::optional<Question> question() const;
     void goToNewestRun();
     void follow();
@@ -58,7 +58,7 @@ private:
     Base m_base;
     bool m_isOfOpenCapture = false;
     std::size_t m_networksSeen = 0;
-    std::vector<TracePtr> m_repeats;
+    Base m_repeats;
     std::optional<Question> m_asked;
     SummaryPtr m_askedAt;
     ComparisonPtr m_comparison;

@@ -66,8 +66,12 @@ public:
 
     void start(const WindowOptions &options) override
     {
-        if (options.baseline)
+        if (options.baseline) {
             openSide(WhichSide::Base, {*options.baseline});
+            if (const FileList runs = runsIn(*options.file); runs.size() > 1)
+                loadRuns(WhichSide::Changed, {runs.begin() + 1, runs.end()},
+                         (*options.file / "").parent_path().filename());
+        }
         m_leavesPageAlone = options.panel.has_value();
     }
 
@@ -148,7 +152,11 @@ private:
                 return;
             files.erase(files.begin());
         }
-        const std::string name = (paths.size() == 1 ? paths.front() / "" : paths.front()).parent_path().filename();
+        loadRuns(side, files, (paths.size() == 1 ? paths.front() / "" : paths.front()).parent_path().filename());
+    }
+
+    void loadRuns(WhichSide side, const FileList &files, const std::string &name)
+    {
         m_shell.showBanner(baselineBanner, tr("Loading %1…").arg(plain(name)), tr("Cancel"),
                            [this] { stopComparing(); });
         m_jobs[raw(side)].start(
@@ -177,7 +185,7 @@ private:
         if (side == WhichSide::Base)
             m_baseline.setRuns(std::move(loaded.runs), name);
         else
-            m_baseline.setRepeats(std::move(loaded.runs));
+            m_baseline.setRepeats(std::move(loaded.runs), name);
         showPage();
     }
 
