@@ -31,6 +31,8 @@ if(LAYERLINE_SANITIZER MATCHES fuzzer)
 elseif(LAYERLINE_SANITIZER MATCHES address)
     # Checks as calls, and none for faults that ASan catches anyway, save a third of the compile time.
     add_compile_options(--param=asan-instrumentation-with-call-threshold=0 -fno-sanitize=null,vptr,object-size)
+elseif(LAYERLINE_SANITIZER MATCHES thread)
+    add_compile_options(-O0) # It runs one short test, so compiling is all of its cost.
 endif()
 
 find_package(Threads REQUIRED)

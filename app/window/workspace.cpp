@@ -201,7 +201,8 @@ void Workspace::applyDefaultSizes()
         return;
     const auto part = [](int whole, double fraction) { return static_cast<int>(whole * fraction); };
     const int top = m_docks[Inferences]->isHidden() ? 1 : std::clamp(part(height(), 0.15), 104, 180);
-    const int bottom = part(height(), 0.25);
+    // A trace without a graph may have the phases there, whose table needs this much.
+    const int bottom = std::max(part(height(), 0.25), m_docks[GraphDock]->isHidden() ? std::min(210, height() / 3) : 0);
     const int middle = height() - top - bottom;
     const int graph =
         m_docks[GraphDock]->isHidden() ? 0 : std::clamp(part(width(), m_timelineLayout ? 0.24 : 0.27), 300, 560);

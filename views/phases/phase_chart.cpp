@@ -120,8 +120,9 @@ void PhaseChart::arrange()
     }
     const double scale = std::max(1.0, width() - left - metrics.horizontalAdvance("000.0 ms") - margin) / longest;
     double top = next.y() + metrics.height() + 3;
-    const double step = std::floor(
-        std::clamp((height() - top - 3) / static_cast<double>(std::max<std::size_t>(m_bars.size(), 1)), 9.0, 34.0));
+    const double step =
+        std::floor(std::clamp((height() - top - 3) / static_cast<double>(std::max<std::size_t>(m_bars.size(), 1)),
+                              std::min(metrics.ascent() + 1, 34.0), 34.0));
     const double gap = std::round(step / 7);
     for (Bar &bar : m_bars) {
         double x = left;
