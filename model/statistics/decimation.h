@@ -31,9 +31,13 @@ inline std::vector<LatencyBucket> decimateLatencies(const ColumnView<Inference> 
     std::vector<LatencyBucket> buckets;
     for (std::size_t index = 0; index < count; ++index) {
         LatencyBucket bucket{first + index * rows / count, first + (index + 1) * rows / count, maxTime, 0};
-        for (std::size_t row = bucket.firstRow; row < bucket.endRow; ++row) {
-            bucket.low = std::min(bucket.low, inferences[row].latency);
-            bucket.high = std::max(bucket.high, inferences[row].latency);
+        for (std::size_t row = bucket.firstRow; row < bucket.endRow;) {
+            const std::span<const Inference> stretch = inferences.stretchAt(row, bucket.endRow);
+            for (const Inference &inference : stretch) {
+                bucket.low = std::min(bucket.low, inference.latency);
+                bucket.high = std::max(bucket.high, inference.latency);
+            }
+            row += stretch.size();
         }
         buckets.push_back(bucket);
     }

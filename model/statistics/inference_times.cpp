@@ -81,11 +81,11 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
     bool isSequence = true;
     const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
     m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
-        const std::optional<LayerId> layer = m_trace.countedLayer(m_network, span);
-        if (!layer)
+        // Only tested: GCC copies an optional through memory, which takes twice as long as the rest of this.
+        if (!m_trace.countedLayer(m_network, span))
             return;
         isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
-        Execution &execution = m_executions.emplace_back(Execution::of(member, span, *layer));
+        Execution &execution = m_executions.emplace_back(Execution::of(member, span, *m_trace[span.site].layer));
         if (execution.stack && graph.callsAcrossThreads)
             execution.stack = TrackId{};
     });

@@ -218,7 +218,7 @@ void measureGraph()
                settle();
            }),
            1000);
-    auto &canvas = *stage.view.findChild<Panel *>("Graph")->findChild<GraphCanvas *>();
+    auto &canvas = *stage.view.findChild<GraphCanvas *>();
     report("  a frame at any zoom, p99",
            p99Of(400,
                  [&](std::mt19937 &random) {

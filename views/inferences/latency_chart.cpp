@@ -105,15 +105,16 @@ void LatencyChart::rebuild()
 void LatencyChart::paintUnder(QPainter &painter)
 {
     painter.setRenderHint(QPainter::Antialiasing, false);
+    const QColor fastest = barColour();
+    const QColor slowest = blend(fastest, theme().surface, 0.3);
     for (const LatencyBucket &bucket : m_columns) {
         const auto corner = [&](std::size_t row, Nanoseconds latency) {
             return toPixel({static_cast<double>(row) - 0.5, static_cast<double>(latency)});
         };
         const QPointF foot = corner(bucket.endRow, 0);
         painter.fillRect(QRectF(corner(bucket.firstRow, bucket.high), foot),
-                         bucket.high > m_document->budget.value_or(maxTime) ? lateColour()
-                                                                            : blend(barColour(), theme().surface, 0.3));
-        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.low), foot), barColour());
+                         bucket.high > m_document->budget.value_or(maxTime) ? lateColour() : slowest);
+        painter.fillRect(QRectF(corner(bucket.firstRow, bucket.low), foot), fastest);
     }
 }
 
