@@ -83,11 +83,6 @@ add_subdirectory(app/export) # It needs no Qt, and the fuzzers drive it.
 foreach(library layerline_model layerline_decoder layerline_export)
     target_precompile_headers(${library} PRIVATE ${layerlineCoreHeaders})
 endforeach()
-if(NOT LAYERLINE_SANITIZER)
-    # In units so large GCC would use up its allowance for inlining, and then call even std::string's accessors.
-    target_compile_options(layerline_model PRIVATE --param=inline-unit-growth=300)
-    target_compile_options(layerline_decoder PRIVATE --param=inline-unit-growth=300)
-endif()
 if(NOT LAYERLINE_SANITIZER MATCHES "fuzzer|thread")
     set(layerlineQtHeaders <QApplication> <QPainter> <QWidget> <QAbstractItemView> <QMouseEvent> <QBoxLayout> <QLabel>
         <QAction> <filesystem> <functional> <memory_resource> <ranges> <stop_token> <variant>)
