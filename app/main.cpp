@@ -1,10 +1,10 @@
 #include "app/commands/command_line.h"
-#include "app/window/launch.h"
-
 #include "app/live/channel.h"
+#include "app/window/launch.h"
 #include "app/window/login_prompt.h"
+
+#include <cstdlib>
 #include <cxxabi.h>
-#include <unistd.h>
 
 using namespace layerline;
 
@@ -15,7 +15,7 @@ namespace {
 [[noreturn]] void exitOutOfMemory()
 {
     std::fputs("layerline: Memory ran out. Close other programs, or use a shorter capture.\n", stderr);
-    ::_exit(raw(ExitCode::Refused));
+    std::_Exit(raw(ExitCode::Refused));
 }
 
 } // namespace

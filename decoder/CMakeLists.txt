@@ -13,7 +13,7 @@ target_include_directories(layerline_armnn_messages PRIVATE ${PROJECT_SOURCE_DIR
 layerline_library(layerline_decoder EXCLUDE "armnn/(dialect|messages).cpp")
 target_link_libraries(layerline_decoder
     PUBLIC layerline_model layerline_armnn_messages
-    PRIVATE absl::inlined_vector absl::node_hash_map absl::strings protobuf::libprotobuf simdjson::simdjson ZLIB::ZLIB
+    PRIVATE absl::btree absl::inlined_vector absl::node_hash_map absl::strings protobuf::libprotobuf simdjson::simdjson ZLIB::ZLIB
             PkgConfig::zstd Iconv::Iconv LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml)
 
 function(layerline_flatbuffers_schema name)

@@ -27,9 +27,10 @@ public:
     Result<TracePtr> run(std::size_t pieceBytes)
     {
         Status status = read(pieceBytes);
+        m_reader.reset();
         if (m_ending && (!status || !hasContent()))
             status = refuse(fmt::format("{} {}", m_ending->cause, m_ending->advice));
-        const std::optional<Problem> &failure = m_source.failure();
+        const std::optional<Problem> &failure = m_failure;
         if (failure && failure->kind == severalFiles)
             return refuse(failure->message);
         if (failure && !status)
@@ -48,28 +49,70 @@ private:
 
     Status read(std::size_t pieceBytes)
     try {
-        Bytes block = m_source.next();
-        const Result<std::unique_ptr<Reader>> reader = makeReader(block, m_builder);
+        const Bytes head = m_source.next();
+        m_failure = m_source.failure();
+        Result<std::unique_ptr<Reader>> reader = makeReader(head, m_builder);
         if (!reader)
             return tl::unexpected(reader.error());
-        while (!block.empty() && !m_ending) {
-            for (std::size_t at = 0; at < block.size(); at += pieceBytes) {
-                if (Status status = (*reader)->feed(block.subspan(at, std::min(pieceBytes, block.size() - at)));
-                    !status)
-                    return status;
-            }
-            m_offset += block.size();
-            if (m_options.onProgress)
-                m_options.onProgress(m_source.fractionRead());
-            block = m_source.next();
-            m_ending = block.empty() ? std::nullopt : reasonToStop();
-            if (!block.empty() && !m_ending)
-                offerSnapshot(**reader);
-        }
-        return (*reader)->finish();
+        m_reader = std::move(*reader);
+        const auto produce = [&](const Later &later) { readFrom(head, pieceBytes, later); };
+        // A read from a pipe may block for ever, and then its thread could not be joined.
+        if (m_source.fractionRead() && head.size() == recognitionBytes)
+            runInTwoStages(m_stop, produce);
+        else
+            produce([&](const Step &step) {
+                if (!m_stop.stop_requested())
+                    step();
+            });
+        return m_status.and_then([&] { return m_ending ? m_reader->finishEarly() : m_reader->finish(); });
     } catch (const LimitExceeded &limit) {
         m_ending = {problem::limit, limit.what(), "Record a smaller one."};
         return {};
+    }
+
+    // The first stage, which alone uses the source.
+    void readFrom(Bytes block, std::size_t pieceBytes, const Later &later)
+    {
+        auto *const staged = dynamic_cast<TwoStageReader *>(m_reader.get());
+        // A block makes two steps, and one may be in use at each end of the queue.
+        if (!staged)
+            m_source.keepBlocks(mostWaitingSteps / 2 + 2);
+        while (!block.empty() && !m_stop.stop_requested()) {
+            for (std::size_t at = 0; at < block.size() && !m_stop.stop_requested(); at += pieceBytes) {
+                const Bytes piece = block.subspan(at, std::min(pieceBytes, block.size() - at));
+                if (!staged)
+                    later([this, piece] { stopOnRefusal(m_reader->feed(piece)); });
+                else if (const Status status = staged->scan(piece, later); !status)
+                    return later([this, status] { stopOnRefusal(status); });
+            }
+            const std::optional<double> fraction = m_source.fractionRead();
+            const std::size_t size = block.size();
+            block = m_stop.stop_requested() ? Bytes() : m_source.next();
+            later([this, size, fraction, isLast = block.empty(), failure = m_source.failure()] {
+                m_offset += size;
+                m_failure = failure;
+                if (m_options.onProgress)
+                    m_options.onProgress(fraction);
+                if (!isLast)
+                    betweenBlocks();
+            });
+        }
+    }
+
+    void stopOnRefusal(const Status &status)
+    {
+        m_status = status;
+        if (!status)
+            m_stop.request_stop();
+    }
+
+    void betweenBlocks()
+    {
+        m_ending = reasonToStop();
+        if (m_ending)
+            m_stop.request_stop();
+        else
+            offerSnapshot();
     }
 
     TracePtr endedEarly(Trace trace) const
@@ -96,7 +139,7 @@ private:
 
     // At once and then about 20 times a second, but never for over a fifth of the time: input that is out of order
     // makes snapshots dearer as it grows. One is taken even if nobody watches, so that the memory watch sees its cost.
-    void offerSnapshot(Reader &reader)
+    void offerSnapshot()
     {
         const Clock::time_point start = Clock::now();
         if (start < m_snapshotDue)
@@ -105,7 +148,7 @@ private:
         if (m_builder.spanCount() > 0)
             snapshot = m_builder.snapshot();
         else if (m_options.onSnapshot)
-            snapshot = reader.preview();
+            snapshot = m_reader->preview();
         if (!snapshot)
             return;
         if (m_options.onSnapshot)
@@ -117,6 +160,10 @@ private:
     FileSource &m_source;
     LoadOptions m_options;
     TraceBuilder m_builder;
+    std::unique_ptr<Reader> m_reader;
+    std::stop_source m_stop;
+    Status m_status;
+    std::optional<Problem> m_failure; // The source's, as far as the second stage has come.
     std::optional<MemoryWatch> m_memory;
     ByteOffset m_offset = 0;
     std::optional<Ending> m_ending;

@@ -2,12 +2,12 @@
 
 #include "decoder/loader.h"
 #include "model/base/text.h"
+#include "model/platform/this_process.h"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include <iostream>
-#include <unistd.h>
 
 namespace layerline {
 
@@ -32,7 +32,7 @@ Result<TracePtr> loadForCommand(const std::filesystem::path &file)
 {
     LoadOptions options;
     std::optional<int> shownPercent;
-    if (isatty(STDERR_FILENO)) {
+    if (isErrorOutputATerminal()) {
         options.onProgress = [&](std::optional<double> fraction) {
             const int percent = static_cast<int>(fraction.value_or(0) * 100);
             if (fraction && percent < 100 && shownPercent != percent)

@@ -1,16 +1,13 @@
 #include "app/commands/record.h"
 
-#include "app/link/interruptions.h"
 #include "app/live/capture.h"
 #include "decoder/loader.h"
 #include "model/base/text.h"
+#include "model/platform/interruptions.h"
 
 #include <fmt/core.h>
 
-#include <csignal>
 #include <iostream>
-#include <sys/wait.h>
-#include <unistd.h>
 
 namespace layerline {
 namespace {
@@ -18,19 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 using live::Phase;
 using relay::Clock;
-using relay::interruptionCount;
-
-// Handlers, unlike ignored signals, are not passed on to the recorded command.
-void catchSignals()
-{
-    relay::countAsInterruption(SIGINT);
-    relay::countAsInterruption(SIGTERM);
-    if (struct sigaction before{}; ::sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
-        relay::countAsInterruption(SIGHUP); // Not under nohup.
-    // A file size limit is then a failed write, like a full disk, and a closed pipe costs only the messages.
-    for (const int signal : {SIGXFSZ, SIGPIPE})
-        std::signal(signal, [](int) {});
-}
 
 class Recorder
 {
@@ -47,7 +31,7 @@ public:
             if (interruptionCount() > 1)
                 m_capture.abort();
             else if (interruptionCount() > 0 || m_failure || m_file->failure() || isTimeUp() ||
-                     (m_command && m_command->waitStatus()))
+                     (m_command && m_command->waitForEnd()))
                 m_capture.stop();
         }
         clearProgress();
@@ -87,7 +71,7 @@ private:
         if (status.totals.notice != m_status.totals.notice)
             say(status.totals.notice);
         // The command has the terminal to itself.
-        if (!m_command && status.inferences != m_status.inferences && isatty(STDERR_FILENO)) {
+        if (!m_command && status.inferences != m_status.inferences && isErrorOutputATerminal()) {
             std::cerr << fmt::format("\r{}, {}\x1b[K", formatCount(status.inferences, "inference"),
                                      formatQuantity(static_cast<double>(m_file->size()), "B"));
             m_hasProgressLine = true;
@@ -103,11 +87,11 @@ private:
                             m_options.target));
             return;
         }
-        if (auto command = live::Child::start(m_options.command, {})) {
-            m_command = std::move(*command);
+        m_command = Child::start(m_options.command, {});
+        if (m_command) {
             m_command->release();
         } else {
-            m_failure = command.error();
+            m_failure = live::cannotRun(m_options.command.front());
         }
     }
 
@@ -115,15 +99,15 @@ private:
     bool reportCommand()
     {
         // Ctrl+C has reached it too.
-        const std::optional<int> status = m_command->waitStatus(interruptionCount() > 0 ? 500ms : 0ms);
+        const std::optional<ChildEnd> end = m_command->waitForEnd(interruptionCount() > 0 ? 500ms : 0ms);
         const std::string &name = m_options.command.front();
-        if (!status)
+        if (!end)
             say(fmt::format("{} is still running, as process {}.", name, m_command->pid()));
-        else if (WIFEXITED(*status) && WEXITSTATUS(*status) != 0)
-            say(fmt::format("{} exited with status {}.", name, WEXITSTATUS(*status)));
-        else if (WIFSIGNALED(*status) && interruptionCount() == 0)
-            say(fmt::format("{} was ended by signal {} ({}).", name, WTERMSIG(*status), strsignal(WTERMSIG(*status))));
-        return status.value_or(0) != 0 && interruptionCount() == 0;
+        else if (end->exitStatus != 0)
+            say(fmt::format("{} exited with status {}.", name, end->exitStatus));
+        else if (!end->signal.empty() && interruptionCount() == 0)
+            say(fmt::format("{} was ended by signal {}.", name, end->signal));
+        return end && (end->exitStatus != 0 || !end->signal.empty()) && interruptionCount() == 0;
     }
 
     ExitCode conclude()
@@ -171,7 +155,7 @@ private:
     live::Capture m_capture;
     live::CaptureStatus m_status;
     std::optional<Clock::time_point> m_start;
-    std::unique_ptr<live::Child> m_command;
+    std::unique_ptr<Child> m_command;
     std::optional<Refusal> m_failure;
     bool m_hasProgressLine = false;
 };
@@ -186,7 +170,7 @@ ExitCode runRecord(const RecordOptions &options)
     const auto counters = live::parseCounters(options.counters, options.counterPeriodMilliseconds);
     if (!counters)
         return fail(counters.error());
-    catchSignals();
+    surviveSignals();
     const auto file = live::RecordingFile::create(options.output);
     if (!file)
         return fail(file.error());

@@ -2,10 +2,10 @@
 
 #include "decoder/loader.h"
 #include "decoder/model_loader.h"
+#include "model/platform/files.h"
 
 #include <fmt/format.h>
 
-#include <cstring>
 #include <set>
 
 namespace layerline {
@@ -23,8 +23,7 @@ std::vector<fs::path> entriesOf(const fs::path &folder, fs::file_type type)
                                      !entry->path().filename().string().starts_with('.') && !isModelFile(entry->path()))
             found.push_back(entry->path());
     }
-    std::ranges::sort(
-        found, [](const fs::path &one, const fs::path &other) { return ::strverscmp(one.c_str(), other.c_str()) < 0; });
+    std::ranges::sort(found, isInNaturalOrder);
     return found;
 }
 

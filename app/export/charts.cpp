@@ -88,8 +88,8 @@ Svg drawLatencies(const Summary &summary)
     }
 
     // A column of several inferences runs from its fastest to its slowest, so no outlier is lost.
-    const std::vector<LatencyBucket> columns = decimateLatencies(network.inferences, rows.front(), rows.back() + 1,
-                                                                 static_cast<std::size_t>(right - left) / 2);
+    const std::vector<LatencyBucket> columns =
+        decimateLatencies(network, rows.front(), rows.back() + 1, static_cast<std::size_t>(right - left) / 2);
     const double pitch = (right - left) / static_cast<double>(columns.size());
     std::string path;
     Svg rings;

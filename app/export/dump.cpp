@@ -157,7 +157,7 @@ public:
     try {
         llcap::BlockReader blocks(
             [this](const llcap::Record &record) { std::visit([this](const auto &each) { take(each); }, record); },
-            m_problems);
+            [this](const Problem &found) { m_problems.report(found.kind, found.offset, found.message); });
         Status status;
         for (; !block.empty() && m_out && status; block = source.next())
             status = blocks.feed(block);

@@ -2,6 +2,7 @@
 
 #include "decoder/armnn/cursor.h"
 #include "decoder/formats/formats.h"
+#include "decoder/formats/llcap/cut_runs.h"
 #include "decoder/formats/llcap/filter.h"
 #include "decoder/io/file_source.h"
 
@@ -29,11 +30,10 @@ struct Encoder {
     void operator()(const Data &data) const
     {
         proto::Data &stored = *out.mutable_data();
-        const Filter filter = chooseFilter(data.bytes);
+
         stored.set_stream(raw(data.stream));
-        stored.set_filter(raw(filter));
-        stored.set_content(data.bytes.data(), data.bytes.size());
-        runFilter(filter, *stored.mutable_content(), Direction::Apply);
+        cutRuns(data.bytes, stored);
+        runFilter(Filter{stored.filter()}, *stored.mutable_content(), Direction::Apply);
     }
     void operator()(const Gap &gap) const
     {
@@ -108,7 +108,7 @@ void BlockWriter::add(const Record &record)
     constexpr std::size_t framingBytes = 8;
     proto::Record &stored = *m_state->block.add_records();
     std::visit(Encoder{stored}, record);
-    m_pendingBytes += stored.ByteSizeLong() + framingBytes;
+    m_pendingBytes += stored.ByteSizeLong() + bytesOfCutRuns(stored.data()) + framingBytes;
 }
 
 bool BlockWriter::isFull() const
@@ -123,8 +123,11 @@ Bytes BlockWriter::seal(bool isLast)
     block.set_number(blockCount);
     block.set_is_last(isLast);
     block.SerializeToString(&content);
+    std::size_t restored = content.size();
+    for (const proto::Record &stored : block.records())
+        restored += bytesOfCutRuns(stored.data());
     const std::size_t smallestPayload =
-        std::max(content.size() / maxContentPerPayloadByte + 1, block.records_size() / maxRecordsPerPayloadByte + 1);
+        std::max(restored / maxContentPerPayloadByte + 1, block.records_size() / maxRecordsPerPayloadByte + 1);
     block.Clear();
     m_pendingBytes = 0;
 

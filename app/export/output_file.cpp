@@ -2,22 +2,19 @@
 
 #include "decoder/formats/llcap/blocks.h"
 #include "model/base/parsing.h"
+#include "model/platform/files.h"
 
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 
 #include <cstring>
-#include <ext/stdio_filebuf.h>
-#include <fcntl.h>
+#include <fstream>
 #include <random>
-#include <sys/file.h>
-#include <sys/sendfile.h>
-#include <unistd.h>
 
 namespace layerline {
 namespace {
 
 namespace fs = std::filesystem;
-using OpenFile = __gnu_cxx::stdio_filebuf<char>; // Closes its descriptor.
 
 // By how each of our writers starts, which no release may change. Any picture passes for a screenshot.
 bool isOurOutput(std::string_view extension, std::string_view head)
@@ -45,7 +42,7 @@ bool isOurOutput(std::string_view extension, std::string_view head)
 
 bool hasExtension(const fs::path &path, std::string_view extension)
 {
-    return ::strcasecmp(path.extension().c_str(), std::string(extension).c_str()) == 0;
+    return absl::EqualsIgnoreCase(path.extension().string(), std::string(extension));
 }
 
 fs::path followed(const fs::path &path)
@@ -53,19 +50,6 @@ fs::path followed(const fs::path &path)
     std::error_code error;
     const fs::path target = fs::canonical(path, error);
     return error ? path : target;
-}
-
-// A file that has lost its name cannot be given one, and is copied.
-bool giveName(int descriptor, const fs::path &name)
-{
-    const std::string self = fmt::format("/proc/self/fd/{}", descriptor);
-    if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0)
-        return true;
-    OpenFile copy(::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666), std::ios::out);
-    ssize_t count = copy.is_open() ? 1 : -1;
-    for (off_t offset = 0; count > 0;)
-        count = ::sendfile(copy.fd(), descriptor, &offset, std::size_t{1} << 30);
-    return count == 0 && ::fsync(copy.fd()) == 0;
 }
 
 } // namespace
@@ -89,13 +73,12 @@ Status checkOutput(const fs::path &path, std::string_view extension, Paths input
     if (!fs::is_regular_file(status))
         return keep("This is not an ordinary file");
     // Root may write anything, and a rename asks only the folder.
-    if ((status.permissions() & fs::perms::owner_write) == fs::perms::none || ::access(path.c_str(), R_OK | W_OK) != 0)
+    if ((status.permissions() & fs::perms::owner_write) == fs::perms::none || !mayReadAndWrite(path))
         return keep("This file is read-only");
-    OpenFile file(::open(path.c_str(), O_RDONLY | O_CLOEXEC), std::ios::in);
-    if (file.is_open() && ::flock(file.fd(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (isLocked(path))
         return keep("Another Layerline is recording to this file");
     std::string head(8192, '\0');
-    head.resize(std::istream(&file).read(head.data(), std::ssize(head)).gcount());
+    head.resize(std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head)).gcount());
     if (fs::file_size(path, ignored) != 0 && !isOurOutput(extension, head))
         return keep("Layerline did not write this file, and will not replace it");
     return {};
@@ -109,11 +92,11 @@ Status moveIntoPlace(const fs::path &from, const fs::path &path)
     const bool keepsOld = fs::file_size(target, isAbsent) > 0 && !isAbsent && hasExtension(path, ".llcap");
     if (!isAbsent)
         fs::permissions(from, fs::status(target, isAbsent).permissions(), isAbsent);
-    if (keepsOld && ::rename(target.c_str(), old.c_str()) != 0)
+    if (keepsOld && std::rename(target.c_str(), old.c_str()) != 0)
         return cannotWrite(old);
-    const Status status = ::rename(from.c_str(), target.c_str()) == 0 ? Status() : cannotWrite(path);
+    const Status status = std::rename(from.c_str(), target.c_str()) == 0 ? Status() : cannotWrite(path);
     if (!status && keepsOld)
-        ::rename(old.c_str(), target.c_str());
+        std::rename(old.c_str(), target.c_str());
     return status;
 }
 
@@ -124,25 +107,18 @@ Status writeAtomically(const fs::path &path, std::string_view extension, Paths i
         return status;
     const fs::path folder = "." / followed(path).parent_path();
     const fs::path part = folder / fmt::format(".layerline-{:08x}.part", std::random_device()());
-    int descriptor = ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
-    // On a file system that cannot make one without a name, such as NFS or FAT, the name goes at once.
-    if (descriptor < 0) {
-        descriptor = ::open(part.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
-        if (descriptor >= 0)
-            ::unlink(part.c_str());
-    }
-    if (descriptor < 0)
+    UnnamedFile file(part);
+    if (!file.isOpen())
         return cannotWrite(path);
-    OpenFile file(descriptor, std::ios::out);
-    std::ostream out(&file);
 
-    const Status status = write(out).and_then([&]() -> Status {
-        if (!out.flush() || ::fsync(descriptor) != 0 || !giveName(descriptor, part))
+    const Status status = write(file.stream()).and_then([&]() -> Status {
+        if (!file.giveName())
             return cannotWrite(path);
         // Again, since writing takes time.
         return checkOutput(path, extension, inputs).and_then([&] { return moveIntoPlace(part, path); });
     });
-    ::unlink(part.c_str());
+    std::error_code wasMoved;
+    fs::remove(part, wasMoved);
     return status;
 }
 

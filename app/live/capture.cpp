@@ -6,7 +6,7 @@
 #include <fmt/core.h>
 
 #include "model/base/parsing.h"
-#include <poll.h>
+#include "model/statistics/whole_run.h"
 
 namespace layerline::live {
 namespace {
@@ -69,11 +69,10 @@ private:
         Clock::time_point lastHeard = Clock::now();
         bool isCatchingUp = false;
         while (!m_abort.stop_requested()) {
-            pollfd readable{channel.socket().get(), POLLIN};
-            ::poll(&readable, 1, slice.count());
+            becomesReady(channel.socket(), Readiness::ToReceive, slice);
             // Taken before the read, so that time for which this process was stopped is not the relay's silence.
             const Clock::time_point now = Clock::now();
-            const std::optional<Bytes> bytes = relay::receiveSome(channel.socket(), room);
+            const std::optional<Bytes> bytes = receiveSome(channel.socket(), room);
             if (!bytes)
                 return tl::unexpected(channel.whyClosed());
             if (!bytes->empty())
@@ -91,7 +90,7 @@ private:
                     m_receiver.askToCatchUp();
             }
             keepTime();
-            relay::sendFrom(channel.socket(), m_receiver.outbox());
+            sendFrom(channel.socket(), m_receiver.outbox());
             if (m_receiver.hasCaughtUp())
                 break;
         }
@@ -159,12 +158,11 @@ private:
         const std::uint64_t sampleBytes = m_builder.sampleCount() * bytesPerSample;
         if (spanBytes + sampleBytes <= m_options.memoryLimit)
             return;
-        m_builder.snapshot();
         const std::uint64_t surplus = spanBytes + sampleBytes - m_options.memoryLimit / 4 * 3;
         // An idle application sends samples and nothing else.
         const bool areSpans = spanBytes > sampleBytes;
         if (areSpans)
-            m_builder.evictOldest(surplus / bytesPerSpan);
+            evictKeepingTimes(m_builder, surplus / bytesPerSpan);
         else
             m_builder.evictOldestSamples(
                 std::min(1.0, static_cast<double>(surplus) / static_cast<double>(sampleBytes)));

@@ -10,7 +10,7 @@
 namespace layerline::live {
 
 // What a span takes in memory, with its share of the indexes and of the statistics' working room.
-constexpr std::uint64_t bytesPerSpan = 60;
+constexpr std::uint64_t bytesPerSpan = 36;
 constexpr std::uint64_t bytesPerSample = 20;
 constexpr std::uint64_t defaultMemoryLimit = std::uint64_t{1} << 30;
 

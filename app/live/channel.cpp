@@ -1,24 +1,19 @@
 #include "app/live/channel.h"
 
 #include "model/base/parsing.h"
+#include "model/platform/tcp.h"
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <fstream>
-#include <netdb.h>
-#include <poll.h>
 #include <sstream>
-#include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/utsname.h>
-#include <unistd.h>
 
 namespace layerline::live {
 namespace {
 
 using namespace std::chrono_literals;
 using relay::Clock;
-using relay::Descriptor;
 
 constexpr auto connectTime = 10s;
 constexpr auto loginTime = 2min; // Enough to type a password.
@@ -80,15 +75,14 @@ std::string architectureOf(const std::string &machine)
 // Empty if there is none.
 std::string relayFor(const std::string &architecture, const std::filesystem::path &programFolder)
 {
-    utsname own{};
-    ::uname(&own);
+
     const bool isName =
         std::ranges::all_of(architecture, [](unsigned char each) { return std::isalnum(each) || each == '_'; });
     if (!isName)
         return {};
     // For other architectures, where the build leaves them and where they are installed.
-    const std::array folders{architecture == architectureOf(own.machine) ? programFolder
-                                                                         : programFolder / "relay" / architecture,
+    const std::array folders{architecture == architectureOf(ownMachine()) ? programFolder
+                                                                          : programFolder / "relay" / architecture,
                              programFolder / "../lib/layerline/relay" / architecture};
     std::ostringstream content;
     for (const std::filesystem::path &folder : folders) {
@@ -121,10 +115,9 @@ Refusal withLoginAdvice(Refusal refusal, const ChannelOptions &options)
     return refusal;
 }
 
-Status waitFor(const Descriptor &socket, short events, Clock::time_point deadline, const std::stop_token &stop)
+Status waitFor(const Descriptor &socket, Readiness readiness, Clock::time_point deadline, const std::stop_token &stop)
 {
-    constexpr int sliceMilliseconds = 50;
-    for (pollfd watched{socket.get(), events}; ::poll(&watched, 1, sliceMilliseconds) <= 0;) {
+    while (!becomesReady(socket, readiness, 50ms)) {
         if (stop.stop_requested() || Clock::now() > deadline)
             return refuse("There is no answer. Check that the device is on and can be reached.");
     }
@@ -133,10 +126,10 @@ Status waitFor(const Descriptor &socket, short events, Clock::time_point deadlin
 
 } // namespace
 
-std::filesystem::path ownFolder()
+Refusal cannotRun(const std::string &program)
 {
-    std::error_code ignored;
-    return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+    return {
+        fmt::format("Cannot run {}: {}. Check that it is installed, and on the PATH.", program, std::strerror(errno))};
 }
 
 Result<Channel> Channel::open(const ChannelOptions &options, const std::stop_token &stop)
@@ -147,7 +140,7 @@ Result<Channel> Channel::open(const ChannelOptions &options, const std::stop_tok
     Channel channel;
     Status status;
     if (options.target.kind == Target::Kind::Tcp) {
-        status = channel.connectTcp(options.target, stop);
+        status = channel.connectTo(options.target, stop);
     } else if (options.target.kind == Target::Kind::Local) {
         std::vector<std::string> arguments{options.programFolder / "layerline-relay", "--stdio"};
         if (buffer)
@@ -159,48 +152,37 @@ Result<Channel> Channel::open(const ChannelOptions &options, const std::stop_tok
     return status.map([&] { return std::move(channel); });
 }
 
-Status Channel::connectTcp(const Target &target, const std::stop_token &stop)
+Status Channel::connectTo(const Target &target, const std::stop_token &stop)
 {
-    const addrinfo wanted{.ai_socktype = SOCK_STREAM};
-    addrinfo *found = nullptr;
-    if (const int error = ::getaddrinfo(target.host.c_str(), std::to_string(target.port).c_str(), &wanted, &found))
-        return refuse(fmt::format("Cannot find the host: {}. Check its name.", ::gai_strerror(error)));
-    const std::unique_ptr<addrinfo, decltype(&::freeaddrinfo)> addresses(found, ::freeaddrinfo);
-    int error = 0;
-    for (const addrinfo *address = found; address && !stop.stop_requested(); address = address->ai_next) {
-        m_socket = Descriptor(::socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-        socklen_t size = sizeof(error);
-        if (!m_socket ||
-            (::connect(m_socket.get(), address->ai_addr, address->ai_addrlen) != 0 && errno != EINPROGRESS)) {
-            error = errno;
-        } else if (!waitFor(m_socket, POLLOUT, Clock::now() + connectTime, stop)) {
-            error = ETIMEDOUT;
-        } else if (::getsockopt(m_socket.get(), SOL_SOCKET, SO_ERROR, &error, &size) == 0 && error == 0) {
-            relay::sendWithoutDelay(m_socket);
-            return {};
-        }
-    }
+    TcpConnection connection = connectTcp(target.host, target.port, [&](const Descriptor &socket) {
+        return waitFor(socket, Readiness::ToSend, Clock::now() + connectTime, stop).has_value();
+    });
+    if (!connection.isHostKnown)
+        return refuse(fmt::format("Cannot find the host: {}. Check its name.", connection.failure));
+    m_socket = std::move(connection.socket);
+    if (m_socket)
+        return {};
     return refuse(
         fmt::format("Cannot connect: {}. Start `layerline-relay --listen {}` on the device; it listens only on "
                     "loopback unless given an address.",
-                    std::generic_category().message(error), target.port));
+                    connection.failure, target.port));
 }
 
 Status Channel::start(const std::vector<std::string> &arguments, bool usesTerminal, std::vector<std::string> variables)
 {
     // A file, unlike a pipe, never fills up and so needs no reader.
-    m_errors = Descriptor(::memfd_create("errors", MFD_CLOEXEC));
-    std::array<int, 2> pair{};
-    if (!m_errors || ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair.data()) != 0)
+    m_errors = File::inMemory();
+    auto [ours, theirs] = newSocketPair();
+    if (!m_errors || !ours)
         return refuse(fmt::format("Cannot start {}: {}.", arguments.front(), std::strerror(errno)));
-    m_socket = Descriptor(pair[0]);
-    const Descriptor theirs(pair[1]);
+    m_socket = std::move(ours);
     const ChildOptions options{.inputAndOutput = theirs.get(),
-                               .errors = m_errors.get(),
+                               .errors = m_errors.descriptor().get(),
                                .ignoresInterrupt = true,
                                .hasTerminal = usesTerminal,
                                .variables = std::move(variables)};
-    return Child::start(arguments, options).map([&](std::unique_ptr<Child> child) { m_child = std::move(child); });
+    m_child = Child::start(arguments, options);
+    return m_child ? Status() : tl::unexpected(cannotRun(arguments.front()));
 }
 
 Status Channel::startRemotely(const ChannelOptions &options, const std::string &relayArguments,
@@ -238,10 +220,10 @@ Result<std::string> Channel::readAnswer(const std::stop_token &stop)
     const Clock::time_point deadline = Clock::now() + loginTime;
     std::string line;
     for (int count = 0; count < maxBytes; ++count) {
-        if (const Status status = waitFor(m_socket, POLLIN, deadline, stop); !status)
+        if (const Status status = waitFor(m_socket, Readiness::ToReceive, deadline, stop); !status)
             return tl::unexpected(status.error());
         std::array<std::uint8_t, 1> room{};
-        const std::optional<Bytes> byte = relay::receiveSome(m_socket, room);
+        const std::optional<Bytes> byte = receiveSome(m_socket, room);
         if (!byte)
             return tl::unexpected(whyClosed());
         line += asText(*byte);
@@ -260,9 +242,9 @@ Result<std::string> Channel::readAnswer(const std::stop_token &stop)
 Status Channel::send(Bytes bytes, const std::stop_token &stop)
 {
     while (!bytes.empty()) {
-        if (Status status = waitFor(m_socket, POLLOUT, Clock::now() + loginTime, stop); !status)
+        if (Status status = waitFor(m_socket, Readiness::ToSend, Clock::now() + loginTime, stop); !status)
             return status;
-        const std::optional<std::size_t> sent = relay::sendSome(m_socket, bytes);
+        const std::optional<std::size_t> sent = sendSome(m_socket, bytes);
         if (!sent)
             return tl::unexpected(whyClosed());
         bytes = bytes.subspan(*sent);
@@ -274,11 +256,10 @@ Refusal Channel::whyClosed()
 {
     std::string message;
     if (m_child) {
-        m_child->waitStatus(500ms);
-        std::string said(1000, '\0');
-        const off_t start = std::max<off_t>(0, ::lseek(m_errors.get(), 0, SEEK_END) - std::ssize(said));
-        said.resize(std::max<ssize_t>(0, ::pread(m_errors.get(), said.data(), said.size(), start)));
-        std::istringstream words(said);
+        m_child->waitForEnd(500ms);
+        std::array<char, 1000> room{};
+        const std::uint64_t start = std::max<std::uint64_t>(m_errors.size(), room.size()) - room.size();
+        std::istringstream words{std::string(m_errors.readAt(start, room))};
         for (std::string word; words >> word;) {
             if (word != "layerline-relay:")
                 message += (message.empty() ? "" : " ") + word;

@@ -1,16 +1,19 @@
 #pragma once
 
-#include "app/link/sockets.h"
-#include "app/live/child.h"
+#include "app/link/protocol.h"
 #include "app/live/target.h"
+#include "decoder/io/reader.h"
+#include "model/platform/child.h"
+#include "model/platform/files.h"
+#include "model/platform/this_process.h"
 
 #include <filesystem>
 #include <stop_token>
 
 namespace layerline::live {
 
-// Where this program is, and beside it layerline-relay.
-std::filesystem::path ownFolder();
+// With the cause that errno gives.
+Refusal cannotRun(const std::string &program);
 
 // Where ssh asks for a password or a passphrase, or whether to trust a new host.
 enum class AskOn : std::uint8_t { Nothing, Terminal, Dialog };
@@ -21,7 +24,7 @@ constexpr std::string_view loginCancelled = "The login was cancelled.";
 
 struct ChannelOptions {
     Target target;
-    std::filesystem::path programFolder = ownFolder();
+    std::filesystem::path programFolder = ownFolder(); // layerline-relay is there too.
     AskOn asksOn = AskOn::Nothing;
 };
 
@@ -32,20 +35,20 @@ public:
     // Waits, until stopped.
     static Result<Channel> open(const ChannelOptions &options, const std::stop_token &stop);
 
-    const relay::Descriptor &socket() const { return m_socket; }
+    const Descriptor &socket() const { return m_socket; }
     // Once the other end has hung up: what ssh, adb or the relay had to say.
     Refusal whyClosed();
 
 private:
-    Status connectTcp(const Target &target, const std::stop_token &stop);
+    Status connectTo(const Target &target, const std::stop_token &stop);
     Status start(const std::vector<std::string> &arguments, bool usesTerminal, std::vector<std::string> variables = {});
     Status startRemotely(const ChannelOptions &options, const std::string &relayArguments, const std::stop_token &stop);
     Result<std::string> readAnswer(const std::stop_token &stop);
     Status send(Bytes bytes, const std::stop_token &stop);
 
     std::unique_ptr<Child> m_child;
-    relay::Descriptor m_socket;
-    relay::Descriptor m_errors;
+    Descriptor m_socket;
+    File m_errors;
 };
 
 } // namespace layerline::live

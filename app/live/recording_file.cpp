@@ -4,24 +4,8 @@
 
 #include <fmt/core.h>
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 namespace layerline::live {
-namespace {
-
-using relay::Descriptor;
-
-// Where the file system has no locks, the file counts as free.
-bool lock(const Descriptor &file)
-{
-    return ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
-} // namespace
-
-RecordingFile::RecordingFile(Descriptor file, std::filesystem::path path, bool isNew)
+RecordingFile::RecordingFile(File file, std::filesystem::path path, bool isNew)
     : m_path(std::move(path)), m_isNew(isNew), m_file(std::move(file))
 {
 }
@@ -34,21 +18,21 @@ Result<std::shared_ptr<RecordingFile>> RecordingFile::create(const std::filesyst
     std::error_code isNew;
     for (int number = 1; std::filesystem::file_size(name, isNew) > 0 && !isNew; ++number)
         (name = path).replace_extension(fmt::format("{}.llcap", number));
-    Descriptor file(::open(name.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, isPrivate ? 0600 : 0666));
+    File file = File::open(name, isPrivate ? File::IfAbsent::CreateForOwner : File::IfAbsent::Create);
     if (!file)
         return cannotWrite(name);
-    if (!lock(file))
+    if (!file.lock())
         return refuse(name, "Another Layerline is recording to this file. Choose another name.");
     return std::shared_ptr<RecordingFile>(new RecordingFile(std::move(file), name, bool{isNew}));
 }
 
 std::shared_ptr<RecordingFile> RecordingFile::claim(const std::filesystem::path &path)
 {
-    Descriptor file(::open(path.c_str(), O_RDWR | O_CLOEXEC));
-    if (!file || !lock(file))
+    File file = File::open(path, File::IfAbsent::Fail);
+    if (!file || !file.lock())
         return nullptr;
     std::shared_ptr<RecordingFile> recording(new RecordingFile(std::move(file), path, true));
-    recording->m_size = ::lseek(recording->m_file.get(), 0, SEEK_END);
+    recording->m_size = recording->m_file.size();
     recording->m_isClosed = recording->m_hasUnsavedData = true;
     return recording;
 }
@@ -88,7 +72,7 @@ void RecordingFile::writeBlock(bool isLast)
     const Bytes block = m_writer.seal(isLast);
     if (m_failure)
         return;
-    if (!relay::writeAll(m_file.get(), block))
+    if (!m_file.append(block))
         m_failure = cannotWrite(m_path).value();
     else
         m_size += block.size();
@@ -106,7 +90,7 @@ Status RecordingFile::saveAs(const std::filesystem::path &path)
     const bool hadUnsavedData = std::exchange(m_hasUnsavedData, false);
     if (!isGrowing && !m_wasMoved && moveIntoPlace(m_path, path)) {
         m_wasMoved = true;
-        ::flock(m_file.get(), LOCK_UN);
+        m_file.unlock();
         return {};
     }
     const std::uint64_t size = m_size;
@@ -122,13 +106,12 @@ Status RecordingFile::copyTo(const std::filesystem::path &path, std::uint64_t si
     return writeAtomically(path, ".llcap", {}, [&](std::ostream &out) -> Status {
         std::vector<char> room(std::size_t{1} << 20);
         for (std::uint64_t copied = 0; copied < size && out;) {
-            const ssize_t count =
-                ::pread(m_file.get(), room.data(), std::min<std::uint64_t>(room.size(), size - copied),
-                        static_cast<off_t>(copied));
-            if (count <= 0)
+            const std::string_view part =
+                m_file.readAt(copied, std::span(room).first(std::min<std::uint64_t>(room.size(), size - copied)));
+            if (part.empty())
                 return refuse(m_path, "The recording can no longer be read. Check its disk.");
-            out.write(room.data(), count);
-            copied += count;
+            out << part;
+            copied += part.size();
         }
         out << asText(ending);
         return {};
@@ -143,7 +126,8 @@ bool RecordingFile::hasUnsavedData() const
 
 void RecordingFile::remove()
 {
-    ::unlink(m_path.c_str());
+    std::error_code ignored;
+    std::filesystem::remove(m_path, ignored);
 }
 
 std::uint64_t RecordingFile::size() const

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/export/llcap_writer.h"
-#include "app/link/sockets.h"
+#include "model/platform/files.h"
 
 #include <filesystem>
 #include <mutex>
@@ -38,7 +38,7 @@ public:
     std::optional<Refusal> failure() const;
 
 private:
-    RecordingFile(relay::Descriptor file, std::filesystem::path path, bool isNew);
+    RecordingFile(File file, std::filesystem::path path, bool isNew);
     void writeBlock(bool isLast);
 
     Status copyTo(const std::filesystem::path &path, std::uint64_t size, Bytes ending) const;
@@ -47,7 +47,7 @@ private:
     const bool m_isNew;
     mutable std::mutex m_mutex; // For the next seven.
     llcap::BlockWriter m_writer;
-    relay::Descriptor m_file;
+    File m_file;
     std::uint64_t m_size = 0;
     std::optional<Refusal> m_failure;
     bool m_isClosed = false;

@@ -1,15 +1,16 @@
-# The viewer shares the link's protocol and the socket helpers, and the relay the parser of Arm NN's messages.
+# The viewer shares the link's protocol, and the relay the sockets and the parser of Arm NN's messages.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../link/*.cpp)
 file(GLOB headers CONFIGURE_DEPENDS *.h ../link/*.h ${PROJECT_SOURCE_DIR}/decoder/armnn/*.h
      ${PROJECT_SOURCE_DIR}/decoder/formats/llcap/machine_entries.h
-     ${PROJECT_SOURCE_DIR}/decoder/io/bytes.h ${PROJECT_SOURCE_DIR}/model/base/*.h)
+     ${PROJECT_SOURCE_DIR}/model/platform/*.h ${PROJECT_SOURCE_DIR}/model/base/*.h)
 set(librarySources ${sources})
 list(FILTER librarySources EXCLUDE REGEX "/main\\.cpp$")
 get_target_property(messageSources layerline_armnn_messages SOURCES)
-list(APPEND sources ${messageSources})
+list(APPEND sources ${messageSources} ${PROJECT_SOURCE_DIR}/model/platform/interruptions.cpp
+     ${PROJECT_SOURCE_DIR}/model/platform/sockets.cpp)
 
 add_library(layerline_relay STATIC ${librarySources})
-target_link_libraries(layerline_relay PUBLIC layerline_armnn_messages)
+target_link_libraries(layerline_relay PUBLIC layerline_armnn_messages layerline_platform)
 target_include_directories(layerline_relay PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(layerline_commands PUBLIC layerline_relay)
 

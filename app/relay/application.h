@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/link/sockets.h"
 #include "app/relay/backlog.h"
+#include "app/relay/listening.h"
 #include "app/relay/machine_watch.h"
 
 namespace layerline::relay {

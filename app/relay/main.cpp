@@ -1,7 +1,7 @@
 // layerline-relay holds Arm NN's socket on the device, and passes what it receives to viewers.
 
-#include "app/link/interruptions.h"
 #include "app/relay/server.h"
+#include "model/platform/interruptions.h"
 
 #include <csignal>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "app/relay/server.h"
 
-#include "app/link/interruptions.h"
-
 #include "app/relay/tcp_peers.h"
+#include "model/platform/interruptions.h"
+
 #include <iostream>
 #include <poll.h>
 #include <random>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/link/sockets.h"
+#include "app/relay/listening.h"
 
 #include <filesystem>
 

@@ -11,10 +11,7 @@
 #include <QPushButton>
 #include <QSettings>
 
-#include <csignal>
 #include <iostream>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 namespace layerline {
 
@@ -60,8 +57,7 @@ QString LoginPrompt::answer() const
 
 int askForSsh(char *programName, const char *question)
 {
-    const pid_t ssh = ::getppid();
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    const Parent ssh;
     qputenv("QT_LOGGING_RULES", "*=false"); // They would be taken for ssh's reason.
     int argumentCount = 1;
     const QApplication application(argumentCount, &programName);
@@ -73,8 +69,7 @@ int askForSsh(char *programName, const char *question)
     }
     // Otherwise ssh would try an empty password, and ask twice more.
     std::cerr << live::loginCancelled << '\n';
-    if (::getppid() == ssh)
-        ::kill(ssh, SIGTERM);
+    ssh.terminate();
     return 1;
 }
 

@@ -21,7 +21,7 @@ QString tr(const char *text)
     return QCoreApplication::translate("Commands", text);
 }
 
-void stepSpan(Session &session, Step step)
+void stepSpan(Session &session, Way step)
 {
     const Trace &trace = session.document.trace();
     std::optional<SpanId> next;
@@ -30,7 +30,7 @@ void stepSpan(Session &session, Step step)
     } else if (const auto inference = session.selection->inference;
                inference && (*session.selection.network())[*inference].memberCount > 0) {
         const auto members = (*session.selection.network())[*inference].members();
-        next = step == Step::Forward ? members.front() : members.back();
+        next = step == Way::Forward ? members.front() : members.back();
     } else if (!trace.spans.ids().empty()) {
         next = trace.spans.ids().front();
     }
@@ -38,7 +38,7 @@ void stepSpan(Session &session, Step step)
         session.selection.selectSpan(*next);
 }
 
-void stepInference(Session &session, Step step)
+void stepInference(Session &session, Way step)
 {
     const Selection selection = *session.selection;
     if (!session.selection.network())
@@ -101,10 +101,10 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
         forward->setEnabled(session.selection.canGoForward());
     });
     menu.addSeparator();
-    add(tr("Previous span"), ",", [&] { stepSpan(session, Step::Back); });
-    add(tr("Next &span"), ".", [&] { stepSpan(session, Step::Forward); });
-    add(tr("Previous inference"), "[", [&] { stepInference(session, Step::Back); });
-    add(tr("Next &inference"), "]", [&] { stepInference(session, Step::Forward); });
+    add(tr("Previous span"), ",", [&] { stepSpan(session, Way::Back); });
+    add(tr("Next &span"), ".", [&] { stepSpan(session, Way::Forward); });
+    add(tr("Previous inference"), "[", [&] { stepInference(session, Way::Back); });
+    add(tr("Next &inference"), "]", [&] { stepInference(session, Way::Forward); });
     add(tr("Next mar&k"), "Shift+M", [&] { goToNextMark(session); });
     add(tr("Next &network"), "N", [&] {
         if (const std::optional<NetworkId> network = session.selection->network)
@@ -119,7 +119,7 @@ void addGoMenu(Shell &shell, Workspace &workspace, SearchBox &search, QMenu &men
         search.setFocus();
         search.selectAll();
     })->setShortcuts({QKeySequence("/"), QKeySequence::Find});
-    add(tr("Next &match"), "F3", [&] { search.step(Step::Forward); });
+    add(tr("Next &match"), "F3", [&] { search.step(Way::Forward); });
     add(tr("&Clear the selection"), "Esc", [&] {
         search.clear();
         session.selection.clearSelection();

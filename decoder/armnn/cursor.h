@@ -1,7 +1,7 @@
 #pragma once
 
 #include "decoder/armnn/wire.h"
-#include "decoder/io/bytes.h"
+#include "model/base/bytes.h"
 
 #include <algorithm>
 #include <array>

@@ -1,20 +1,34 @@
 #pragma once
 
 #include "decoder/armnn/cursor.h"
-#include "decoder/armnn/vocabulary.h"
-#include "decoder/armnn/wire.h"
+#include "decoder/armnn/messages.h"
 
 namespace layerline::armnn {
 
+// The labels and event classes that a stream uses in every workload execution.
+struct ExecutionWords {
+    Guid workloadExecution{};
+    Guid type{};
+    Guid child{};
+    Guid executionOf{};
+    Guid startOfLife{};
+    Guid endOfLife{};
+
+    bool operator==(const ExecutionWords &) const = default;
+};
+
 // The eight messages that Arm NN writes for each workload execution, which are nearly all of any stream. Matching them
-// as one saves the general path's look-ups; anything else takes that path.
+// as one saves the general path's look-ups; anything else takes that path. They are in this machine's byte order.
 struct ExecutionMessages {
     static constexpr std::size_t entityBytes = 12;
     static constexpr std::size_t linkBytes = 40;
     static constexpr std::size_t eventBytesButThread = 20;
+    static constexpr std::size_t bytesWith(std::size_t threadIdBytes)
+    {
+        return entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + threadIdBytes);
+    }
     static constexpr std::size_t mostBytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + 8);
 
-    std::size_t bytes = 0;
     std::array<Guid, 8> guids{}; // Of each message.
     Guid inference{};
     Guid workload{};
@@ -25,14 +39,37 @@ struct ExecutionMessages {
     Guid startEvent() const { return guids[4]; }
     Guid endEvent() const { return guids[6]; }
 
-    // Returns whether the stream starts with such a run. If not, the members mean nothing.
-    bool read(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
+    template <typename Visit>
+    void forEachMessage(const ExecutionWords &words, Visit visit) const
     {
-        return threadIdBytes == 4 ? readWith<std::uint32_t>(stream, known) : readWith<std::uint64_t>(stream, known);
+        using enum RelationshipType;
+        visit(EntityMessage{execution()});
+        visit(RelationshipMessage{Label, guids[1], execution(), words.workloadExecution, words.type});
+        visit(RelationshipMessage{Retention, guids[2], inference, execution(), words.child});
+        visit(RelationshipMessage{Retention, guids[3], workload, execution(), words.executionOf});
+        visit(EventMessage{time.begin, thread, startEvent()});
+        visit(RelationshipMessage{Execution, guids[5], execution(), startEvent(), words.startOfLife});
+        visit(EventMessage{time.end, thread, endEvent()});
+        visit(RelationshipMessage{Execution, guids[7], execution(), endEvent(), words.endOfLife});
+    }
+
+    // What stands in their places, if the stream starts with such a run. It must be long enough for one.
+    static ExecutionWords wordsOf(Bytes stream, std::size_t threadIdBytes)
+    {
+        const auto before = [&](std::size_t end) {
+            return Cursor(stream, std::endian::native, end - sizeof(Guid)).read<Guid>();
+        };
+        const std::size_t links = entityBytes + 3 * linkBytes;
+        return {before(entityBytes + linkBytes - sizeof(Guid)),
+                before(entityBytes + linkBytes),
+                before(links - linkBytes),
+                before(links),
+                before(links + eventBytesButThread + threadIdBytes + linkBytes),
+                before(bytesWith(threadIdBytes))};
     }
 
     // Whether these are sound messages that begin a run: its declaration, its type, and maybe more, but not all.
-    static bool isBeginning(Bytes stream, std::size_t threadIdBytes, const Vocabulary::ExecutionGuids &known)
+    static bool isBeginning(Bytes stream, std::size_t threadIdBytes, const ExecutionWords &known)
     {
         Cursor cursor(stream, std::endian::native);
         if (cursor.at(entityBytes + 24).read<Guid>() != known.workloadExecution ||
@@ -65,12 +102,11 @@ struct ExecutionMessages {
         return std::pair(Tid{threadIdBytes == 4 ? cursor.read<std::uint32_t>() : cursor.read<std::uint64_t>()}, time);
     }
 
-private:
+    // Returns whether the stream starts with such a run. If not, the members mean nothing.
     template <typename ThreadId>
-    bool readWith(Bytes stream, const Vocabulary::ExecutionGuids &known)
+    [[gnu::always_inline]] bool read(Bytes stream, const ExecutionWords &known)
     {
-        bytes = entityBytes + 5 * linkBytes + 2 * (eventBytesButThread + sizeof(ThreadId));
-        if (stream.size() < bytes)
+        if (stream.size() < bytesWith(sizeof(ThreadId)))
             return false;
 
         const std::uint8_t *next = stream.data();

@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace layerline::armnn {
@@ -71,27 +72,30 @@ void GuidCoverage::markWatched(Guid guid, ByteOffset offset)
     watch(guid, offset);
 }
 
-void GuidCoverage::markExecution(const std::array<Guid, 8> &guids, ByteOffset offset)
+void GuidCoverage::markExecutions(std::span<const Digest::Run> runs, ByteOffset offset)
 {
-    watch(guids[0], offset);
-    if (m_isResuming)
-        markRelationship(guids[1]);
-    watch(guids[4], offset);
-    watch(guids[6], offset);
-    std::uint64_t distances = 0;
+    m_recent.resize(recentGuids);
+    for (const Digest::Run &run : runs) {
+        watch(run.execution, offset);
+        if (m_isResuming)
+            markRelationship(run.guid(1));
+        watch(run.guid(4), offset);
+        watch(run.guid(6), offset);
+
+        const std::uint64_t distance = raw(run.execution) - m_recentFirst;
+        const std::uint64_t furthest =
+            distance + std::reduce(run.guidSteps.begin(), run.guidSteps.end(), 0U, std::bit_or());
+        if (distance >= recentGuids || furthest >= recentGuids) [[unlikely]] {
+            for (std::size_t at = 0; at < run.guidSteps.size(); ++at)
+                mark(raw(run.guid(at)) / 64, bitOf(run.guid(at)));
+            continue;
+        }
+        char8_t *const first = &m_recent[distance];
 #pragma GCC unroll 8
-    for (const Guid guid : guids)
-        distances |= raw(guid) - m_recentFirst;
-    if (distances >= m_recent.size()) [[unlikely]] {
-        m_recent.resize(recentGuids);
-        for (const Guid guid : guids)
-            mark(raw(guid) / 64, bitOf(guid));
-        return;
+        for (const std::uint16_t step : run.guidSteps)
+            first[step] = 1;
+        m_recentBound = std::max(m_recentBound, furthest);
     }
-#pragma GCC unroll 8
-    for (const Guid guid : guids)
-        m_recent[raw(guid) - m_recentFirst] = 1;
-    m_recentBound |= distances;
 }
 
 void GuidCoverage::foldRecent()

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/armnn/digest.h"
 #include "model/base/problems.h"
 
 #include <array>
@@ -15,8 +16,8 @@ public:
     void markRelationship(Guid guid);
     // Only entities and events are watched for jumps: a converted 20.02 stream numbers its extra links apart.
     void markWatched(Guid guid, ByteOffset offset);
-    // The same for the eight GUIDs of one execution, in the order of the stream.
-    void markExecution(const std::array<Guid, 8> &guids, ByteOffset offset);
+    // The same for the eight GUIDs of each.
+    void markExecutions(std::span<const Digest::Run> runs, ByteOffset offset);
     bool contains(Guid guid) const;
 
     // The timeline was just switched on: whatever the counter did until the next message is no loss.

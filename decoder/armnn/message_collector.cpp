@@ -12,140 +12,65 @@ auto inOrder(const Map &map)
     return items;
 }
 
-// Another core has just written the stream, and the processor does not look ahead across pages by itself. A prefetch
-// cannot fault, so this may reach past the end.
-void prefetchAfter(const std::uint8_t *run)
-{
-    constexpr std::uintptr_t twoPackets = 8192;
-    constexpr std::uintptr_t cacheLine = 64;
-    const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(run) + twoPackets;
-    for (std::uintptr_t line = 0; line < ExecutionMessages::mostBytes; line += cacheLine)
-        __builtin_prefetch(reinterpret_cast<const void *>(ahead + line)); // NOLINT(performance-no-int-to-ptr)
-}
-
 } // namespace
 
-void MessageCollector::take(const LabelMessage &message, Extent)
+void MessageCollector::take(const Digest::Label &label)
 {
-    if (m_store.vocabulary.declareLabel(message.guid, message.text))
-        wake(message.guid);
+    if (m_store.vocabulary.declareLabel(label.guid, label.text))
+        wake(label.guid);
 }
 
-void MessageCollector::take(const EntityMessage &message, Extent)
+void MessageCollector::take(const EntityMessage &message)
 {
     m_store.declare(message.guid, m_offset);
 }
 
-void MessageCollector::take(const EventClassMessage &message, Extent)
+void MessageCollector::take(const EventClassMessage &message)
 {
     apply(message);
 }
 
-void MessageCollector::take(const RelationshipMessage &message, Extent)
+void MessageCollector::take(const RelationshipMessage &message)
 {
     m_store.coverage.markRelationship(message.guid);
     apply(message);
 }
 
-void MessageCollector::take(const EventMessage &message, Extent)
+void MessageCollector::take(const EventMessage &message)
 {
-    if (!m_isReleasing)
-        m_lastEvent = {message.thread, message.time};
+
     m_store.coverage.markWatched(message.guid, m_offset);
     addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
 }
 
-inline bool MessageCollector::addMember(const ExecutionMessages &run)
+void MessageCollector::take(const Digest::Runs &common, std::span<const Digest::Run> runs, const ExecutionWords &words)
 {
-    if (!m_lastInference || m_lastInference->guid != run.inference) {
-        PendingEntity *inference = m_store.findPending(run.inference);
-        if (!inference || inference->type != EntityType::Inference)
-            return false;
-        inference->lastTouched = m_store.round.number;
-        inference->members.reserve(m_store.usualMemberCount);
-        m_lastInference = inference;
-    }
-    if (m_store.hasUndeclared() && m_store.findPending(run.execution()))
-        return false;
-    Execution &member = m_lastInference->members.emplace_back();
-    member.guid = run.execution();
-    member.workload = run.workload;
-    member.startEvent = run.startEvent();
-    member.endEvent = run.endEvent();
-    member.time = {run.time.begin, run.time.end};
-    member.startTrack = member.endTrack = m_store.threadTrack(run.thread);
-    member.hasWorkload = member.hasEnd = true;
-    m_lastEvent = {run.thread, run.time.end};
-    m_store.coverage.markExecution(run.guids, m_offset);
-    return true;
-}
-
-std::size_t MessageCollector::completeBeginning(Bytes packet)
-{
-    for (auto beginning = m_beginnings.begin(); beginning != m_beginnings.end(); ++beginning) {
-        const std::size_t added = std::min(packet.size(), beginning->bytes.size() - beginning->size);
-        std::copy_n(packet.begin(), added, &beginning->bytes[beginning->size]);
-        if (m_run.read(Bytes(beginning->bytes).first(beginning->size + added), m_threadIdBytes,
-                       m_store.vocabulary.executionGuids()) &&
-            addMember(m_run)) {
-            const std::size_t taken = m_run.bytes - beginning->size;
-            m_beginnings.erase(beginning);
-            return taken;
+    PendingEntity *inference = m_store.findPending(common.inference);
+    const auto wasNamed = [&](const Digest::Run &run) { return m_store.findPending(run.execution) != nullptr; };
+    if (!inference || inference->type != EntityType::Inference || words != m_store.vocabulary.executionWords() ||
+        (m_store.hasUndeclared() && std::ranges::any_of(runs, wasNamed))) {
+        for (const Digest::Run &run : runs) {
+            ExecutionMessages messages{{}, common.inference, run.workload, run.time, common.thread};
+            for (std::size_t at = 0; at < messages.guids.size(); ++at)
+                messages.guids[at] = run.guid(at);
+            messages.forEachMessage(words, [this](const auto &message) { take(message); });
         }
+        return;
     }
-    return 0;
-}
-
-std::size_t MessageCollector::takeExecutions(Bytes rest, const Dialect &dialect)
-{
-    constexpr std::size_t mostBeginnings = 16;
-    if (m_isReleasing)
-        return 0;
-    if (m_threadIdBytes != dialect.threadIdBytes || m_beginnings.size() == mostBeginnings) {
-        releaseBeginnings();
-        m_threadIdBytes = dialect.threadIdBytes;
+    inference->lastTouched = m_store.round.number;
+    inference->members.reserve(m_store.usualMemberCount);
+    const TrackId track = m_store.threadTrack(common.thread);
+    for (const Digest::Run &run : runs) {
+        Execution &member = inference->members.emplace_back();
+        member.guid = run.execution;
+        member.workload = run.workload;
+        member.startEvent = run.guid(4);
+        member.endEvent = run.guid(6);
+        member.time = run.time;
+        member.startTrack = member.endTrack = track;
+        member.hasWorkload = member.hasEnd = true;
     }
-    const Vocabulary::ExecutionGuids &known = m_store.vocabulary.executionGuids();
-    std::size_t taken = rest[0] == raw(MessageKind::Entity) ? 0 : completeBeginning(rest);
-    while (m_run.read(rest.subspan(taken), m_threadIdBytes, known) && addMember(m_run)) {
-        prefetchAfter(rest.data() + taken);
-        taken += m_run.bytes;
-    }
-    if (!ExecutionMessages::isBeginning(rest.subspan(taken), m_threadIdBytes, known))
-        return taken;
-    if (const auto event = ExecutionMessages::lastEventOf(rest.subspan(taken), m_threadIdBytes))
-        m_lastEvent = event;
-    Beginning &beginning = m_beginnings.emplace_back();
-    beginning.offset = m_offset;
-    beginning.size = rest.size() - taken;
-    std::copy_n(rest.data() + taken, beginning.size, beginning.bytes.data());
-    return rest.size();
-}
-
-// A thread passes its 4 KB buffer to the sending thread when the next message does not fit. That wakes the other, and
-// takes from tens of microseconds to milliseconds.
-void MessageCollector::endPacket(std::size_t bodyBytes)
-{
-    constexpr std::size_t room = 4096 - 8;
-    if (const auto event = std::exchange(m_lastEvent, std::nullopt);
-        event && bodyBytes <= room && bodyBytes + ExecutionMessages::linkBytes >= room)
-        m_store.builder.noteHandOver(m_store.threadTrack(event->first), event->second);
-}
-
-void MessageCollector::releaseBeginnings()
-{
-    static const std::vector<Dialect> dialects = Dialect::released(std::endian::native);
-    const ByteOffset offset = m_offset;
-    m_isReleasing = true;
-    for (const Beginning &beginning : m_beginnings) {
-        m_offset = beginning.offset;
-        parseMessages(Bytes(beginning.bytes).first(beginning.size),
-                      *std::ranges::find(dialects, m_threadIdBytes, &Dialect::threadIdBytes), *this);
-    }
-    m_isReleasing = false;
-    m_beginnings.clear();
-    m_offset = offset;
-    m_lastInference = nullptr;
+    m_store.coverage.markExecutions(runs, m_offset);
 }
 
 void MessageCollector::apply(const EventClassMessage &message)

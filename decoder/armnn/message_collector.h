@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/armnn/execution_messages.h"
+#include "decoder/armnn/digest.h"
 #include "decoder/armnn/messages.h"
 #include "decoder/armnn/pending.h"
 
@@ -11,13 +11,11 @@ namespace layerline::armnn {
 
 // Files each message of either dialect under the entity that it speaks of. Messages that name a label, a class or an
 // event that has not come yet wait for it here.
-class MessageCollector : public MessageSink
+class MessageCollector
 {
 public:
     explicit MessageCollector(EntityStore &store) : m_store(store), m_words(store.vocabulary.words) {}
 
-    void beginPacket(ByteOffset offset) { m_offset = offset; }
-    void endPacket(std::size_t bodyBytes);
     std::size_t waitingCount() const
     {
         return m_waitingCount + m_events.size() + m_halves.size() + m_unmarkedLinks.size();
@@ -25,14 +23,14 @@ public:
     // Stops waiting. Returns whether an event was left that belongs to nothing.
     bool giveUp();
 
-    void take(const LabelMessage &message, Extent) override;
-    void take(const EntityMessage &message, Extent) override;
-    void take(const EventClassMessage &message, Extent) override;
-    void take(const RelationshipMessage &message, Extent) override;
-    void take(const EventMessage &message, Extent) override;
-    std::size_t takeExecutions(Bytes rest, const Dialect &dialect) override;
-    // Takes the beginnings of runs that it has held back the general way. Call it before looking at what is pending.
-    void releaseBeginnings();
+    void take(Digest::Position position) { m_offset = position.offset; }
+    void take(const Digest::Label &label);
+    void take(const EntityMessage &message);
+    void take(const EventClassMessage &message);
+    void take(const RelationshipMessage &message);
+    void take(const EventMessage &message);
+
+    void take(const Digest::Runs &common, std::span<const Digest::Run> runs, const ExecutionWords &words);
 
 private:
     using Waiter = std::variant<EventClassMessage, RelationshipMessage>;
@@ -51,15 +49,6 @@ private:
         StringId text{};
     };
 
-    // Every packet but an inference's last ends in the middle of a run, which its thread's next packet completes.
-    struct Beginning {
-        ByteOffset offset = 0;
-        std::size_t size = 0;
-        std::array<std::uint8_t, ExecutionMessages::mostBytes> bytes{};
-    };
-
-    bool addMember(const ExecutionMessages &run);
-    std::size_t completeBeginning(Bytes packet);
     void apply(const EventClassMessage &message);
     void apply(const RelationshipMessage &message);
     void applyUnmarked(const RelationshipMessage &message);
@@ -78,12 +67,7 @@ private:
     EntityStore &m_store;
     const Words &m_words;
     ByteOffset m_offset = 0;
-    std::optional<std::pair<Tid, Nanoseconds>> m_lastEvent; // Of this packet.
-    PendingEntity *m_lastInference = nullptr;               // Until the next round.
-    ExecutionMessages m_run; // Working room: clearing a new one for each call costs more than reading it.
-    std::vector<Beginning> m_beginnings;
-    std::size_t m_threadIdBytes = 0; // Of those.
-    bool m_isReleasing = false;
+
     absl::flat_hash_map<Guid, Waiting> m_waiting;
     std::size_t m_waitingCount = 0;
     std::vector<Guid> m_woken;

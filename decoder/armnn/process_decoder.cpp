@@ -1,6 +1,7 @@
 #include "decoder/armnn/process_decoder.h"
 
 #include "decoder/armnn/clock.h"
+
 #include <fmt/core.h>
 
 namespace layerline::armnn {
@@ -36,7 +37,7 @@ ProcessDecoder::CounterSlot &ProcessDecoder::counter(std::uint16_t uid)
     return m_counters[uid] = {id};
 }
 
-void ProcessDecoder::takeCounterDirectory(const Packet &packet)
+void ProcessDecoder::takeCounterDirectory(const Digest::OtherPacket &packet)
 {
     auto declarations = parseCounterDirectory(packet.cursor());
     if (!declarations) {
@@ -52,9 +53,9 @@ void ProcessDecoder::takeCounterDirectory(const Packet &packet)
     }
 }
 
-void ProcessDecoder::takeCounterCapture(const Packet &packet)
+void ProcessDecoder::takeCounterCapture(const Digest::OtherPacket &packet)
 {
-    const auto capture = parseCounterCapture(packet.header.kind, packet.cursor());
+    const auto capture = parseCounterCapture(packet.kind, packet.cursor());
     if (!capture) {
         m_store.builder.problems().report(problem::damaged, packet.offset, "A counter sample has an impossible time.");
         return;
@@ -74,17 +75,15 @@ void ProcessDecoder::takeTimelineDirectory()
     m_store.coverage.resume();
 }
 
-ParseEnd ProcessDecoder::takeMessages(const Packet &packet)
+void ProcessDecoder::takeEnd(const Digest::EndOfMessages &end)
 {
     m_hasTimeline = true;
-    m_messages.beginPacket(packet.offset);
-    const ParseEnd end = parseMessages(packet.body, packet.dialect, m_messages);
-    m_messages.endPacket(packet.body.size());
-    m_bytesSinceRound += packet.body.size();
+    if (end.handOver)
+        m_store.builder.noteHandOver(m_store.threadTrack(end.handOver->first), end.handOver->second);
+    m_bytesSinceRound += end.packetBytes;
     // A round visits all that is pending, so rounds grow rarer when much is: the cost stays linear.
     if (m_bytesSinceRound >= std::max(bytesPerRound, 64 * m_leftPending))
         runRound(Round::Kind::Routine);
-    return end;
 }
 
 // A stream can ask for rounds too, by pausing or by repeating its directory. That must not make the cost quadratic.
@@ -95,7 +94,7 @@ bool ProcessDecoder::canAffordRound() const
 
 void ProcessDecoder::runRound(Round::Kind kind, bool reportsAreOver)
 {
-    m_messages.releaseBeginnings();
+
     Round &round = m_store.round;
     round.kind = kind;
     if (m_store.pending().size() > maxPending) {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "decoder/armnn/framer.h"
 #include "decoder/armnn/inference_assembler.h"
 #include "decoder/armnn/message_collector.h"
 #include "decoder/armnn/packets.h"
+
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::armnn {
@@ -16,10 +16,11 @@ public:
 
     std::optional<Pid> pid() const { return m_store.builder.edit(m_store.process).pid; }
     void takeMetadata(const Metadata &metadata, ByteOffset offset);
-    void takeCounterDirectory(const Packet &packet);
-    void takeCounterCapture(const Packet &packet);
+    void takeCounterDirectory(const Digest::OtherPacket &packet);
+    void takeCounterCapture(const Digest::OtherPacket &packet);
     void takeTimelineDirectory();
-    ParseEnd takeMessages(const Packet &packet);
+    MessageCollector &messages() { return m_messages; }
+    void takeEnd(const Digest::EndOfMessages &end);
     void flush();
     // `isCut` says that the stream has already been reported as cut short.
     void finish(ByteOffset end, bool isCut);

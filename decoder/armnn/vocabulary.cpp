@@ -37,15 +37,15 @@ Vocabulary::Vocabulary(TraceBuilder &builder) : words{builder}, m_builder(builde
 bool Vocabulary::define(Guid guid, StringId text, bool isClass)
 {
     if (isClass && (text == words.startOfLife || text == words.endOfLife))
-        (text == words.startOfLife ? m_executionGuids.startOfLife : m_executionGuids.endOfLife) = guid;
+        (text == words.startOfLife ? m_executionWords.startOfLife : m_executionWords.endOfLife) = guid;
     else if (text == words.type)
-        m_executionGuids.type = guid;
+        m_executionWords.type = guid;
     else if (text == words.workloadExecution)
-        m_executionGuids.workloadExecution = guid;
+        m_executionWords.workloadExecution = guid;
     else if (text == words.child)
-        m_executionGuids.child = guid;
+        m_executionWords.child = guid;
     else if (text == words.executionOf)
-        m_executionGuids.executionOf = guid;
+        m_executionWords.executionOf = guid;
     m_recent.put(guid, text);
     return m_texts.insert_or_assign(guid, text).second;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/armnn/execution_messages.h"
 #include "decoder/armnn/guid_cache.h"
 #include "model/trace/trace_builder.h"
 
@@ -51,11 +52,7 @@ public:
         return found == m_texts.end() ? std::nullopt : std::optional(found->second);
     }
 
-    // The GUIDs that this stream uses in every workload execution.
-    struct ExecutionGuids {
-        Guid type, workloadExecution, child, executionOf, startOfLife, endOfLife;
-    };
-    const ExecutionGuids &executionGuids() const { return m_executionGuids; }
+    const ExecutionWords &executionWords() const { return m_executionWords; }
 
 private:
     bool define(Guid guid, StringId text, bool isClass);
@@ -64,7 +61,7 @@ private:
     absl::flat_hash_map<Guid, StringId> m_texts;
     GuidCache<StringId> m_recent;
     std::vector<Guid> m_unnamedClasses;
-    ExecutionGuids m_executionGuids{};
+    ExecutionWords m_executionWords;
 };
 
 } // namespace layerline::armnn

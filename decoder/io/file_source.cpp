@@ -1,12 +1,11 @@
 #include "decoder/io/file_source.h"
 
 #include "decoder/io/archive_member.h"
+#include "model/platform/files.h"
 
 #include <fmt/core.h>
 
 #include <cstring>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace layerline {
 
@@ -14,7 +13,7 @@ Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path
 {
     if (std::error_code ignored; path != "-" && std::filesystem::is_directory(path, ignored))
         return refuse("This is a folder. Choose a capture file inside it.");
-    std::FILE *file = path == "-" ? ::fdopen(::dup(STDIN_FILENO), "rb") : std::fopen(path.c_str(), "rbe");
+    std::FILE *file = openToRead(path);
     if (!file)
         return refuse(fmt::format("{}. Check the name, and that you may read the file.", std::strerror(errno)));
     return std::make_unique<FileSource>(file);
@@ -22,13 +21,11 @@ Result<std::unique_ptr<FileSource>> FileSource::open(const std::filesystem::path
 
 std::unique_ptr<FileSource> FileSource::of(Bytes content)
 {
-    return std::make_unique<FileSource>(::fmemopen(const_cast<std::uint8_t *>(content.data()), content.size(), "rb"));
+    return std::make_unique<FileSource>(openToRead(content));
 }
 
-FileSource::FileSource(std::FILE *file) : m_file(file, std::fclose)
+FileSource::FileSource(std::FILE *file) : m_file(file, std::fclose), m_size(sizeOfOrdinaryFile(file))
 {
-    if (struct stat status{}; ::fstat(::fileno(file), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0)
-        m_size = status.st_size;
     m_stages.push_back({[this, file](Space space) {
         const std::size_t count = std::ferror(file) ? 0 : std::fread(space.data(), 1, space.size(), file);
         if (std::ferror(file))
@@ -45,7 +42,6 @@ FileSource::FileSource(std::FILE *file) : m_file(file, std::fclose)
         undo(Codec::Utf16);
     else if (startsWith({"\xEF\xBB\xBF"}))
         m_stages.back().unread = m_stages.back().unread.subspan(3);
-    m_nextBatch = std::async(std::launch::deferred, &FileSource::read, this, Batch());
 }
 
 Bytes &FileSource::Stage::peek()
@@ -163,31 +159,20 @@ void FileSource::fail(std::string_view kind, ByteOffset offset, std::string mess
         m_failure = {std::string(kind), 1, offset, std::move(message)};
 }
 
-FileSource::Batch FileSource::read(Batch batch)
+std::optional<double> FileSource::fractionRead() const
 {
-    for (Block &block : batch) {
-        if (!block.storage)
-            block.storage = std::make_unique_for_overwrite<Storage>();
-        block.bytes = Bytes(*block.storage).first(m_stages.back().fill(*block.storage));
-        block.failure = m_failure;
-        if (m_size)
-            block.fractionRead =
-                std::min(1.0, static_cast<double>(m_stages.front().used()) / static_cast<double>(*m_size));
-    }
-    return batch;
+    if (!m_size)
+        return std::nullopt;
+    return std::min(1.0, static_cast<double>(m_stages.front().used()) / static_cast<double>(*m_size));
 }
 
 Bytes FileSource::next()
 {
-    if (++m_position == m_batch.size()) {
-        m_position = 0;
-        Batch spent = std::exchange(m_batch, m_nextBatch.get());
-        // A pipe has no size. A read from it may block for ever, and then its thread could not be joined.
-        const bool readsAhead = m_size && !m_batch.back().bytes.empty();
-        m_nextBatch = std::async(readsAhead ? std::launch::async | std::launch::deferred : std::launch::deferred,
-                                 &FileSource::read, this, std::move(spent));
-    }
-    return m_batch[m_position].bytes;
+    m_latestBlock = (m_latestBlock + 1) % m_blocks.size();
+    std::unique_ptr<Storage> &block = m_blocks[m_latestBlock];
+    if (!block)
+        block = std::make_unique_for_overwrite<Storage>();
+    return Bytes(*block).first(m_stages.back().fill(*block));
 }
 
 } // namespace layerline

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstdio>
 #include <functional>
-#include <future>
 #include <list>
 
 namespace layerline {
@@ -17,8 +16,7 @@ constexpr std::uint64_t freelyExpandedBytes = std::uint64_t{256} << 20;
 constexpr std::string_view severalFiles = "several-files";
 
 // A file's content in blocks: with gzip, zstd, zip or tar undone, and text in UTF-8 without a byte-order mark. It never
-// seeks, so a pipe will do. An ordinary file's next blocks are read on a second thread while the caller decodes this
-// one.
+// seeks, so a pipe will do.
 class FileSource
 {
 public:
@@ -30,10 +28,12 @@ public:
 
     // Valid until the next call. Every block but the last holds recognitionBytes; an empty one is the end.
     Bytes next();
+    // From now on the latest `count` blocks stay valid.
+    void keepBlocks(std::size_t count) { m_blocks.resize(count); }
     // Set when the content ended early because it could not be read or decompressed.
-    const std::optional<Problem> &failure() const { return m_batch[m_position].failure; }
-    std::optional<double> fractionRead() const { return m_batch[m_position].fractionRead; }
-
+    const std::optional<Problem> &failure() const { return m_failure; }
+    // Empty for a pipe.
+    std::optional<double> fractionRead() const;
     // Of the file inside, if this is an archive.
     const std::string &memberName() const { return m_memberName; }
 
@@ -56,14 +56,6 @@ private:
         std::size_t fill(Space space);
         std::uint64_t used() const { return produced - unread.size(); }
     };
-    struct Block {
-        std::unique_ptr<Storage> storage;
-        Bytes bytes;
-        std::optional<double> fractionRead;
-        std::optional<Problem> failure;
-    };
-    // Starting a thread takes as long as decoding tens of KB, so each reads several blocks.
-    using Batch = std::array<Block, 3>;
 
     bool startsWith(std::initializer_list<std::string_view> signs);
     void decompress();
@@ -72,16 +64,14 @@ private:
     bool expandsTooFar(ByteOffset offset);
     std::size_t transcode(Stage &from, Transcoder &transcoder, ByteOffset offset, Space whole);
     void fail(std::string_view kind, ByteOffset offset, std::string message);
-    Batch read(Batch batch);
 
     std::unique_ptr<std::FILE, int (*)(std::FILE *)> m_file;
     std::optional<std::uint64_t> m_size;
     std::list<Stage> m_stages;
     std::string m_memberName;
     std::optional<Problem> m_failure;
-    Batch m_batch;
-    std::size_t m_position = m_batch.size() - 1;
-    std::future<Batch> m_nextBatch; // While it is at work, the stages and m_failure are its own.
+    std::vector<std::unique_ptr<Storage>> m_blocks{1};
+    std::size_t m_latestBlock = 0;
 };
 
 } // namespace layerline

@@ -2,13 +2,8 @@
 
 #include <cstddef>
 #include <optional>
-#include <string>
 
 namespace layerline {
-
-// The tightest memory limit of this process's control group and those above it, as a container or a service has.
-// `root` comes before /proc and /sys.
-std::optional<std::size_t> controlGroupLimit(const std::string &root);
 
 // Tells a load when to stop. Waiting for an allocation to fail would be too late: Linux kills a process rather than
 // refuse it memory, and what was read still has to be finished and shown.

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "decoder/io/bytes.h"
+#include "decoder/io/stages.h"
+#include "model/base/bytes.h"
 #include "model/trace/trace_builder.h"
 
 #include <tl/expected.hpp>
@@ -37,6 +38,18 @@ public:
     // From a reader that holds everything back until the end: a trace of its own, of what was read so far.
     virtual TracePtr preview() { return nullptr; }
     virtual Status finish() = 0;
+    // In place of finish(), when reading was stopped.
+    virtual Status finishEarly() { return finish(); }
+};
+
+// A reader in two stages, which can have a thread each. The first never touches the builder.
+class TwoStageReader : public Reader
+{
+public:
+    // The first stage. It hands `later` the steps of the second, which own their data. Those that have not run by
+    // finishEarly() never do.
+    virtual Status scan(Bytes bytes, const Later &later) = 0;
+    Status feed(Bytes bytes) final { return scan(bytes, atOnce); }
 };
 
 // A format is recognised by this much of a file's start, or by the whole of a smaller file. In a longer text, each

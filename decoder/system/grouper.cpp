@@ -1,6 +1,7 @@
 #include "decoder/system/grouper.h"
 
 #include "model/base/text.h"
+#include "model/storage/sorting.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +10,7 @@ namespace {
 
 using nnapi::Call;
 
-void forget(std::multiset<Nanoseconds> &begins, Nanoseconds time)
+void forget(absl::btree_multiset<Nanoseconds> &begins, Nanoseconds time)
 {
     if (const auto found = begins.find(time); found != begins.end())
         begins.erase(found);
@@ -42,8 +43,11 @@ bool ExecutionGrouper::add(const Slice &slice, const nnapi::Meaning &meaning)
     Begins *const begins = beginsOf(slice, meaning);
     if (begins)
         forget(*begins, slice.time.begin);
-    if (meaning.admitsThread && isCall(slice))
-        m_nnapiThreads.insert(slice.track);
+    if (meaning.admitsThread && !isNnapiThread(slice.track) && isCall(slice)) {
+        m_isNnapiThread.resize(std::max<std::size_t>(m_isNnapiThread.size(), raw(slice.track) + 1));
+        m_isNnapiThread[raw(slice.track)] = true;
+        ++m_nnapiThreadCount;
+    }
     if (slice.state == SpanState::Unfinished && (begins || meaning.call == Call::Wait)) {
         Nanoseconds &longest = begins == &m_applicationBegins ? m_longestUnfinishedMark : m_longestUnfinishedCall;
         longest = std::max(longest, slice.time.duration());
@@ -87,7 +91,8 @@ void ExecutionGrouper::addGroup(Group group)
                                                 formatCount(maxHeldSlices)));
     }
     m_slowest = std::max(m_slowest, group.time.duration());
-    m_groups.push_back(std::move(group));
+    constexpr std::size_t usualMembers = 8;
+    m_groups.emplace_back(std::move(group)).members.reserve(usualMembers);
 }
 
 // Any trace may end inside an execution. The slower one is, the likelier that is, and then the rest look too good.
@@ -191,14 +196,15 @@ ExecutionGrouper::Group *ExecutionGrouper::groupOf(const Held &held, std::span<G
 ExecutionGrouper::Batch ExecutionGrouper::takeBefore(Nanoseconds cut)
 {
     constexpr std::size_t maxConcurrentExecutions = 64;
-    const auto ready =
-        std::ranges::stable_partition(m_held, [&](const Held &held) { return held.slice.time.begin >= cut; });
-    std::vector<Held> slices(ready.begin(), ready.end());
-    m_held.erase(ready.begin(), ready.end());
-    std::ranges::stable_sort(slices, isOuterFirst, &Held::slice);
+    std::vector<Held> slices = std::exchange(m_held, {});
+    m_held.reserve(batchSlices);
+    const auto isLater = [&](const Held &held) { return held.slice.time.begin >= cut; };
+    std::ranges::copy_if(slices, std::back_inserter(m_held), isLater);
+    std::erase_if(slices, isLater);
+    sortNearlySorted(slices, [](const Held &one, const Held &other) { return isOuterFirst(one.slice, other.slice); });
     if (!m_hasRuntimeExecution)
         groupByApplicationMarks(slices);
-    std::ranges::stable_sort(m_groups, {}, [](const Group &group) { return group.time.begin; });
+    sortNearlySorted(m_groups, [](const Group &one, const Group &other) { return one.time.begin < other.time.begin; });
 
     Batch batch;
     std::vector<Group *> open;
@@ -226,7 +232,7 @@ ExecutionGrouper::Batch ExecutionGrouper::takeBefore(Nanoseconds cut)
     batch.groups.assign(std::move_iterator(m_groups.begin()), std::move_iterator(firstOpen));
     m_groups.erase(m_groups.begin(), firstOpen);
     for (Group &group : batch.groups)
-        std::ranges::sort(group.members, isOuterFirst);
+        sortNearlySorted(group.members, isOuterFirst);
     m_takenUntil = std::max(m_takenUntil, cut);
     m_batchSize = std::max(batchSlices, 2 * (m_held.size() + m_groups.size()));
     return batch;

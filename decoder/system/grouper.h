@@ -6,8 +6,8 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
-#include <set>
 
 namespace layerline::systrace {
 
@@ -40,7 +40,11 @@ public:
     void expect(const Slice &slice, const nnapi::Meaning &meaning);
     // False if it has no bearing on executions, and stays with the caller.
     bool add(const Slice &slice, const nnapi::Meaning &meaning);
-    bool isNnapiThread(TrackId track) const { return m_nnapiThreads.contains(track); }
+    bool isNnapiThread(TrackId track) const
+    {
+        return raw(track) < m_isNnapiThread.size() && m_isNnapiThread[raw(track)];
+    }
+    std::size_t nnapiThreadCount() const { return m_nnapiThreadCount; }
 
     bool hasBatch() const { return m_held.size() + m_groups.size() >= m_batchSize; }
     // Every slice that ended before `now` must have been added.
@@ -54,7 +58,7 @@ private:
         bool isApplicationExecution = false;
         bool isWholeExecution = false;
     };
-    using Begins = std::multiset<Nanoseconds>;
+    using Begins = absl::btree_multiset<Nanoseconds>;
 
     bool isCall(const Slice &slice) const;
     Begins *beginsOf(const Slice &slice, const nnapi::Meaning &meaning);
@@ -78,7 +82,8 @@ private:
     Begins m_runtimeBegins; // Of the executions that have yet to end.
     Begins m_applicationBegins;
     absl::flat_hash_map<TrackId, Nanoseconds> m_applicationEnds;
-    absl::flat_hash_set<TrackId> m_nnapiThreads;
+    std::vector<bool> m_isNnapiThread; // By track.
+    std::size_t m_nnapiThreadCount = 0;
     Nanoseconds m_slowest = 0;
     Nanoseconds m_longestUnfinishedCall = 0;
     Nanoseconds m_longestUnfinishedMark = 0; // Of the application.

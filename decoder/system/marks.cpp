@@ -11,7 +11,7 @@ namespace {
 
 std::string_view takeField(std::string_view &fields)
 {
-    const std::string_view field = fields.substr(0, fields.find('|'));
+    const std::string_view field = fields.substr(0, std::ranges::find(fields, '|') - fields.begin());
     fields.remove_prefix(std::min(field.size() + 1, fields.size()));
     return field;
 }
@@ -23,7 +23,7 @@ void MarkDecoder::add(const Mark &mark)
     using namespace std::string_view_literals;
     std::string_view fields = withoutTrailing(mark.payload, " \t\n\r\0"sv);
     const std::string_view kind = withoutTrailing(takeField(fields), " ");
-    if (kind.size() != 1 || "BECSFGHIN"sv.find(kind[0]) == kind.npos)
+    if (kind.size() != 1 || std::ranges::count("BECSFGHIN"sv, kind[0]) == 0)
         return;
 
     if (m_previousTime == mark.time) {

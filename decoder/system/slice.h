@@ -13,14 +13,13 @@ struct Slice {
     TrackId track{};
     SpanState state = SpanState::Complete;
     nnapi::MarkOrder order;
-    std::uint64_t serial = 0;                  // Grows from one begin to the next.
-    std::span<const SpanAttribute> attributes; // They must last until the store has finished.
+    std::uint64_t serial = 0;    // Grows from one begin to the next.
+    std::string_view attributes; // Packed. They must last until the store has finished.
 };
 
 // Of two slices with the same times, the trace draws the one added first as the outer.
-inline bool isOuterFirst(const Slice &left, const Slice &right)
-{
-    return std::pair(left.time.begin, left.serial) < std::pair(right.time.begin, right.serial);
-}
+inline constexpr auto isOuterFirst = [](const Slice &left, const Slice &right) {
+    return left.time.begin != right.time.begin ? left.time.begin < right.time.begin : left.serial < right.serial;
+};
 
 } // namespace layerline::systrace

@@ -1,7 +1,9 @@
 #include "decoder/system/slices.h"
 
+#include "decoder/system/packed.h"
 #include "model/base/parsing.h"
 #include "model/base/text.h"
+#include "model/storage/sorting.h"
 
 #include <fmt/core.h>
 
@@ -19,16 +21,13 @@ bool isLiteRtMark(std::string_view name)
 
 } // namespace
 
-const nnapi::Meaning &SliceStore::meaningOf(StringId name)
+const nnapi::Meaning &SliceStore::learnMeaning(StringId name)
 {
-    if (raw(name) >= m_meanings.size())
-        m_meanings.resize(std::size_t{raw(name)} + 1);
-    std::optional<nnapi::Meaning> &meaning = m_meanings[raw(name)];
-    if (!meaning) {
-        meaning = nnapi::meaningOf(m_builder.text(name));
-        m_hasNnapi = m_hasNnapi || meaning->isNnapi;
-        m_hasLiteRt = m_hasLiteRt || isLiteRtMark(m_builder.text(name));
-    }
+    m_names.resize(std::max(m_names.size(), std::size_t{raw(name)} + 1));
+    std::optional<nnapi::Meaning> &meaning = m_names[raw(name)].meaning;
+    meaning = nnapi::meaningOf(m_builder.text(name));
+    m_hasNnapi = m_hasNnapi || meaning->isNnapi;
+    m_hasLiteRt = m_hasLiteRt || isLiteRtMark(m_builder.text(name));
     return *meaning;
 }
 
@@ -102,7 +101,7 @@ void SliceStore::releasePlain()
 {
     // Taken out first, so that none is added twice if a limit ends the reading halfway.
     std::vector<Slice> slices = std::exchange(m_plain, {});
-    std::ranges::stable_sort(slices, isOuterFirst);
+    sortNearlySorted(slices, isOuterFirst);
     for (const Slice &slice : slices)
         addSpan(slice, SiteRole::Execution);
 }
@@ -130,6 +129,7 @@ void SliceStore::addInference(const ExecutionGrouper::Group &group)
             return m_tasks.addTrack(std::move(info));
         });
         slice.name = m_builder.intern(nnapi::wholeExecutionName);
+        meaningOf(slice.name);
     }
     const SpanId span = addSpan(slice, SiteRole::Inference);
     for (const Slice &member : group.members)
@@ -142,15 +142,26 @@ SpanId SliceStore::addSpan(const Slice &slice, SiteRole role)
 {
     const Span span{slice.time, siteOf(slice, slice.state == SpanState::Instant ? SiteRole::Detail : role), slice.track,
                     slice.state};
+    unpackAttributes(slice.attributes, m_builder, m_attributes);
     if (slice.order == nnapi::MarkOrder())
-        return m_builder.addSpan(span, slice.attributes);
+        return m_builder.addSpan(span, m_attributes);
     const std::string order = slice.order.text();
-    m_attributes.assign(slice.attributes.begin(), slice.attributes.end());
     m_attributes.push_back({m_builder.intern(nnapi::MarkOrder::key), order});
     return m_builder.addSpan(span, m_attributes);
 }
 
 SiteId SliceStore::siteOf(const Slice &slice, SiteRole role)
+{
+    // A name mostly comes again as it came last. Only a new driver or NNAPI thread can change its site then.
+    const Use use{slice.track, slice.category, role, m_drivers.size() + m_grouper.nnapiThreadCount()};
+    if (Name &name = m_names[raw(slice.name)]; name.lastUse == use)
+        return name.lastSite;
+    const SiteId site = findSite(slice, role);
+    m_names[raw(slice.name)].lastUse = use;
+    return m_names[raw(slice.name)].lastSite = site;
+}
+
+SiteId SliceStore::findSite(const Slice &slice, SiteRole role)
 {
     const nnapi::Meaning meaning = meaningOf(slice.name);
     std::optional<nnapi::StackLayer> stackLayer;

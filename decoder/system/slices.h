@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/system/grouper.h"
+
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::systrace {
@@ -30,19 +31,39 @@ public:
     void reportUnmatchedEnd(std::optional<ByteOffset> offset);
 
 private:
-    const nnapi::Meaning &meaningOf(StringId name);
+    struct Use {
+        TrackId track{};
+        StringId category{};
+        SiteRole role{};
+        std::size_t participants = 0;
+
+        bool operator==(const Use &) const = default;
+    };
+    struct Name {
+        std::optional<nnapi::Meaning> meaning;
+        std::optional<Use> lastUse;
+        SiteId lastSite{};
+    };
+
+    const nnapi::Meaning &meaningOf(StringId name)
+    {
+        return raw(name) < m_names.size() && m_names[raw(name)].meaning ? *m_names[raw(name)].meaning
+                                                                        : learnMeaning(name);
+    }
+    const nnapi::Meaning &learnMeaning(StringId name);
     void releasePlain();
     void release(const ExecutionGrouper::Batch &batch);
     void addInference(const ExecutionGrouper::Group &group);
     SpanId addSpan(const Slice &slice, SiteRole role);
     SiteId siteOf(const Slice &slice, SiteRole role);
+    SiteId findSite(const Slice &slice, SiteRole role);
     NetworkId network(TrackId firstUser);
     std::string networkName() const { return (m_hasNnapi ? "NNAPI" : "Spans by name") + m_tasks.machineSuffix(); }
 
     TraceBuilder &m_builder;
     Tasks &m_tasks;
     ExecutionGrouper m_grouper;
-    std::vector<std::optional<nnapi::Meaning>> m_meanings; // By StringId.
+    std::vector<Name> m_names; // By StringId.
     absl::flat_hash_map<std::tuple<StringId, StringId, SiteRole>, SiteId> m_sites;
     absl::flat_hash_map<std::pair<StringId, StringId>, LayerId> m_layers;
     std::array<std::optional<StringId>, nnapi::layerCount> m_layerTitles;

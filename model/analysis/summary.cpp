@@ -1,6 +1,7 @@
 #include "model/analysis/summary.h"
 
 #include "model/statistics/robust.h"
+#include "model/statistics/whole_run.h"
 #include "model/storage/halves.h"
 
 namespace layerline {
@@ -38,12 +39,16 @@ std::vector<SummaryPtr> summarise(const Document &document, const std::stop_toke
     for (const NetworkId network : trace->networkIds())
         statistics.push_back(computeStatistics(*trace, network, document.rangeOf(network), stop));
     std::vector<SummaryPtr> summaries(statistics.size());
-    inHalves(
-        summaries.size(), trace->spans.size() >= fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
-            for (std::size_t at = first; at < end; ++at)
-                summaries[at] =
-                    std::make_shared<Summary>(Summary::of(Costs::of(trace, std::move(statistics[at]), stop), stop));
-        });
+    inHalves(summaries.size(), trace->spans.size() >= fewestSpansForTwoThreads,
+             [&](std::size_t first, std::size_t end) {
+                 for (std::size_t at = first; at < end; ++at) {
+                     Summary summary = Summary::of(Costs::of(trace, std::move(statistics[at]), stop), stop);
+                     const Coverage &coverage = document.coverage;
+                     if (coverage.skip == 0 && !coverage.ranges.contains(toId<NetworkId>(at)))
+                         summary.wholeRun = costsOfWholeRun(summary, coverage.leavesOutWarmUp, stop);
+                     summaries[at] = std::make_shared<Summary>(std::move(summary));
+                 }
+             });
     return summaries;
 }
 

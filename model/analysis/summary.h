@@ -15,6 +15,8 @@ struct Summary : Costs, LatencyPattern {
     std::optional<CriticalPath> criticalPath;
     std::optional<double> criticalPathGain; // The part of the latency that running branches in parallel could save.
     std::vector<Finding> findings;          // The most time at stake first.
+    // Once a live capture has let go of spans, all else here is of those that it still has.
+    CostsPtr wholeRun;
 
     static Summary of(Costs costs, const std::stop_token &stop = {});
 };

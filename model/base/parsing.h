@@ -19,7 +19,10 @@ inline bool isOneOf(std::string_view text, std::initializer_list<std::string_vie
 
 inline std::string_view withoutTrailing(std::string_view text, std::string_view characters)
 {
-    return text.substr(0, text.find_last_not_of(characters) + 1);
+    // find_last_not_of calls the C library for each character.
+    while (!text.empty() && std::ranges::find(characters, text.back()) != characters.end())
+        text.remove_suffix(1);
+    return text;
 }
 
 inline std::string_view trimmed(std::string_view text)

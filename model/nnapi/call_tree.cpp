@@ -1,6 +1,7 @@
 #include "model/nnapi/call_tree.h"
 
 #include "model/nnapi/mark_order.h"
+#include "model/storage/sorting.h"
 
 #include <map>
 
@@ -35,11 +36,14 @@ public:
     std::vector<CallTree> build(const std::stop_token &stop)
     {
         findParticipants();
+        findMarkOrders();
         m_runs.emplace_back();
-        for (const MarkedSpan &span : spansInOrder()) {
+        const std::vector<SpanId> spans = spansInOrder();
+        m_runs.back().nodes.reserve(spans.size());
+        for (const SpanId span : spans) {
             if (stop.stop_requested())
                 break;
-            add(span);
+            add(marked(span));
         }
         m_runs.back().hasOpenSpan = m_latestEnd == never;
         return std::move(m_runs);
@@ -72,22 +76,43 @@ private:
         }
     }
 
-    std::vector<MarkedSpan> spansInOrder() const
+    void findMarkOrders()
     {
-        std::vector<MarkedSpan> spans;
+        const auto keys = idsBetween<StringId>(0, m_trace.strings.size());
+        const auto key = std::ranges::find(keys, MarkOrder::key, [&](StringId id) { return m_trace.strings[id]; });
+        if (key == keys.end())
+            return;
+        m_orders.resize(m_trace.spans.endRow());
         SpanTable::ExtrasCursor extras(m_trace.spans);
         for (const SpanId id : m_trace.spans.ids()) {
-            const Span span = m_trace.spans[id];
-            if (!m_takesPart[raw(span.track)] || span.state == SpanState::Instant)
+            if (!m_trace.spans.hasAttributes(id))
                 continue;
-            MarkedSpan marked{.time = span.time, .span = id, .isFinished = hasDuration(span.state)};
-            for (const auto &[key, value] : extras.read(id).attributes) {
-                if (m_trace.strings[key] == MarkOrder::key)
-                    marked.order = MarkOrder::parse(value);
+            for (const auto &[name, value] : extras.read(id).attributes) {
+                if (name == *key)
+                    m_orders[raw(id)] = MarkOrder::parse(value);
             }
-            spans.push_back(marked);
         }
-        std::ranges::stable_sort(spans, [](const MarkedSpan &left, const MarkedSpan &right) {
+    }
+
+    MarkedSpan marked(SpanId id) const
+    {
+        const Span span = m_trace.spans[id];
+        return {span.time, m_orders.empty() ? MarkOrder() : m_orders[raw(id)], id, hasDuration(span.state)};
+    }
+
+    std::vector<SpanId> spansInOrder() const
+    {
+        std::vector<SpanId> spans;
+        spans.reserve(m_trace.spans.size());
+        m_trace.spans.forEach(m_trace.spans.firstRow(), m_trace.spans.endRow(), [&](SpanId id, const Span &span) {
+            if (m_takesPart[raw(span.track)] && span.state != SpanState::Instant)
+                spans.push_back(id);
+        });
+        sortNearlySorted(spans, [this](SpanId one, SpanId other) {
+            if (const Nanoseconds lead = m_trace.spans.time(other).begin - m_trace.spans.time(one).begin; lead != 0)
+                return lead > 0;
+            const MarkedSpan left = marked(one);
+            const MarkedSpan right = marked(other);
             return left.begin() != right.begin() ? left.begin() < right.begin() : left.end() > right.end();
         });
         return spans;
@@ -98,6 +123,7 @@ private:
         if (name.isApplication(Phase::Overall)) {
             if (m_runs.back().overall) {
                 m_runs.back().hasOpenSpan = m_latestEnd > span.begin();
+                m_runs.back().nodes.shrink_to_fit();
                 m_runs.emplace_back();
                 m_stacks.clear();
                 m_latestEnd.reset();
@@ -129,22 +155,21 @@ private:
         while (!stack.empty() && (stack.back().end <= span.begin() || stack.back().end.first < span.time.end))
             stack.pop_back();
         if (name.switches && !stack.empty() && stack.back().node) {
-            nodes[*stack.back().node].time.end = span.time.begin;
+            nodes[*stack.back().node].last = span.span;
             stack.back().node.reset();
         }
 
         Open open{.end = span.end(), .enclosing = stack.empty() ? std::nullopt : stack.back().innermost()};
         const Node *parent = open.enclosing ? &nodes[*open.enclosing] : nullptr;
         const bool isCall = name.layer ? span.isFinished : name.call != Call::None;
-        if (isCall && parent && parent->depth + 1 == maxCallDepth) {
+        if (isCall && parent && parent->depth + 1U == maxCallDepth) {
             ++m_runs.back().tooDeepCount;
         } else if (isCall) {
             if (name.layer)
                 open.node = nodes.size();
-            nodes.push_back({.time = span.time,
-                             .span = span.span,
-                             .thread = thread,
-                             .depth = parent ? parent->depth + 1 : 0,
+            nodes.push_back({.span = span.span,
+                             .last = span.span,
+                             .depth = static_cast<std::uint16_t>(parent ? parent->depth + 1 : 0),
                              .layer = name.layerIn(m_isDriver[raw(m_trace[thread].info.process)]),
                              .phase = name.phase == Phase::Unspecified && parent ? parent->phase : name.phase,
                              .section = m_section,
@@ -160,6 +185,7 @@ private:
     std::vector<Meaning> m_meanings; // By site.
     std::vector<bool> m_takesPart;   // By track.
     std::vector<bool> m_isDriver;    // By process.
+    std::vector<MarkOrder> m_orders; // By span, if any has one.
     std::vector<CallTree> m_runs;
     std::map<TrackId, std::vector<Open>> m_stacks;
     std::optional<Moment> m_latestEnd; // In this run.

@@ -15,17 +15,22 @@ constexpr std::size_t sectionCount = 3;
 // Real calls nest a few dozen deep.
 constexpr std::uint32_t maxCallDepth = 1000;
 
+// There is one for nearly every span, so what the trace has is not repeated.
 struct Node {
-    TimeRange time; // It ends early if a [SW] span took over.
     SpanId span{};
-    TrackId thread{};
-    std::uint32_t depth = 0;          // Its parent is the latest node of its thread that has a layer and is less deep.
+    SpanId last{};                    // Another if a [SW] span took over, with whose begin it ends.
+    std::uint16_t depth = 0;          // Its parent is the latest node of its thread that has a layer and is less deep.
     std::optional<StackLayer> layer;  // Empty for a callback, which is only a point in time and has no children.
     Phase phase = Phase::Unspecified; // Its parent's, if its tag names none.
     Section section = Section::Other;
     Call call = Call::None;
-    bool subtracts = false;
-    bool isApplicationExecution = false;
+    bool subtracts : 1 = false;
+    bool isApplicationExecution : 1 = false;
+
+    TimeRange timeIn(const SpanTable &spans) const
+    {
+        return {spans.time(span).begin, last == span ? spans.time(span).end : spans.time(last).begin};
+    }
 };
 
 // One test case: from an application's Overall span to the next.

@@ -1,6 +1,7 @@
 #include "model/nnapi/sums.h"
 
 #include "model/nnapi/executions.h"
+#include "model/storage/sorting.h"
 
 #include <deque>
 #include <map>
@@ -64,15 +65,15 @@ bool isDetailOf(const Node &node, const Node &parent)
 class NestingAdder
 {
 public:
-    NestingAdder(SectionSums &sums, const Rules &rules, const TimeSet &driverCalls)
-        : m_sums(sums), m_rules(rules), m_driverCalls(driverCalls)
+    NestingAdder(const SpanTable &spans, SectionSums &sums, const Rules &rules, const TimeSet &driverCalls)
+        : m_spans(spans), m_sums(sums), m_rules(rules), m_driverCalls(driverCalls)
     {
     }
 
     void add(const Node &node)
     {
         m_stack.resize(node.depth);
-        Frame frame = m_stack.empty() ? Frame() : m_stack.back();
+        Frame &frame = m_stack.empty() ? m_stack.emplace_back() : m_stack.emplace_back(m_stack.back());
         const Node *parent = frame.node;
         const std::optional<Level> destination = destinationOf(node, frame);
         if (destination || !parent || !isDetailOf(node, *parent)) {
@@ -87,7 +88,6 @@ public:
         frame.node = &node;
         if (node.phase == Phase::Execution)
             frame.isExecuting[raw(*node.layer)] = true;
-        m_stack.push_back(frame);
     }
 
 private:
@@ -118,14 +118,14 @@ private:
             return 0;
         if ((node.layer == Runtime || node.layer == Ipc) && !isPartOfExecution(node.phase) && parent &&
             parent->layer == Application && parent->phase != node.phase && parent->phase != Overall)
-            return node.depth - std::min(node.depth, 2U);
+            return node.depth - std::min<Level>(node.depth, 2);
         return std::nullopt;
     }
 
     void credit(const Node &node, Nanoseconds time, bool alsoToExecution)
     {
         Sums &sums = m_sums[raw(node.section)];
-        const bool isTimedByCallback = node.layer == Driver && m_driverCalls.contains(node.time.begin);
+        const bool isTimedByCallback = node.layer == Driver && m_driverCalls.contains(node.timeIn(m_spans).begin);
         if (node.phase != Phase::Execution)
             sums.add(*node.layer, node.phase, time);
         if (!isTimedByCallback &&
@@ -137,19 +137,19 @@ private:
     {
         const auto release = [&](const Node *&owner) {
             if (owner)
-                credit(*owner, -node.time.duration(), true);
+                credit(*owner, -node.timeIn(m_spans).duration(), true);
             owner = nullptr;
         };
         if (isMoved && frame.caller && frame.ownerLike(*frame.caller) == frame.caller)
             release(frame.ownerLike(*frame.caller));
         release(frame.ownerLike(node));
         frame.ownerLike(node) = &node;
-        credit(node, node.time.duration(), true);
+        credit(node, node.timeIn(m_spans).duration(), true);
     }
 
     void addAsAosp(const Node &node, std::optional<Level> destination, Frame &frame)
     {
-        const Nanoseconds time = node.time.duration();
+        const Nanoseconds time = node.timeIn(m_spans).duration();
         const std::size_t layer = raw(*node.layer);
         if (!destination) {
             frame.countsInExecution[layer] = !frame.isExecuting[layer];
@@ -168,32 +168,34 @@ private:
             m_sums[raw(node.section)].add(Application, Initialization, time);
     }
 
+    const SpanTable &m_spans;
     SectionSums &m_sums;
     const Rules &m_rules;
     const TimeSet &m_driverCalls;
     std::vector<Frame> m_stack;
 };
 
-void addNesting(const CallTree &run, const Rules &rules, const TimeSet &driverCalls, SectionSums &sums)
+void addNesting(const SpanTable &spans, const CallTree &run, const Rules &rules, const TimeSet &driverCalls,
+                SectionSums &sums)
 {
     std::map<TrackId, NestingAdder> threads;
     for (const Node &node : run.nodes) {
         if (node.layer)
-            threads.try_emplace(node.thread, sums, rules, driverCalls).first->second.add(node);
+            threads.try_emplace(spans.track(node.span), spans, sums, rules, driverCalls).first->second.add(node);
     }
 }
 
 using ThreadSection = std::pair<TrackId, Section>;
 
 // The most execution objects that one thread made, or else the most executions that it marked as an application.
-void countObjects(const CallTree &run, SectionSums &sums)
+void countObjects(const SpanTable &spans, const CallTree &run, SectionSums &sums)
 {
     std::map<ThreadSection, std::pair<std::uint64_t, std::uint64_t>> counts;
     for (const Node &node : run.nodes) {
         if (node.call == Call::Create)
-            ++counts[{node.thread, node.section}].first;
+            ++counts[{spans.track(node.span), node.section}].first;
         if (node.isApplicationExecution)
-            ++counts[{node.thread, node.section}].second;
+            ++counts[{spans.track(node.span), node.section}].second;
     }
     for (const auto &[where, count] : counts) {
         std::uint64_t &executions = sums[raw(where.second)].executions;
@@ -202,11 +204,11 @@ void countObjects(const CallTree &run, SectionSums &sums)
 }
 
 // Execution is asynchronous, so in the runtime and the driver it is timed from one call to another, not by nesting.
-SectionSums sumAsAosp(const CallTree &run, const Rules &rules, ProblemList &problems)
+SectionSums sumAsAosp(const SpanTable &spans, const CallTree &run, const Rules &rules, ProblemList &problems)
 {
     SectionSums sums;
-    addNesting(run, rules, {}, sums);
-    countObjects(run, sums);
+    addNesting(spans, run, rules, {}, sums);
+    countObjects(spans, run, sums);
     for (Sums &section : sums) {
         section.set(Runtime, Phase::Execution, 0);
         section.set(Driver, Phase::Execution, 0);
@@ -219,15 +221,15 @@ SectionSums sumAsAosp(const CallTree &run, const Rules &rules, ProblemList &prob
     std::map<std::tuple<StackLayer, Section, TrackId>, Pairs> lists;
     for (const Node &node : run.nodes) {
         if (node.call == Call::Create || node.call == Call::Housekeeping)
-            sums[raw(node.section)].add(Runtime, Phase::Execution, node.time.duration());
+            sums[raw(node.section)].add(Runtime, Phase::Execution, node.timeIn(spans).duration());
         else if (node.call == Call::Start)
-            lists[{Runtime, node.section, node.thread}].begins.push_back(node.time.begin);
+            lists[{Runtime, node.section, spans.track(node.span)}].begins.push_back(node.timeIn(spans).begin);
         else if (node.call == Call::Wait)
-            lists[{Runtime, node.section, node.thread}].ends.push_back(node.time.end);
+            lists[{Runtime, node.section, spans.track(node.span)}].ends.push_back(node.timeIn(spans).end);
         else if (node.call == Call::DriverStart)
-            lists[{Driver, node.section, {}}].begins.push_back(node.time.begin);
+            lists[{Driver, node.section, {}}].begins.push_back(node.timeIn(spans).begin);
         else if (node.call == Call::DriverFinish)
-            lists[{Driver, node.section, {}}].ends.push_back(node.time.begin);
+            lists[{Driver, node.section, {}}].ends.push_back(node.timeIn(spans).begin);
     }
     for (const auto &[where, pairs] : lists) {
         const StackLayer layer = std::get<StackLayer>(where);
@@ -243,7 +245,7 @@ SectionSums sumAsAosp(const CallTree &run, const Rules &rules, ProblemList &prob
 }
 
 // Returns when the driver had an asynchronous call in hand. What it did then is not counted as execution again.
-TimeSet addDriverCalls(const CallTree &run, SectionSums &sums)
+TimeSet addDriverCalls(const SpanTable &spans, const CallTree &run, SectionSums &sums)
 {
     TimeSet busy;
     std::deque<const Node *> starts;
@@ -252,7 +254,7 @@ TimeSet addDriverCalls(const CallTree &run, SectionSums &sums)
             starts.push_back(&node);
         if (node.call != Call::DriverFinish || starts.empty())
             continue;
-        const TimeRange time{starts.front()->time.begin, node.time.begin};
+        const TimeRange time{starts.front()->timeIn(spans).begin, node.timeIn(spans).begin};
         sums[raw(starts.front()->section)].add(Driver, Phase::Execution, time.duration());
         busy.add(time);
         starts.pop_front();
@@ -262,26 +264,27 @@ TimeSet addDriverCalls(const CallTree &run, SectionSums &sums)
 
 SectionSums sumEveryExecution(const Trace &trace, const CallTree &run, const Rules &rules, ProblemList &problems)
 {
+    const SpanTable &spans = trace.spans;
     SectionSums sums;
-    addNesting(run, rules, addDriverCalls(run, sums), sums);
+    addNesting(spans, run, rules, addDriverCalls(spans, run, sums), sums);
 
     ExecutionFinder finder;
-    std::map<ThreadSection, std::vector<TimeRange>> inRuntime;
+    std::map<ThreadSection, std::deque<TimeRange>> inRuntime;
     std::array<std::uint64_t, sectionCount> calls{};
     for (std::size_t position = 0; position < run.nodes.size(); ++position) {
         const Node &node = run.nodes[position];
         if (node.call == Call::None || node.call == Call::DriverStart || node.call == Call::DriverFinish)
             continue;
-        inRuntime[{node.thread, node.section}].push_back(node.time);
+        inRuntime[{spans.track(node.span), node.section}].push_back(node.timeIn(spans));
         if (node.call == Call::Compute || node.call == Call::Start)
             ++calls[raw(node.section)];
-        const auto execution =
-            finder.add(node.call, {node.time, trace[node.thread].info.process, node.thread, position});
+        const auto execution = finder.add(node.call, {node.timeIn(spans), trace[spans.track(node.span)].info.process,
+                                                      spans.track(node.span), position});
         if (execution && node.call == Call::Wait) {
             // The wait is that execution's, on whichever thread and in whichever section it happens.
-            inRuntime[{node.thread, node.section}].pop_back();
+            inRuntime[{spans.track(node.span), node.section}].pop_back();
             const Node &start = run.nodes[execution->first.position];
-            inRuntime[{start.thread, start.section}].push_back(execution->time());
+            inRuntime[{spans.track(start.span), start.section}].push_back(execution->time());
         }
     }
     if (finder.unfinishedCount() > 0) {
@@ -293,7 +296,7 @@ SectionSums sumEveryExecution(const Trace &trace, const CallTree &run, const Rul
     for (const auto &[where, ranges] : inRuntime)
         sums[raw(where.second)].set(Runtime, Phase::Execution, 0);
     for (auto &[where, ranges] : inRuntime) {
-        std::ranges::stable_sort(ranges, {}, &TimeRange::begin);
+        sortNearlySorted(ranges, [](TimeRange one, TimeRange other) { return one.begin < other.begin; });
         TimeSet busy;
         for (const TimeRange range : ranges)
             busy.add(range);
@@ -301,7 +304,7 @@ SectionSums sumEveryExecution(const Trace &trace, const CallTree &run, const Rul
     }
 
     if (calls == decltype(calls){})
-        countObjects(run, sums);
+        countObjects(spans, run, sums);
     for (std::size_t section = 0; section < sectionCount; ++section)
         sums[section].executions += calls[section];
     return sums;
@@ -330,7 +333,8 @@ void Sums::add(const Sums &other)
 
 SectionSums sumRun(const Trace &trace, const CallTree &run, const Rules &rules, ProblemList &problems)
 {
-    return rules.knowsEveryExecution ? sumEveryExecution(trace, run, rules, problems) : sumAsAosp(run, rules, problems);
+    return rules.knowsEveryExecution ? sumEveryExecution(trace, run, rules, problems)
+                                     : sumAsAosp(trace.spans, run, rules, problems);
 }
 
 } // namespace layerline::nnapi

@@ -1,5 +1,6 @@
 #include "model/statistics/costs.h"
 
+#include "model/base/text.h"
 #include "model/operators/traffic.h"
 #include "model/statistics/robust.h"
 #include "model/trace/navigation.h"
@@ -34,6 +35,15 @@ Costs Costs::of(TracePtr trace, NetworkStatistics statistics, const std::stop_to
 Costs Costs::of(const TracePtr &trace, NetworkId network, InferenceRange range, const std::stop_token &stop)
 {
     return of(trace, computeStatistics(*trace, network, range, stop), stop);
+}
+
+std::string Costs::coverage() const
+{
+    if (!statistics.coversEvicted || !statistics.latency)
+        return describeRange(network(), statistics.range);
+    const std::uint32_t leftOut = raw(statistics.range.first);
+    return "all " + formatCount(statistics.latency->count, "inference") +
+           (leftOut > 0 ? " after the first " + formatCount(leftOut) : "");
 }
 
 std::optional<Nanoseconds> Costs::unaccounted() const

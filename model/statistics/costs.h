@@ -46,7 +46,7 @@ struct Costs {
     const Network &network() const { return (*trace)[statistics.network]; }
     const Graph &graph() const { return *network().graph; }
     std::string title() const { return trace->title(statistics.network); }
-    std::string coverage() const { return describeRange(network(), statistics.range); }
+    std::string coverage() const;
     bool canBlameLayers() const { return network().info.timing != Timing::Launch; }
     bool hasTimes() const { return statistics.latency || statistics.layerTotal > 0; }
 

@@ -23,23 +23,21 @@ struct LatencyBucket {
 };
 
 // The rows [first, end) in at most `bucketCount` runs, each with its extremes: no outlier is lost by drawing these.
-inline std::vector<LatencyBucket> decimateLatencies(const ColumnView<Inference> &inferences, std::size_t first,
-                                                    std::size_t end, std::size_t bucketCount)
+inline std::vector<LatencyBucket> decimateLatencies(const Network &network, std::size_t first, std::size_t end,
+                                                    std::size_t bucketCount)
 {
     const std::size_t rows = end - first;
     const std::size_t count = std::min(rows, std::max<std::size_t>(bucketCount, 1));
     std::vector<LatencyBucket> buckets;
     for (std::size_t index = 0; index < count; ++index) {
-        LatencyBucket bucket{first + index * rows / count, first + (index + 1) * rows / count, maxTime, 0};
-        for (std::size_t row = bucket.firstRow; row < bucket.endRow;) {
-            const std::span<const Inference> stretch = inferences.stretchAt(row, bucket.endRow);
-            for (const Inference &inference : stretch) {
-                bucket.low = std::min(bucket.low, inference.latency);
-                bucket.high = std::max(bucket.high, inference.latency);
-            }
-            row += stretch.size();
-        }
-        buckets.push_back(bucket);
+        const std::size_t from = first + index * rows / count;
+        const std::size_t to = first + (index + 1) * rows / count;
+        LatencyRange all;
+        network.latencies.cover(
+            from, to, [&](std::size_t row) { return LatencyRange::of(network.inferences[row]); },
+            [](const LatencyRange &) { return true; },
+            [&](const LatencyRange &range, std::size_t) { all.absorb(range); });
+        buckets.push_back({from, to, all.low, all.high});
     }
     return buckets;
 }

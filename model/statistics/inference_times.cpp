@@ -1,6 +1,7 @@
 #include "model/statistics/inference_times.h"
 
 #include "model/statistics/robust.h"
+#include "model/storage/sorting.h"
 
 #include <array>
 #include <numeric>
@@ -34,9 +35,11 @@ bool takeOutUnplaced(std::span<Execution> executions, const Graph &graph)
 
 bool takeOutNested(std::span<Execution> executions, const Graph &graph)
 {
-    std::ranges::sort(executions, {}, [](const Execution &each) {
-        return std::tuple(each.stack, each.time.begin, -each.time.end, each.span);
-    });
+    const auto order = [](const Execution &each) {
+        return std::tuple(each.stack ? raw(*each.stack) + 1 : 0, each.time.begin, -each.time.end, each.span);
+    };
+    sortNearlySorted(executions,
+                     [&](const Execution &one, const Execution &other) { return order(one) < order(other); });
     bool hasNesting = false;
     std::vector<std::pair<Execution *, Nanoseconds>> open; // Each with the time that it has had so far.
     Nanoseconds now = -maxTime;

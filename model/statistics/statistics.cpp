@@ -14,14 +14,19 @@
 namespace layerline {
 namespace {
 
+// Four bytes hold nearly every duration, which halves the memory that statistics take.
 struct LayerDurations {
-    std::vector<Nanoseconds> all;
+    std::vector<std::uint32_t> usual;
+    std::vector<Nanoseconds> others;
     Nanoseconds longest = -1;
-    std::optional<SpanId> slowest;
+    SpanId slowest{};
 
     void add(SpanId span, Nanoseconds duration)
     {
-        all.push_back(duration);
+        if (duration <= std::numeric_limits<std::uint32_t>::max()) [[likely]]
+            usual.push_back(static_cast<std::uint32_t>(duration));
+        else
+            others.push_back(duration);
         if (duration > longest) {
             longest = duration;
             slowest = span;
@@ -29,50 +34,45 @@ struct LayerDurations {
     }
 };
 
-using Ranks = std::array<std::size_t, 3>; // Ascending.
-
-// The values that would stand at those places if they were sorted. Reorders them.
-std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
+// Each of two threads collects the durations of half of the spans, and then sums up half of the layers.
+void takeLayers(const Trace &trace, NetworkStatistics &result, std::size_t inferenceCount, const std::stop_token &stop)
 {
-    // Each selection leaves the larger values to its right, where the next one looks.
-    std::array<Nanoseconds, 3> found{};
-    auto from = values.begin();
-    for (std::size_t index = 0; index < ranks.size(); ++index) {
-        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(ranks[index]);
-        std::nth_element(from, nth, values.end());
-        found[index] = *(from = nth);
-    }
-    return found;
-}
-
-// The same, several times faster for many values: counts them into buckets, and selects only among those of the three
-// buckets that hold the ranks. Buckets widen with the distance from the minimum, so outliers do not crowd the rest.
-std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanoseconds min, Ranks ranks)
-{
-    constexpr int fineBits = 6;
-    const auto bucketOf = [min](Nanoseconds value) {
-        const auto distance = static_cast<std::uint64_t>(value - min);
-        const auto shift = std::bit_width(distance >> fineBits | 1) - 1;
-        return (std::size_t{1} << fineBits) * shift + (distance >> shift);
-    };
-    std::array<std::uint32_t, 64 << fineBits> counts{};
-    for (const Nanoseconds value : values)
-        ++counts[bucketOf(value)];
-
-    std::array<bool, counts.size()> isWanted{};
-    for (std::size_t bucket = 0, next = 0, passed = 0, leftOut = 0; next < ranks.size(); ++bucket) {
-        for (passed += counts[bucket]; next < ranks.size() && ranks[next] < passed; ++next) {
-            isWanted[bucket] = true;
-            ranks[next] -= leftOut;
+    const auto stretches = spanStretches(trace[result.network], result.range);
+    const std::size_t spanCount = spanCountOf(stretches);
+    const bool isLarge = spanCount >= fewestSpansForTwoThreads;
+    const std::size_t layerCount = result.layers.size();
+    std::array<std::vector<LayerDurations>, 2> halves;
+    inHalves(stretches.size(), isLarge, [&](std::size_t first, std::size_t end) {
+        const auto own = std::span(stretches).subspan(first, end - first);
+        // Most layers run once in each inference, which sizes their lists without a pass to count.
+        const std::size_t spans = spanCountOf(own);
+        const std::size_t expected = std::min(inferenceCount * spans / (spanCount + 1), spans / (layerCount + 1));
+        std::vector<LayerDurations> &layers = halves[first == 0 ? 0 : 1] = std::vector<LayerDurations>(layerCount);
+        for (LayerDurations &layer : layers)
+            layer.usual.reserve(expected + expected / 16 + 4);
+        forEachExecutionIn(trace, result.network, own, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
+            layers[raw(layer)].add(span, duration);
+        });
+    });
+    inHalves(layerCount, isLarge, [&](std::size_t first, std::size_t end) {
+        std::vector<Nanoseconds> all;
+        for (std::size_t index = first; index < end && !stop.stop_requested(); ++index) {
+            LayerStatistics &taken = result.layers[index];
+            all.clear();
+            Nanoseconds longest = -1;
+            for (const std::vector<LayerDurations> &half : halves) {
+                if (half.empty())
+                    continue;
+                const LayerDurations &layer = half[index];
+                all.insert(all.end(), layer.usual.begin(), layer.usual.end());
+                all.insert(all.end(), layer.others.begin(), layer.others.end());
+                if (layer.longest > longest)
+                    std::tie(longest, taken.slowest) = std::pair(layer.longest, layer.slowest);
+            }
+            taken.durations = Distribution::of(all);
+            taken.self = taken.total();
         }
-        leftOut += isWanted[bucket] ? 0 : counts[bucket];
-    }
-    std::size_t wanted = 0;
-    for (Nanoseconds &value : values) {
-        if (isWanted[bucketOf(value)])
-            std::swap(value, values[wanted++]);
-    }
-    return selectPlainly(values.first(wanted), ranks);
+    });
 }
 
 void takeReported(const Network &network, NetworkStatistics &result)
@@ -164,52 +164,14 @@ std::ranges::iota_view<std::size_t, std::size_t> InferenceRange::rowsIn(const Ne
     return {firstRow, std::clamp<std::size_t>(raw(end), firstRow, endRow)};
 }
 
-void Histogram::add(Nanoseconds value)
+void NetworkStatistics::sumUp(const Graph &graph)
 {
-    const auto bin = static_cast<std::size_t>((value - low) / binWidth);
-    ++(bin < binCount ? bins[bin] : beyond);
-}
-
-std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
-{
-    if (values.empty())
-        return std::nullopt;
-    Distribution result{{.count = values.size(), .deviation = 0}};
-    Nanoseconds min = values.front();
-    Nanoseconds max = min;
-    double sum = 0;
-    for (const Nanoseconds value : values) {
-        result.total = saturatingAdd(result.total, value);
-        min = std::min(min, value);
-        max = std::max(max, value);
-        sum += static_cast<double>(value);
+    layerTotal = 0;
+    for (const LayerId id : graph.ids()) {
+        Nanoseconds &self = layers[raw(id)].self;
+        self = graph[id].role == LayerRole::Wait ? 0 : self;
+        layerTotal = saturatingAdd(layerTotal, self);
     }
-    result.mean = sum / static_cast<double>(values.size());
-
-    constexpr std::size_t fewestForBuckets = 1000;
-    const Ranks ranks{nearestRank(50, values.size()), nearestRank(95, values.size()), nearestRank(99, values.size())};
-    const auto found =
-        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, min, ranks);
-    std::tie(result.min, result.median, result.p95, result.p99, result.max) =
-        std::tuple(min, found[0], found[1], found[2], max);
-
-    const Nanoseconds bulk = *result.p95 - min;
-    const Nanoseconds shown = std::min(max - min, saturatingAdd(bulk, bulk / 2));
-    // On a coarse clock, bins that held unequal numbers of its ticks would show peaks that are not there.
-    Nanoseconds tick = 0;
-    for (std::size_t at = 0; at < values.size() && tick % 1000 == 0; ++at)
-        tick = std::gcd(tick, values[at] - min);
-    tick = tick % 1000 == 0 && tick > 0 ? 1000 : 1;
-    result.histogram = {.low = min, .binWidth = (shown / tick / Nanoseconds{Histogram::binCount} + 1) * tick};
-    double squares = 0;
-    for (const Nanoseconds value : values) {
-        const double difference = static_cast<double>(value) - result.mean;
-        squares += difference * difference;
-        result.histogram.add(value);
-    }
-    if (values.size() > 1)
-        result.deviation = std::sqrt(squares / static_cast<double>(values.size() - 1));
-    return result;
 }
 
 const LayerStatistics &NetworkStatistics::operator[](LayerId id) const
@@ -276,24 +238,7 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
         latencies.push_back(network.inferences[row].latency);
     result.latency = Distribution::of(latencies);
 
-    const std::size_t spanCount = spanCountOf(spanStretches(network, range));
-    const auto takeLayers = [&](std::size_t firstLayer, std::size_t endLayer) {
-        // Most layers run once in each inference, which sizes their lists without a pass to count.
-        std::vector<LayerDurations> layers(endLayer - firstLayer);
-        for (LayerDurations &layer : layers)
-            layer.all.reserve(std::min(latencies.size(), spanCount / (layerCount + 1)) + 2);
-        forEachExecution(trace, networkId, range, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
-            if (const std::size_t index = raw(layer) - firstLayer; index < layers.size())
-                layers[index].add(span, duration);
-        });
-        for (std::size_t index = 0; index < layers.size() && !stop.stop_requested(); ++index) {
-            LayerDurations layer = std::move(layers[index]);
-            LayerStatistics &taken = result.layers[firstLayer + index] = {Distribution::of(layer.all), layer.slowest};
-            taken.self = taken.total();
-        }
-    };
-
-    inHalves(layerCount, spanCount >= fewestSpansForTwoThreads, takeLayers);
+    takeLayers(trace, result, latencies.size(), stop);
     if (!network.graph->hasTimeline)
         takeReported(network, result);
     else if (!network.graph->hasLayers ||
@@ -301,11 +246,7 @@ NetworkStatistics computeStatistics(const Trace &trace, NetworkId networkId, Inf
         takeSelfTimes(trace, result, stop);
     if (network.info.hasKernels)
         takeKernels(trace, result);
-    for (const LayerId id : network.graph->ids()) {
-        Nanoseconds &self = result.layers[raw(id)].self;
-        self = (*network.graph)[id].role == LayerRole::Wait ? 0 : self;
-        result.layerTotal = saturatingAdd(result.layerTotal, self);
-    }
+    result.sumUp(*network.graph);
     return result;
 }
 
@@ -343,6 +284,8 @@ std::string describeRange(const Network &network, InferenceRange range)
     if (range.end != InferenceRange::open)
         return fmt::format("inferences {} to {}", raw(range.first), raw(range.end) - 1);
     const std::string count = formatCount(range.rowsIn(network).size(), "inference");
+    if (network.inferences.firstRow() > raw(range.first))
+        return "the latest " + count;
     return raw(range.first) > 0 ? fmt::format("{} after the first {}", count, formatCount(raw(range.first))) : count;
 }
 

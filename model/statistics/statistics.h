@@ -1,8 +1,8 @@
 #pragma once
 
+#include "model/statistics/distribution.h"
 #include "model/trace/trace.h"
 
-#include <array>
 #include <stop_token>
 
 namespace layerline {
@@ -21,28 +21,6 @@ struct InferenceRange {
     bool operator==(const InferenceRange &) const = default;
 };
 
-// Equal bins from `low`. A few far outliers would squeeze all else into one bin, so those are only counted.
-struct Histogram {
-    static constexpr std::size_t binCount = 24;
-
-    Nanoseconds low = 0;
-    Nanoseconds binWidth = 1;
-    std::array<std::uint32_t, binCount> bins{};
-    std::uint32_t beyond = 0;
-
-    void add(Nanoseconds value);
-    Nanoseconds high() const { return saturatingAdd(low, binWidth * Nanoseconds{binCount}); }
-    bool operator==(const Histogram &) const = default;
-};
-
-struct Distribution : Figures {
-    Histogram histogram; // Empty for reported figures.
-
-    // Reorders `values`. Empty if there are none.
-    static std::optional<Distribution> of(std::span<Nanoseconds> values);
-    bool operator==(const Distribution &) const = default;
-};
-
 struct LayerStatistics {
     std::optional<Distribution> durations;
     std::optional<SpanId> slowest;
@@ -58,6 +36,10 @@ struct NetworkStatistics {
     std::optional<Distribution> latency;
     std::vector<LayerStatistics> layers;
     Nanoseconds layerTotal = 0; // Of their self times.
+    bool coversEvicted = false; // It is of a whole live run, whose oldest spans are gone.
+
+    // Takes waits out of the self times, and sets layerTotal.
+    void sumUp(const Graph &graph);
 
     // Empty for a layer that was declared after these statistics were taken.
     const LayerStatistics &operator[](LayerId id) const;
@@ -75,13 +57,14 @@ std::size_t spanCountOf(std::span<const std::pair<std::size_t, std::size_t>> str
 
 // Calls `visit(layer, span, duration)` for each execution that counts. Returns false if it was stopped.
 template <typename Visit>
-bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange range, const std::stop_token &stop,
-                      Visit visit)
+bool forEachExecutionIn(const Trace &trace, NetworkId network,
+                        std::span<const std::pair<std::size_t, std::size_t>> stretches, const std::stop_token &stop,
+                        Visit visit)
 {
     // A look-up of four bytes for each span, in place of its whole site. Only a range with few spans does not repay it.
     constexpr LayerId none{std::numeric_limits<std::uint32_t>::max()};
     const auto countedLayer = [&](const Site &site) { return site.executedLayerOf(network).value_or(none); };
-    const auto stretches = spanStretches(trace[network], range);
+
     const bool hasTable = spanCountOf(stretches) > trace.sites.size();
     const auto table = toVector(trace.sites.values() | std::views::take(hasTable ? trace.sites.size() : 0) |
                                 std::views::transform(countedLayer));
@@ -95,6 +78,13 @@ bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange rang
         });
     }
     return true;
+}
+
+template <typename Visit>
+bool forEachExecution(const Trace &trace, NetworkId network, InferenceRange range, const std::stop_token &stop,
+                      Visit visit)
+{
+    return forEachExecutionIn(trace, network, spanStretches(trace[network], range), stop, visit);
 }
 
 // Exact, from the spans themselves, or else from the reported figures, which no range can narrow. If it is stopped, the

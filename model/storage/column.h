@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/storage/huge_page.h"
+#include "model/platform/memory.h"
 
 #include <algorithm>
 #include <cassert>

@@ -6,6 +6,28 @@
 
 namespace layerline {
 
+// A stable sort that costs little more than one pass where few items are far from their places, as spans mostly are.
+template <typename Items, typename Less>
+void sortNearlySorted(Items &items, Less less)
+{
+    const auto first = items.begin();
+    std::ptrdiff_t movesLeft = 4 * std::ssize(items);
+    for (auto next = first; next != items.end(); ++next) {
+        if (next == first || !less(*next, *(next - 1)))
+            continue;
+        if (movesLeft < 0) {
+            std::stable_sort(next, items.end(), less);
+            return std::inplace_merge(first, next, items.end(), less);
+        }
+        auto item = std::move(*next);
+        auto place = next;
+        for (; place != first && less(item, *(place - 1)); --place)
+            *place = std::move(*(place - 1));
+        *place = std::move(item);
+        movesLeft -= next - place;
+    }
+}
+
 // A stable sort in steps short enough to stop between. Stretches that are already in order cost one pass. If it is
 // stopped, the items are left in no useful order.
 template <typename Item, typename Less>

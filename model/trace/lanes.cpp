@@ -1,5 +1,7 @@
 #include "model/trace/lanes.h"
 
+#include "model/storage/sorting.h"
+
 #include <array>
 #include <tuple>
 
@@ -23,7 +25,7 @@ std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nan
         if (row >= groupEnd) {
             groupEnd = std::min((row / group.size() + 1) * group.size(), endRow);
             for (std::size_t next = groupEnd; next < std::min(groupEnd + group.size(), endRow); ++next)
-                table.prefetchTime(spans[next]);
+                table.prefetch(spans[next]);
             for (std::size_t at = row; at < groupEnd; ++at)
                 group[at % group.size()] = LaneBlock::of(table, spans[at]);
         }
@@ -48,56 +50,42 @@ void LaneWriter::recallFrom(const SpanTable &table, Nanoseconds time)
             m_waiting.push_back(row.spans[at]);
         row.spans.truncate(cut);
         row.pyramid.truncate(cut);
+        m_busyUntil[&row - m_rows.data()] = row.spans.empty() ? -maxTime : table.time(row.spans.back()).end;
     }
 }
 
-std::size_t LaneWriter::placeWaiting(const SpanTable &table)
+bool LaneWriter::addLane()
 {
-    if (m_waiting.empty())
-        return 0;
+    if (m_rows.size() == maxLanesPerTrack)
+        return false;
+    m_rows.emplace_back();
+    m_busyUntil.emplace_back();
+    return true;
+}
+
+std::size_t LaneWriter::placeOutOfOrder(const SpanTable &table)
+{
     const auto outerFirst = [&](SpanId left, SpanId right) {
         const TimeRange a = table.time(left);
         const TimeRange b = table.time(right);
         return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
     };
-    // Mostly each begins after the one before, which is quicker to see than their order.
-    Nanoseconds latest = -maxTime - 1;
-    const auto beginsLater = [&](SpanId span) {
-        return std::exchange(latest, table.time(span).begin) < table.time(span).begin;
-    };
-    if (!std::ranges::all_of(m_waiting, beginsLater) && !std::ranges::is_sorted(m_waiting, outerFirst))
-        std::ranges::stable_sort(m_waiting, outerFirst);
+    sortNearlySorted(m_waiting, outerFirst);
     const auto newcomers = std::ssize(m_waiting);
     recallFrom(table, table.time(m_waiting.front()).begin);
     std::stable_sort(m_waiting.begin() + newcomers, m_waiting.end(), outerFirst);
     std::ranges::inplace_merge(m_waiting, m_waiting.begin() + newcomers, outerFirst);
 
-    std::vector<Nanoseconds> busyUntil;
-    busyUntil.reserve(m_rows.size());
-    for (const Row &row : m_rows)
-        busyUntil.push_back(row.spans.empty() ? -maxTime : table.time(row.spans.back()).end);
     std::size_t leftOut = 0;
-    for (const SpanId span : m_waiting) {
-        const TimeRange time = table.time(span);
-        std::size_t lane = 0;
-        while (lane < busyUntil.size() && busyUntil[lane] > time.begin)
-            ++lane;
-        if (lane == maxLanesPerTrack) {
-            ++leftOut;
-            continue;
-        }
-        if (lane == m_rows.size()) {
-            m_rows.emplace_back();
-            busyUntil.emplace_back();
-        }
-        m_rows[lane].spans.append(span);
-        busyUntil[lane] = time.end;
-    }
-    // The room is kept for the next batch, unless this one was a whole file.
-    constexpr std::size_t mostRoomKept = 1 << 18;
-    m_waiting.clear();
-    if (m_waiting.capacity() > mostRoomKept)
-        m_waiting = std::vector<SpanId>();
+    for (const SpanId span : std::exchange(m_waiting, {}))
+        leftOut += place(span, table.time(span)) ? 0 : 1;
+    return leftOut;
+}
+
+std::size_t LaneWriter::placeWaiting(const SpanTable &table)
+{
+    const std::size_t leftOut = m_waiting.empty() ? 0 : placeOutOfOrder(table);
+    m_newCount = 0;
     for (Row &row : m_rows)
         row.pyramid.extend(row.spans.firstRow(), row.spans.endRow(),
                            [&](std::size_t at) { return LaneBlock::of(table, row.spans[at]); });
@@ -118,6 +106,8 @@ void LaneWriter::dropBefore(SpanId firstKept)
         }
         row.spans.dropBefore(cut);
         row.pyramid.dropBefore(cut);
+        if (row.spans.empty())
+            m_busyUntil[&row - m_rows.data()] = -maxTime;
     }
 }
 

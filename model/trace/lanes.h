@@ -49,8 +49,14 @@ struct Lane {
 class LaneWriter
 {
 public:
-    void add(SpanId span) { m_waiting.push_back(span); }
-    std::size_t waitingCount() const { return m_waiting.size(); }
+    void add(SpanId span, TimeRange time)
+    {
+        ++m_newCount;
+        if (!m_waiting.empty() || isOuter(time, m_latest) || !place(span, time))
+            m_waiting.push_back(span);
+    }
+    // Of the spans that lanes() does not show until placeWaiting().
+    std::size_t newCount() const { return m_newCount; }
 
     // Returns the number of spans left out because every one of maxLanesPerTrack lanes was busy.
     std::size_t placeWaiting(const SpanTable &table);
@@ -63,10 +69,33 @@ private:
         Pyramid<LaneBlock> pyramid;
     };
 
+    static bool isOuter(TimeRange one, TimeRange other)
+    {
+        return one.begin != other.begin ? one.begin < other.begin : one.end > other.end;
+    }
+    // For a span that comes after all that are placed. False if no lane is free.
+    bool place(SpanId span, TimeRange time)
+    {
+        std::size_t lane = 0;
+        while (lane < m_busyUntil.size() && m_busyUntil[lane] > time.begin)
+            ++lane;
+        if (lane == m_busyUntil.size() && !addLane()) [[unlikely]]
+            return false;
+        m_rows[lane].spans.append(span);
+        m_busyUntil[lane] = time.end;
+        m_latest = time;
+        return true;
+    }
+    bool addLane();
+    std::size_t placeOutOfOrder(const SpanTable &table);
+
     void recallFrom(const SpanTable &table, Nanoseconds time);
 
     std::vector<SpanId> m_waiting;
     std::vector<Row> m_rows;
+    std::vector<Nanoseconds> m_busyUntil; // By lane.
+    TimeRange m_latest{-maxTime, maxTime};
+    std::size_t m_newCount = 0;
 };
 
 } // namespace layerline

@@ -20,21 +20,21 @@ std::optional<LanePosition> findInLanes(const Trace &trace, SpanId span)
     return std::nullopt;
 }
 
-std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Step step)
+std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Way step)
 {
     const std::optional<LanePosition> position = findInLanes(trace, span);
     if (!position)
         return std::nullopt;
     const ColumnView<SpanId> &spans = trace[trace.spans.track(span)].lanes[position->lane].spans;
-    const std::size_t row = step == Step::Back ? position->row - 1 : position->row + 1;
+    const std::size_t row = step == Way::Back ? position->row - 1 : position->row + 1;
     return spans.hasRow(row) ? std::optional(spans[row]) : std::nullopt;
 }
 
-std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step)
+std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Way step)
 {
     const std::optional<LanePosition> position = findInLanes(trace, span);
     const std::vector<Lane> &lanes = trace[trace.spans.track(span)].lanes;
-    const std::size_t lane = !position ? lanes.size() : step == Step::Back ? position->lane - 1 : position->lane + 1;
+    const std::size_t lane = !position ? lanes.size() : step == Way::Back ? position->lane - 1 : position->lane + 1;
     if (lane >= lanes.size())
         return std::nullopt;
     const TimeRange time = trace.spans.time(span);

@@ -6,7 +6,7 @@
 
 namespace layerline {
 
-enum class Step : std::int8_t { Back = -1, Forward = 1 };
+enum class Way : std::int8_t { Back = -1, Forward = 1 };
 
 struct LanePosition {
     std::size_t lane = 0;
@@ -16,9 +16,9 @@ struct LanePosition {
 // Empty for a span too deep to be drawn.
 std::optional<LanePosition> findInLanes(const Trace &trace, SpanId span);
 // The span before or after it in its lane.
-std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Step step);
+std::optional<SpanId> stepAlongLane(const Trace &trace, SpanId span, Way step);
 // The first span that it overlaps in the lane above or below.
-std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Step step);
+std::optional<SpanId> stepAcrossLanes(const Trace &trace, SpanId span, Way step);
 
 // The innermost span of the track at that time, with the end of one yielding to the start of the next.
 std::optional<SpanId> spanAt(const Trace &trace, TrackId track, Nanoseconds time);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/storage/pyramid.h"
 #include "model/trace/layer.h"
 
 namespace layerline {
@@ -54,6 +55,14 @@ struct Inference {
     }
 };
 
+struct LatencyRange {
+    Nanoseconds low = maxTime;
+    Nanoseconds high = 0;
+
+    static LatencyRange of(const Inference &inference) { return {inference.latency, inference.latency}; }
+    void absorb(const LatencyRange &next) { *this = {std::min(low, next.low), std::max(high, next.high)}; }
+};
+
 // What is known of some times. A figure that a file does not give stays empty.
 struct Figures {
     std::uint64_t count = 0;
@@ -77,6 +86,8 @@ enum class Timing : std::uint8_t {
     Launch, // Some layers are timed only while their work is sent to a device, so no layer can be blamed.
 };
 
+struct EvictedTimes;
+
 struct NetworkInfo {
     ProcessId process{};
     std::optional<Guid> guid;
@@ -89,9 +100,10 @@ struct NetworkInfo {
     bool hasUnlistedFallback = false; // Operators run on the CPU between its partitions, and have no layers.
     std::optional<std::uint32_t> partitions; // The pieces of it that delegates run, if the file tells.
     Timing timing = Timing::Execution;
-    std::size_t processCount = 0;      // Of its spans. The builder sets this.
-    bool hasKernels = false;           // The builder sets this.
-    Nanoseconds mostRecordingTime = 0; // What the profiler itself can take between two executions.
+    std::size_t processCount = 0;                // Of its spans. The builder sets this.
+    bool hasKernels = false;                     // The builder sets this.
+    Nanoseconds mostRecordingTime = 0;           // What the profiler itself can take between two executions.
+    std::shared_ptr<const EvictedTimes> evicted; // Of a live capture that has let go of spans.
     // Sentences for findings, since only the reader knows what to do in its runtime.
     std::string_view onReferenceBackend; // Names the faster ones.
     std::string_view onLaunchTiming;     // Says how to record device time.
@@ -118,6 +130,7 @@ struct Network {
     std::size_t firstSpanRow = 0;
     std::size_t endSpanRow = 0;
     ColumnView<SpanGap> gaps; // Long stretches among those rows that hold none of its spans, in order.
+    PyramidView<LatencyRange> latencies;
 
     const Inference &operator[](InferenceId id) const { return inferences[raw(id)]; }
     bool contains(InferenceId id) const { return inferences.hasRow(raw(id)); }

@@ -19,14 +19,19 @@ void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
 {
     m_extras.guids.reset();
     m_extras.attributes.clear();
-    if (fields & HasEntity) {
-        SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_lastEntity += readNumber()}});
+    if (fields & (HasEntity | RepeatsGuidSteps)) {
+        if (fields & HasEntity) {
+            m_last.fromPrevious = readNumber();
+            m_last.toStartEvent = fields & HasStartEvent ? readNumber() : 0;
+            m_last.toEndEvent = fields & HasEndEvent ? readNumber() : 0;
+        }
+        SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_last.entity += m_last.fromPrevious}});
         if (fields & HasStartEvent)
-            guids.startEvent = Guid{m_lastEntity + readNumber()};
+            guids.startEvent = Guid{m_last.entity + m_last.toStartEvent};
         if (fields & HasEndEvent)
-            guids.endEvent = Guid{m_lastEntity + readNumber()};
+            guids.endEvent = Guid{m_last.entity + m_last.toEndEvent};
         if (fields & HasWorkload)
-            guids.workload = Guid{m_lastEntity - readNumber()};
+            guids.workload = Guid{m_last.entity - readNumber()};
         if (fields & HasEndTrack)
             guids.endTrack = toId<TrackId>(readNumber());
     }
@@ -48,7 +53,7 @@ const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
     if (!m_nextRow || *m_nextRow <= checkpointRow || *m_nextRow > raw(id)) {
         m_nextRow = checkpointRow;
         m_position = m_table.m_checkpoints[raw(id) / checkpointInterval];
-        m_lastEntity = 0;
+        m_last = {};
     }
     for (; *m_nextRow <= raw(id); ++*m_nextRow)
         readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id));
@@ -69,9 +74,11 @@ std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attribu
 void SpanWriter::dropBefore(SpanId id)
 {
     constexpr std::size_t checkpointInterval = SpanTable::checkpointInterval;
-    m_times.dropBefore(raw(id));
-    // Records are decoded from their checkpoint on, which takes the tags from there on too.
-    m_tags.dropBefore(raw(id) / checkpointInterval * checkpointInterval);
+    m_firstRow = std::clamp<std::size_t>(raw(id), m_firstRow, endRow());
+    // Records are decoded from their checkpoint on, which takes the rows from there on too.
+    m_rows.dropBefore(raw(id) / checkpointInterval * checkpointInterval);
+    m_origins.dropBefore(raw(id) / SpanTable::originInterval);
+    m_wideTimes.dropBefore(m_wideTimes.partitionPoint([&](const SpanTable::WideTime &wide) { return wide.span < id; }));
     m_checkpoints.dropBefore(raw(id) / checkpointInterval);
     m_records.dropBefore(m_checkpoints.empty() ? m_records.endRow() : m_checkpoints.front());
 }
@@ -79,8 +86,10 @@ void SpanWriter::dropBefore(SpanId id)
 SpanTable SpanWriter::table() const
 {
     SpanTable table;
-    table.m_times = m_times.view();
-    table.m_tags = m_tags.view();
+    table.m_firstRow = m_firstRow;
+    table.m_rows = m_rows.view();
+    table.m_origins = m_origins.view();
+    table.m_wideTimes = m_wideTimes.view();
     table.m_records = m_records.view();
     table.m_checkpoints = m_checkpoints.view();
     return table;

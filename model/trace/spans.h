@@ -56,26 +56,26 @@ struct SpanAttribute {
     std::string_view value;
 };
 
-// Every span of a trace, in the order they were added. GUIDs and attributes are packed into one variable-length
-// record a span, about four bytes for an Arm NN execution, and found by decoding from the nearest checkpoint.
+// Every span of a trace, in the order they were added. A row takes 16 bytes. GUIDs and attributes are packed into one
+// variable-length record a span, which is found by decoding from the nearest checkpoint.
 class SpanTable
 {
 public:
-    static constexpr int trackBits = 24;
+    static constexpr int trackBits = 17;
+    static constexpr int siteBits = 30;
 
-    std::size_t size() const { return m_times.size(); }
-    std::size_t firstRow() const { return m_times.firstRow(); }
-    std::size_t endRow() const { return m_times.endRow(); }
-    bool contains(SpanId id) const { return m_times.hasRow(raw(id)); }
+    std::size_t size() const { return endRow() - m_firstRow; }
+    std::size_t firstRow() const { return m_firstRow; }
+    std::size_t endRow() const { return m_rows.endRow(); }
+    bool contains(SpanId id) const { return m_firstRow <= raw(id) && raw(id) < endRow(); }
     auto ids() const { return idsBetween<SpanId>(firstRow(), endRow()); }
 
-    TimeRange time(SpanId id) const { return m_times[raw(id)]; }
-    SiteId site(SpanId id) const { return m_tags[raw(id)].site; }
-    TrackId track(SpanId id) const { return toId<TrackId>(m_tags[raw(id)].track); }
-    SpanState state(SpanId id) const { return toId<SpanState>(m_tags[raw(id)].state); }
-    Span operator[](SpanId id) const { return {time(id), site(id), track(id), state(id)}; }
-
-    void prefetchTime(SpanId id) const { __builtin_prefetch(&m_times[raw(id)]); }
+    TimeRange time(SpanId id) const { return timeOf(m_rows[raw(id)], m_origins[raw(id) / originInterval]); }
+    SiteId site(SpanId id) const { return m_rows[raw(id)].site(); }
+    TrackId track(SpanId id) const { return m_rows[raw(id)].track(); }
+    SpanState state(SpanId id) const { return m_rows[raw(id)].state(); }
+    Span operator[](SpanId id) const { return spanOf(m_rows[raw(id)], m_origins[raw(id) / originInterval]); }
+    void prefetch(SpanId id) const { __builtin_prefetch(&m_rows[raw(id)]); }
 
     // What the extras would tell, without decoding them.
     bool hasEventsAmongFacts(SpanId id) const { return (fieldsOf(id) & (HasEntity | HasStartEvent)) == HasEntity; }
@@ -87,18 +87,23 @@ public:
     void forEach(std::size_t first, std::size_t end, Visit visit) const
     {
         while (first < end) {
-            const Tag *tag = &m_tags[first];
-            for (const TimeRange &time : m_times.stretchAt(first, end)) {
-                visit(toId<SpanId>(first++),
-                      Span{time, tag->site, toId<TrackId>(tag->track), toId<SpanState>(tag->state)});
-                ++tag;
-            }
+            const Nanoseconds origin = m_origins[first / originInterval];
+            for (const Row &row : m_rows.stretchAt(first, std::min(end, (first / originInterval + 1) * originInterval)))
+                visit(toId<SpanId>(first++), spanOf(row, origin));
         }
     }
 
     struct Extras {
         std::optional<SpanGuids> guids;
         std::vector<std::pair<StringId, std::string>> attributes;
+    };
+
+    // Of the last record that had an entity.
+    struct GuidSteps {
+        std::uint64_t entity = 0;
+        std::uint64_t fromPrevious = 0;
+        std::uint64_t toStartEvent = 0;
+        std::uint64_t toEndEvent = 0;
     };
 
     // Reads the extras of many spans. Ascending ids cost one record each; any other order, half a checkpoint interval.
@@ -115,7 +120,7 @@ public:
         const SpanTable &m_table;
         std::optional<std::size_t> m_nextRow;
         std::size_t m_position = 0;
-        std::uint64_t m_lastEntity = 0;
+        GuidSteps m_last;
         Extras m_extras;
     };
 
@@ -124,7 +129,8 @@ public:
 private:
     friend class SpanWriter;
 
-    static constexpr std::size_t checkpointInterval = 32;
+    static constexpr std::size_t checkpointInterval = 64;
+    static constexpr std::size_t originInterval = 2048;
 
     // A span's record holds these as varints, in this order. GUIDs are stored as differences modulo 2^64, which are
     // small in a sound stream and still exact in any other.
@@ -135,18 +141,49 @@ private:
         HasWorkload = 8,
         HasEndTrack = 16,
         HasAttributes = 32,
-    };
-    struct Tag {
-        SiteId site;
-        std::uint32_t track : trackBits;
-        std::uint32_t state : 2;
-        std::uint32_t fields : 6;
+        // Without an entity: it has one and both events, at the same distances as in the last record that had an
+        // entity.
+        RepeatsGuidSteps = HasStartEvent | HasEndEvent,
     };
 
-    std::uint8_t fieldsOf(SpanId id) const { return m_tags[raw(id)].fields; }
+    // The begin counts from an origin that many rows share. Times that do not fit are kept apart, and then `duration`
+    // is their row there.
+    struct Row {
+        static constexpr int fieldBits = 6;
+        static constexpr int beginShift = trackBits + fieldBits + 1;
 
-    ColumnView<TimeRange> m_times;
-    ColumnView<Tag> m_tags;
+        std::int64_t packed = 0; // From the top: begin, whether it is kept apart, fields, track.
+        std::uint32_t duration = 0;
+        std::uint32_t siteAndState = 0;
+
+        Nanoseconds begin() const { return packed >> beginShift; }
+        bool isKeptApart() const { return (packed >> (beginShift - 1) & 1) != 0; }
+        std::uint8_t fields() const { return packed >> trackBits & ((1 << fieldBits) - 1); }
+        TrackId track() const { return toId<TrackId>(packed & ((1 << trackBits) - 1)); }
+        SiteId site() const { return SiteId{siteAndState >> (32 - siteBits)}; }
+        SpanState state() const { return toId<SpanState>(siteAndState & 3); }
+    };
+    struct WideTime {
+        TimeRange time;
+        SpanId span{};
+    };
+
+    TimeRange timeOf(const Row &row, Nanoseconds origin) const
+    {
+        if (row.isKeptApart()) [[unlikely]]
+            return m_wideTimes[row.duration].time;
+        return {origin + row.begin(), origin + row.begin() + row.duration};
+    }
+    Span spanOf(const Row &row, Nanoseconds origin) const
+    {
+        return {timeOf(row, origin), row.site(), row.track(), row.state()};
+    }
+    std::uint8_t fieldsOf(SpanId id) const { return m_rows[raw(id)].fields(); }
+
+    std::size_t m_firstRow = 0; // The rows go back to its checkpoint.
+    ColumnView<Row> m_rows;
+    ColumnView<Nanoseconds> m_origins;
+    ColumnView<WideTime> m_wideTimes;
     ColumnView<char8_t> m_records; // Unlike other bytes, writing these cannot change anything else.
     ColumnView<std::uint64_t> m_checkpoints;
 };
@@ -156,8 +193,8 @@ class SpanWriter
 public:
     SpanId append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes);
     void dropBefore(SpanId id);
-    std::size_t size() const { return m_times.size(); }
-    std::size_t endRow() const { return m_times.endRow(); }
+    std::size_t size() const { return endRow() - m_firstRow; }
+    std::size_t endRow() const { return m_rows.endRow(); }
     SpanTable table() const;
 
 private:
@@ -165,11 +202,14 @@ private:
     std::uint8_t appendGuids(const SpanGuids &guids);
     std::uint8_t appendAttributes(std::span<const SpanAttribute> attributes);
 
-    Column<TimeRange> m_times;
-    Column<SpanTable::Tag> m_tags;
+    std::size_t m_firstRow = 0;
+    Column<SpanTable::Row> m_rows;
+    Column<Nanoseconds> m_origins;
+    Column<SpanTable::WideTime> m_wideTimes;
     Column<char8_t> m_records;
     Column<std::uint64_t> m_checkpoints;
-    std::uint64_t m_lastEntity = 0;
+    Nanoseconds m_origin = 0;
+    SpanTable::GuidSteps m_last;
 };
 
 // These are inline so that a reader's loop sheds the fields that it never sets.
@@ -184,16 +224,25 @@ inline void SpanWriter::appendNumber(std::uint64_t number)
 inline std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
 {
     const std::uint64_t entity = raw(guids.entity);
+    const SpanTable::GuidSteps steps{entity, entity - m_last.entity,
+                                     guids.startEvent ? raw(*guids.startEvent) - entity : 0,
+                                     guids.endEvent ? raw(*guids.endEvent) - entity : 0};
     std::uint8_t fields = 0;
     const auto append = [&](SpanTable::Field field, std::uint64_t number) {
         fields |= field;
         appendNumber(number);
     };
-    append(SpanTable::HasEntity, entity - std::exchange(m_lastEntity, entity));
-    if (guids.startEvent)
-        append(SpanTable::HasStartEvent, raw(*guids.startEvent) - entity);
-    if (guids.endEvent)
-        append(SpanTable::HasEndEvent, raw(*guids.endEvent) - entity);
+    if (guids.startEvent && guids.endEvent && steps.fromPrevious == m_last.fromPrevious &&
+        steps.toStartEvent == m_last.toStartEvent && steps.toEndEvent == m_last.toEndEvent) {
+        fields = SpanTable::RepeatsGuidSteps;
+    } else {
+        append(SpanTable::HasEntity, steps.fromPrevious);
+        if (guids.startEvent)
+            append(SpanTable::HasStartEvent, steps.toStartEvent);
+        if (guids.endEvent)
+            append(SpanTable::HasEndEvent, steps.toEndEvent);
+    }
+    m_last = steps;
     if (guids.workload)
         append(SpanTable::HasWorkload, entity - raw(*guids.workload));
     if (guids.endTrack)
@@ -203,17 +252,28 @@ inline std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
 
 inline SpanId SpanWriter::append(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
 {
-    const std::size_t row = endRow();
-    if (row % SpanTable::checkpointInterval == 0) {
+    using Row = SpanTable::Row;
+    const auto id = toId<SpanId>(endRow());
+    if (raw(id) % SpanTable::checkpointInterval == 0) [[unlikely]] {
         m_checkpoints.append(m_records.endRow());
-        m_lastEntity = 0;
+        m_last = {};
+        if (raw(id) % SpanTable::originInterval == 0)
+            m_origins.append(m_origin = span.time.begin);
     }
-    std::uint32_t fields = guids ? appendGuids(*guids) : 0;
+    std::int64_t fields = guids ? appendGuids(*guids) : 0;
     fields |= attributes.empty() ? 0 : appendAttributes(attributes);
-    constexpr std::uint32_t trackMask = (1U << SpanTable::trackBits) - 1;
-    m_tags.append({span.site, raw(span.track) & trackMask, raw(span.state) & 3U, fields & 63U});
-    m_times.append(span.time);
-    return toId<SpanId>(row);
+
+    Nanoseconds begin = span.time.begin - m_origin;
+    auto duration = static_cast<std::uint32_t>(span.time.duration());
+    if (begin << Row::beginShift >> Row::beginShift != begin || duration != span.time.duration()) [[unlikely]] {
+        begin = 0;
+        duration = static_cast<std::uint32_t>(m_wideTimes.endRow());
+        fields |= 1 << Row::fieldBits;
+        m_wideTimes.append({span.time, id});
+    }
+    m_rows.append({begin << Row::beginShift | fields << SpanTable::trackBits | raw(span.track), duration,
+                   raw(span.site) << (32 - SpanTable::siteBits) | raw(span.state)});
+    return id;
 }
 
 } // namespace layerline

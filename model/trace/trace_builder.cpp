@@ -89,6 +89,8 @@ LayerId TraceBuilder::addLayer(NetworkId network, Layer layer)
 SiteId TraceBuilder::addSite(const Site &site)
 {
     assert(site.network || !site.layer);
+    if (m_sites.endRow() == maxSites)
+        throw LimitExceeded(maxSites, "different spans");
     if (site.role == SiteRole::Kernel && site.layer)
         edit(*site.network).hasKernels = true;
     m_sites.append(site);
@@ -225,6 +227,7 @@ void TraceBuilder::evictOldest(std::size_t count)
     }
     for (NetworkState &network : m_networks) {
         network.inferences.dropBefore(firstKept(network));
+        network.latencies.dropBefore(network.inferences.firstRow());
         network.gaps.dropBefore(network.gaps.partitionPoint([&](const SpanGap &gap) { return gap.end <= cut; }));
     }
     evictFacts(spans, cut);
@@ -252,9 +255,9 @@ void TraceBuilder::publishTracks(const SpanTable &spans)
     std::vector<TrackState *> changed;
     std::size_t waiting = 0;
     for (TrackState &track : m_tracks) {
-        if (!track.published || track.lanes.waitingCount() > 0)
+        if (!track.published || track.lanes.newCount() > 0)
             changed.push_back(&track);
-        waiting += track.lanes.waitingCount();
+        waiting += track.lanes.newCount();
     }
 
     std::atomic<std::size_t> leftOut = 0;
@@ -295,11 +298,13 @@ TracePtr TraceBuilder::snapshot()
         trace->tracks.push_back(track.published);
     for (NetworkState &network : m_networks) {
         network.graphIsPublished = true;
+        network.latencies.extend(network.inferences.firstRow(), network.inferences.endRow(),
+                                 [&](std::size_t row) { return LatencyRange::of(network.inferences[row]); });
         const auto kept = [&](std::size_t row) {
             return std::clamp(row, trace->spans.firstRow(), trace->spans.endRow());
         };
         trace->networks.push_back({network.info, network.graph, network.inferences.view(), kept(network.firstSpanRow),
-                                   kept(network.endSpanRow), network.gaps.view()});
+                                   kept(network.endSpanRow), network.gaps.view(), network.latencies.view()});
     }
     for (CounterWriter &counter : m_counters)
         trace->counters.push_back(counter.snapshot());

@@ -11,6 +11,7 @@ constexpr std::size_t maxTracks = 100'000;
 constexpr std::size_t maxProcesses = 100'000;
 constexpr std::size_t maxNetworks = 100'000;
 constexpr std::size_t maxCounters = 100'000;
+constexpr std::size_t maxSites = 1'000'000'000;
 constexpr std::size_t maxSpans = 4'000'000'000;
 
 // Thrown when input passes a stated limit. The builder stays sound, so whoever drives the reader keeps what was read.
@@ -106,6 +107,7 @@ private:
         std::shared_ptr<Graph> graph;
         bool graphIsPublished = false;
         Column<Inference> inferences;
+        Pyramid<LatencyRange> latencies;
         std::size_t firstSpanRow = 0;
         std::size_t endSpanRow = 0;
         Column<SpanGap> gaps;
@@ -142,12 +144,12 @@ private:
 inline SpanId TraceBuilder::store(const Span &span, const SpanGuids *guids, std::span<const SpanAttribute> attributes)
 {
     assert(-maxTime <= span.time.begin && span.time.begin <= span.time.end && span.time.end <= maxTime);
-    static_assert(maxTracks < 1U << SpanTable::trackBits);
+    static_assert(maxTracks < 1U << SpanTable::trackBits && maxSites < 1U << SpanTable::siteBits);
     if (m_spans.endRow() == maxSpans) [[unlikely]]
         throw LimitExceeded(maxSpans, "spans");
 
     const SpanId id = m_spans.append(span, guids, attributes);
-    m_tracks[raw(span.track)].lanes.add(id);
+    m_tracks[raw(span.track)].lanes.add(id, span.time);
     return id;
 }
 

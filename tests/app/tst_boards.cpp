@@ -74,7 +74,7 @@ std::string firstWordsOf(const live::ChannelOptions &options)
     std::string answer;
     waitUntil("the relay to speak", [&] {
         std::array<std::uint8_t, 7> room{};
-        return (answer += asText(relay::receiveSome(channel->socket(), room).value())).size() >= room.size();
+        return (answer += asText(receiveSome(channel->socket(), room).value())).size() >= room.size();
     });
     return answer.substr(0, 7);
 }

@@ -17,7 +17,6 @@
 using namespace layerline;
 using namespace layerline::test;
 using live::Phase;
-using relay::Descriptor;
 
 namespace {
 
@@ -324,7 +323,7 @@ private slots:
         const auto send = [&](int inferences) {
             while (inferences-- > 0)
                 time = writer.inference(network, time, std::vector<Nanoseconds>(6, static_cast<int>(random() >> 8)));
-            relay::writeAll(sender.get(), writer.take());
+            writeAll(sender.get(), writer.take());
         };
         send(3);
         waitUntil("the first inferences", [&] {
@@ -361,7 +360,7 @@ private slots:
             for (const Buffer &bytes : {Buffer(), garbage, half, joined({greeting, garbage})}) {
                 viewers.push_back(connectTo(relay::viewerSocketName(), bytes));
                 channels.push_back(live::Channel::open(tcp, {}).value());
-                relay::sendSome(channels.back().socket(), bytes);
+                sendSome(channels.back().socket(), bytes);
             }
             for (int count = 0; count < 50; ++count)
                 viewers.push_back(connectTo(relay::viewerSocketName()));
@@ -370,7 +369,7 @@ private slots:
             device.finish();
             // Whatever an application sends, closing its connection would abort it.
             for (const Descriptor &application : applications)
-                QVERIFY(relay::receiveSome(application, garbage));
+                QVERIFY(receiveSome(application, garbage));
             const TracePtr trace = recorder.interrupt();
             QCOMPARE(inferenceCounts(*trace), Counts({5, 30}));
             QCOMPARE(problemKinds(*trace), "damaged");
@@ -385,7 +384,7 @@ private slots:
                                 {"record", "-o", file(), "--connect", "tcp:" + listener.address});
         Descriptor peer;
         waitUntil("the recorder", [&] { return bool(peer = relay::acceptFrom(listener.socket)); });
-        relay::sendSome(peer, asBytes("SSH-2.0-OpenSSH\r\n"));
+        sendSome(peer, asBytes("SSH-2.0-OpenSSH\r\n"));
         QCOMPARE(recorder.wait(), 2);
         VERIFY_SAYS(recorder.output(), "not layerline-relay");
         QVERIFY(!std::filesystem::exists(file()));
@@ -440,7 +439,7 @@ private slots:
             std::array<std::uint8_t, 1> room{};
             std::optional<Bytes> answer = Bytes();
             while (socket && answer && answer->empty())
-                answer = relay::receiveSome(socket, room);
+                answer = receiveSome(socket, room);
             ::_exit(answer ? 1 : 0);
         }
         int status = 0;

@@ -37,7 +37,7 @@ struct Sent {
 // Each inference is stamped with the time at which it was due, so a sender that is held up counts against the result.
 Sent send(int seconds)
 {
-    const relay::Descriptor socket = connectTo(relay::applicationSocketName);
+    const Descriptor socket = connectTo(relay::applicationSocketName);
     StreamWriter writer;
     const Nanoseconds start = now();
     const WrittenNetwork network = writer.begin().loadNetwork(branchingLayers(layerCount), start);
@@ -50,7 +50,7 @@ Sent send(int seconds)
             durations[index] = static_cast<Nanoseconds>(1000 + 900 * (index % 7) + random() % 500);
         writer.inference(network, due, durations);
         const Buffer bytes = writer.take();
-        relay::writeAll(socket.get(), bytes);
+        writeAll(socket.get(), bytes);
         ++sent.inferences;
         sent.bytes += bytes.size();
         sent.worstLag = std::max(sent.worstLag, now() - due - inferencePeriod);

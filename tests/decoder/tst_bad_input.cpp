@@ -2,9 +2,9 @@
 
 #include "app/export/stream_text.h"
 #include "decoder/io/file_source.h"
-#include "decoder/io/memory_watch.h"
 #include "decoder/loader.h"
 #include "model/graph/layout.h"
+#include "model/platform/memory.h"
 #include "model/statistics/statistics.h"
 #include "support/atrace_writer.h"
 #include "support/printing.h"

@@ -56,13 +56,12 @@ Buffer exported(const std::filesystem::path &path)
 Buffer streamBytes(Bytes recording)
 {
     Buffer bytes;
-    ProblemList problems;
     llcap::BlockReader reader(
         [&](const llcap::Record &record) {
             if (const auto *data = std::get_if<llcap::Data>(&record))
                 bytes.insert(bytes.end(), data->bytes.begin(), data->bytes.end());
         },
-        problems);
+        [](const Problem &) {});
     reader.feed(recording);
     return bytes;
 }

@@ -54,16 +54,16 @@ void serveViewer(Bytes requests, Bytes stream)
     const std::string name = "layerline-fuzz-" + std::to_string(::getpid());
     relay::Server server({relay::listenAbstract(name + "-application"), relay::listenAbstract(name + "-viewer")},
                          {.inferenceBytes = 4000}, false);
-    relay::Descriptor application = relay::connectAbstract(name + "-application");
-    const relay::Descriptor viewer = relay::connectAbstract(name + "-viewer");
+    Descriptor application = relay::connectAbstract(name + "-application");
+    const Descriptor viewer = relay::connectAbstract(name + "-viewer");
     if (!application || !viewer)
         throw std::system_error(errno, std::generic_category(), "Cannot connect");
-    relay::sendSome(application, stream);
-    relay::sendSome(viewer, requests.first(requests.size() / 2));
+    sendSome(application, stream);
+    sendSome(viewer, requests.first(requests.size() / 2));
     server.serve();
     application = {};
     server.serve();
-    relay::sendSome(viewer, requests.subspan(requests.size() / 2));
+    sendSome(viewer, requests.subspan(requests.size() / 2));
     server.serve();
 }
 

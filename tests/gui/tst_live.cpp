@@ -134,13 +134,13 @@ public:
     {
         while (inferences-- > 0)
             m_time = m_writer.inference(m_network, m_time, std::vector<Nanoseconds>(6, 1'000'000)) + 1'000'000;
-        relay::writeAll(m_socket.get(), m_writer.take());
+        writeAll(m_socket.get(), m_writer.take());
     }
 
 private:
     StreamWriter m_writer;
     WrittenNetwork m_network;
-    relay::Descriptor m_socket = connectTo(relay::applicationSocketName);
+    Descriptor m_socket = connectTo(relay::applicationSocketName);
     Nanoseconds m_time;
 };
 

@@ -203,12 +203,12 @@ private slots:
         for (std::uint32_t process = 1; process <= 3; ++process) {
             const Buffer stream =
                 generateStream({.layers = 20, .inferences = 300, .seed = process, .options = {.pid = process}});
-            const relay::Descriptor application = connectTo(relay::applicationSocketName);
+            const Descriptor application = connectTo(relay::applicationSocketName);
             constexpr std::size_t steps = 150;
             for (std::size_t step = 0; step < steps; ++step) {
                 const std::size_t from = stream.size() * step / steps;
-                QVERIFY(relay::writeAll(application.get(),
-                                        Bytes(stream).subspan(from, stream.size() * (step + 1) / steps - from)));
+                QVERIFY(writeAll(application.get(),
+                                 Bytes(stream).subspan(from, stream.size() * (step + 1) / steps - from)));
                 if (step == 20)
                     waitUntil("a network", [&] { return ui.session().selection.network() != nullptr; });
                 if (step >= 20)

@@ -240,12 +240,12 @@ private slots:
         const TracePtr trace = smallTrace();
         const SpanId inference = trace->networks[0].inferences[0].span;
         const auto member = [&](std::uint32_t index) { return std::optional(SpanId{raw(inference) + 1 + index}); };
-        QCOMPARE(stepAcrossLanes(*trace, inference, Step::Forward), member(0));
-        QCOMPARE(stepAcrossLanes(*trace, *member(3), Step::Back), inference);
-        QCOMPARE(stepAlongLane(*trace, *member(3), Step::Forward), member(4));
-        QCOMPARE(stepAlongLane(*trace, *member(3), Step::Back), member(2));
-        QVERIFY(!stepAcrossLanes(*trace, inference, Step::Back) && !stepAcrossLanes(*trace, *member(0), Step::Forward));
-        QVERIFY(!stepAlongLane(*trace, *member(0), Step::Back) && !stepAlongLane(*trace, *member(5), Step::Forward));
+        QCOMPARE(stepAcrossLanes(*trace, inference, Way::Forward), member(0));
+        QCOMPARE(stepAcrossLanes(*trace, *member(3), Way::Back), inference);
+        QCOMPARE(stepAlongLane(*trace, *member(3), Way::Forward), member(4));
+        QCOMPARE(stepAlongLane(*trace, *member(3), Way::Back), member(2));
+        QVERIFY(!stepAcrossLanes(*trace, inference, Way::Back) && !stepAcrossLanes(*trace, *member(0), Way::Forward));
+        QVERIFY(!stepAlongLane(*trace, *member(0), Way::Back) && !stepAlongLane(*trace, *member(5), Way::Forward));
     }
 
     void searchFindsLayersBackendsThreadsCountersAndOtherSpans()

@@ -371,14 +371,18 @@ private slots:
 
     void decimationKeepsEveryOutlier()
     {
-        Column<Inference> inferences;
+        TraceBuilder builder;
+        const ProcessId process = builder.addProcess({});
+        const NetworkId id = builder.addNetwork({.process = process});
+        const Span span{.site = builder.addSite({}), .track = builder.addTrack({.process = process})};
         for (Nanoseconds row = 0; row < 10'007; ++row)
-            inferences.append({row == 10'006 ? 900 : row == 5000 ? 1 : 100});
-        const std::vector<LatencyBucket> buckets = decimateLatencies(inferences, 7, 10'007, 64);
+            builder.closeInference(id, builder.addSpan(span), row == 10'006 ? 900 : row == 5000 ? 1 : 100);
+        const Network network = builder.finish()->networks[0];
+        const std::vector<LatencyBucket> buckets = decimateLatencies(network, 7, 10'007, 64);
         QCOMPARE(buckets.size(), 64U);
         QCOMPARE(buckets.back().high, 900);
         QCOMPARE(std::ranges::count(buckets, 1, &LatencyBucket::low), 1);
-        QCOMPARE(decimateLatencies(inferences, 0, 3, 64).size(), 3U);
+        QCOMPARE(decimateLatencies(network, 0, 3, 64).size(), 3U);
     }
 
     void sortingInStepsIsAStableSort()

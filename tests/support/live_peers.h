@@ -2,7 +2,7 @@
 
 // The far ends of a live connection: relays, the ways to them, and senders. For programs that link app/.
 
-#include "app/link/sockets.h"
+#include "app/relay/listening.h"
 #include "decoder/loader.h"
 #include "support/device.h"
 #include "support/stream_writer.h"
@@ -144,10 +144,10 @@ printf 'Welcome'; exec sh -c "$(printf %s "$4" | sed 's,/data/local/tmp/,{},')")
     }
 };
 
-inline relay::Descriptor connectTo(std::string_view name, Bytes bytes = {})
+inline Descriptor connectTo(std::string_view name, Bytes bytes = {})
 {
-    relay::Descriptor socket = relay::connectAbstract(name);
-    if (!socket || !relay::writeAll(socket.get(), bytes))
+    Descriptor socket = relay::connectAbstract(name);
+    if (!socket || !writeAll(socket.get(), bytes))
         throw std::runtime_error("Cannot send to " + std::string(name));
     return socket;
 }

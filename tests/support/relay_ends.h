@@ -18,14 +18,14 @@ public:
     {
         std::array<int, 2> pair{};
         ::socketpair(AF_UNIX, SOCK_STREAM, 0, pair.data());
-        m_socket = relay::Descriptor(pair[0]);
-        application.emplace(relay::Descriptor(pair[1]), backlog, selection);
+        m_socket = Descriptor(pair[0]);
+        application.emplace(Descriptor(pair[1]), backlog, selection);
     }
 
     void send(Bytes bytes)
     {
         while (!bytes.empty()) {
-            bytes = bytes.subspan(relay::sendSome(m_socket, bytes).value());
+            bytes = bytes.subspan(sendSome(m_socket, bytes).value());
             application->serve(m_room);
         }
     }
@@ -36,14 +36,14 @@ public:
     }
     Buffer commands()
     {
-        const Bytes bytes = relay::receiveSome(m_socket, m_room).value();
+        const Bytes bytes = receiveSome(m_socket, m_room).value();
         return {bytes.begin(), bytes.end()};
     }
 
     std::optional<relay::Application> application;
 
 private:
-    relay::Descriptor m_socket;
+    Descriptor m_socket;
     Buffer m_room = Buffer(1 << 16);
 };
 

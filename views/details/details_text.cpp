@@ -22,7 +22,7 @@ public:
     explicit DetailsWriter(const Uses &state)
         : Uses(state),
           m_trace(m_document.trace()),
-          m_costs(m_selection->scope == Scope::Range ? m_summaries.scoped() : m_summaries.current())
+          m_costs(m_selection->scope == Scope::Range ? m_summaries.scoped() : m_summaries.wholeRun())
     {
     }
 
@@ -350,9 +350,10 @@ private:
             wideRow(muted(plain(answer.unaccounted)));
 
         const SummaryPtr summary = m_summaries.current();
-        if (!summary || summary->findings.empty() || summary->statistics.range != m_costs->statistics.range)
+        if (!summary || summary->findings.empty() ||
+            (summary->statistics.range != m_costs->statistics.range && m_costs != summary->wholeRun))
             return;
-        section(tr("What to fix"));
+        section(summary->wholeRun ? tr("What to fix in %1").arg(plain(summary->coverage())) : tr("What to fix"));
         for (const Finding &found : summary->findings | std::views::take(mostFindings)) {
             const QString headline = found.layers.empty() && !found.inferences
                                          ? html(found.headline)
@@ -381,7 +382,7 @@ private:
         const Network &network = m_trace[id];
         QString sizes = countText(graph().layers.size(), graph().noun());
         if ((graph().hasLayers && graph().hasTimeline) || !network.inferences.empty())
-            sizes += " · " + countText(network.inferences.size(), "inference");
+            sizes += " · " + countText(network.inferences.endRow(), "inference");
         title(plain(m_trace.title(id)), sizes);
         if (m_costs && graph().hasTimes)
             answerRows();

@@ -68,10 +68,9 @@ void LatencyChart::rebuild()
     const auto [first, end] = shownRows();
     if (first == end)
         return;
-    const auto &inferences = m_selection.network()->inferences;
     const auto count = static_cast<double>(end - first);
     const double columns = std::max(1.0, width() - 160.0);
-    m_columns = decimateLatencies(inferences, first, end, static_cast<std::size_t>(columns / 2));
+    m_columns = decimateLatencies(*m_selection.network(), first, end, static_cast<std::size_t>(columns / 2));
     double highest = std::max(1.0, static_cast<double>(std::ranges::max(m_columns, {}, &LatencyBucket::high).high));
     std::vector<Series> series;
     if (count * narrowestBar <= columns) {

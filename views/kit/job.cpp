@@ -1,11 +1,11 @@
 #include "views/kit/job.h"
 
+#include "model/platform/this_process.h"
+
 #include <QCoreApplication>
 #include <QProgressDialog>
 #include <QThreadPool>
 
-#include <sys/resource.h>
-#include <unistd.h>
 #include <utility>
 
 namespace layerline {
@@ -58,8 +58,7 @@ void Job::launch(const std::shared_ptr<State> &state)
     pool.start([state, task = std::exchange(state->next, {}), stop = state->stop.get_token(),
                 application = QCoreApplication::instance()] {
         // Jobs yield to painting, to the relay, and to an application that is being profiled on this machine.
-        constexpr int niceness = 10;
-        ::setpriority(PRIO_PROCESS, ::gettid(), niceness);
+        lowerPriority();
         const Delivery deliver = task(stop);
         QMetaObject::invokeMethod(application, [state, deliver] {
             state->isRunning = false;

@@ -18,8 +18,14 @@ public:
     // Of the selected network, over the inferences that the document counts.
     SummaryPtr current() const { return m_selection->network ? of(*m_selection->network) : nullptr; }
     SummaryPtr of(NetworkId network) const { return raw(network) < m_all.size() ? m_all[raw(network)] : nullptr; }
-    // The same over the selection's scope.
-    CostsPtr scoped() const { return m_scoped ? m_scoped : current(); }
+    // The same with what a live capture has let go of.
+    CostsPtr wholeRun() const
+    {
+        const SummaryPtr summary = current();
+        return summary && summary->wholeRun ? summary->wholeRun : summary;
+    }
+    // That, or the costs of the selection's scope.
+    CostsPtr scoped() const { return m_scoped ? m_scoped : wholeRun(); }
     // Of current(), if the document has a budget.
     const std::optional<Misses> &misses() const { return m_misses; }
     // From 0 to 1: a layer's self time against the heaviest of its network.

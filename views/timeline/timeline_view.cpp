@@ -4,9 +4,9 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
+#include "views/timeline/machine_rows.h"
 #include "views/timeline/ruler.h"
 
-#include "views/timeline/machine_rows.h"
 #include <QAction>
 #include <QApplication>
 #include <QMouseEvent>
@@ -477,7 +477,7 @@ void TimelineView::keyPressEvent(QKeyEvent *event)
         m_time.pan(event->key() == Qt::Key_Left ? -0.1 : 0.1);
     } else if (focus && (event->key() == Qt::Key_Up || event->key() == Qt::Key_Down)) {
         if (const auto next =
-                stepAcrossLanes(m_document.trace(), *focus, event->key() == Qt::Key_Up ? Step::Back : Step::Forward))
+                stepAcrossLanes(m_document.trace(), *focus, event->key() == Qt::Key_Up ? Way::Back : Way::Forward))
             m_selection.selectSpan(*next);
     } else {
         QAbstractScrollArea::keyPressEvent(event);

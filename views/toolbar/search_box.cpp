@@ -53,7 +53,7 @@ void SearchBox::find()
                       if (layers != m_highlights->searchMatches)
                           m_highlights.set(&Emphasis::searchMatches, std::move(layers));
                       updateCount();
-                      if (const std::optional<Step> direction = std::exchange(m_waitingStep, std::nullopt))
+                      if (const std::optional<Way> direction = std::exchange(m_waitingStep, std::nullopt))
                           step(*direction);
                   });
 }
@@ -68,7 +68,7 @@ void SearchBox::updateCount()
     setTextMargins(0, 0, m_count->sizeHint().width(), 0);
 }
 
-void SearchBox::step(Step direction)
+void SearchBox::step(Way direction)
 {
     if (m_job.isRunning() && !m_current) {
         m_waitingStep = direction;
@@ -77,8 +77,8 @@ void SearchBox::step(Step direction)
     if (m_found.matches.empty())
         return;
     const std::size_t count = m_found.matches.size();
-    m_current = direction == Step::Forward ? (m_current.value_or(count - 1) + 1) % count
-                                           : (m_current.value_or(0) + count - 1) % count;
+    m_current = direction == Way::Forward ? (m_current.value_or(count - 1) + 1) % count
+                                          : (m_current.value_or(0) + count - 1) % count;
     const SearchMatch match = m_found.matches[*m_current];
     if (const auto *layer = std::get_if<std::pair<NetworkId, LayerId>>(&match))
         m_selection.selectLayer({layer->first, layer->second});
@@ -94,7 +94,7 @@ void SearchBox::step(Step direction)
 void SearchBox::keyPressEvent(QKeyEvent *event)
 {
     if (event->key() == Qt::Key_Return || event->key() == Qt::Key_Enter) {
-        step(event->modifiers() & Qt::ShiftModifier ? Step::Back : Step::Forward);
+        step(event->modifiers() & Qt::ShiftModifier ? Way::Back : Way::Forward);
     } else if (event->key() == Qt::Key_Escape) {
         clear();
         emit dismissed();

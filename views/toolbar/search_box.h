@@ -19,7 +19,7 @@ class SearchBox : public QLineEdit, public Uses<OpenDocument, SelectionState, Hi
 public:
     explicit SearchBox(const Uses &state);
 
-    void step(Step direction);
+    void step(Way direction);
     QString countText() const;
 
 signals:
@@ -37,7 +37,7 @@ private:
     QLabel *m_count;
     SearchResult m_found;
     std::optional<std::size_t> m_current;
-    std::optional<Step> m_waitingStep; // Enter came before the matches did.
+    std::optional<Way> m_waitingStep; // Enter came before the matches did.
     Job m_job;
 };
 

@@ -3,6 +3,7 @@
 #include "model/base/parsing.h"
 
 #include <absl/strings/ascii.h>
+#include <cstring>
 
 namespace layerline::atrace {
 namespace {
@@ -23,7 +24,7 @@ public:
 
     bool take(std::string_view wanted)
     {
-        const bool found = rest().starts_with(wanted);
+        const bool found = rest().size() >= wanted.size() && std::memcmp(m_at, wanted.data(), wanted.size()) == 0;
         m_at += found ? wanted.size() : 0;
         return found;
     }
@@ -42,87 +43,103 @@ public:
         takeWhile([](char next) { return next == ' ' || next == '\t'; });
     }
 
-    std::string_view takeDigits()
+    // Names are aligned to the right, so most lines start with many spaces.
+    std::string_view withoutIndent()
     {
-        return takeWhile([](char next) { return '0' <= next && next <= '9'; });
+        while (take("    ")) {
+        }
+        skipSpaces();
+        return rest();
     }
 
-    std::optional<std::int64_t> takeNumber()
+    // Negative if there is none. These two return no optional, which GCC copies through memory.
+    std::int64_t takeNumber()
     {
         constexpr std::size_t maxDigits = 18;
-        const std::string_view digits = takeDigits();
-        return digits.size() > maxDigits ? std::nullopt : parseNumber<std::int64_t>(digits);
+        std::uint64_t number = 0;
+        const std::string_view digits = takeWhile([&](char next) {
+            if (!isDigit(next))
+                return false;
+            number = number * 10 + (next - '0');
+            return true;
+        });
+        return digits.empty() || digits.size() > maxDigits ? -1 : static_cast<std::int64_t>(number);
     }
 
     // "812.004250:". Takes nothing if that is not next.
-    std::optional<Nanoseconds> takeTime()
+    Nanoseconds takeTime()
     {
         constexpr Nanoseconds second = 1'000'000'000;
-        constexpr std::size_t decimals = 9;
+        constexpr std::array<Nanoseconds, 9> unitOfLast{100'000'000, 10'000'000, 1'000'000, 100'000, 10'000,
+                                                        1000,        100,        10,        1};
         Scanner ahead = *this;
-        const std::optional<std::int64_t> seconds = ahead.takeNumber();
-        if (!seconds || *seconds >= maxTime / second || !ahead.take('.'))
-            return std::nullopt;
-        const std::string_view fraction = ahead.takeDigits();
-        if (fraction.empty() || !ahead.take(':'))
-            return std::nullopt;
-        Nanoseconds time = *seconds;
-        for (std::size_t place = 0; place < decimals; ++place)
-            time = time * 10 + (place < fraction.size() ? fraction[place] - '0' : 0);
+        const std::int64_t seconds = ahead.takeNumber();
+        if (seconds < 0 || seconds >= maxTime / second || !ahead.take('.'))
+            return -1;
+        Scanner decimals(ahead.rest().substr(0, unitOfLast.size()));
+        const std::int64_t fraction = decimals.takeNumber();
+        const auto count = static_cast<std::size_t>(decimals.m_at - ahead.m_at);
+        ahead.m_at = decimals.m_at;
+        ahead.takeWhile(isDigit);
+        if (fraction < 0 || !ahead.take(':'))
+            return -1;
         *this = ahead;
-        return time;
+        return seconds * second + fraction * unitOfLast[count - 1];
     }
 
 private:
+    static constexpr auto isDigit = [](char next) { return '0' <= next && next <= '9'; };
+
     const char *m_at;
     const char *m_end;
 };
 
-std::optional<FtraceLine> parseAfterTask(Scanner text)
+bool parseAfterTask(Scanner text, FtraceLine &line)
 {
-    FtraceLine line;
-    const auto thread = text.takeNumber();
-    if (!thread)
-        return std::nullopt;
-    line.thread = static_cast<Tid>(*thread);
+    const std::int64_t thread = text.takeNumber();
+    if (thread < 0)
+        return false;
+    line.thread = static_cast<Tid>(thread);
+
     text.skipSpaces();
+    line.process.reset();
     if (text.take('(')) {
         text.skipSpaces();
-        if (const auto process = text.takeNumber(); process > 0)
-            line.process = Pid{*process};
+        if (const std::int64_t process = text.takeNumber(); process > 0)
+            line.process = Pid{process};
         text.takeWhile([](char next) { return next == '-'; });
         if (!text.take(')'))
-            return std::nullopt;
+            return false;
         text.skipSpaces();
     }
-    const std::optional<std::int64_t> cpu = text.take('[') ? text.takeNumber() : std::nullopt;
-    if (!cpu || !text.take(']'))
-        return std::nullopt;
-    line.cpu = *cpu;
+    line.cpu = text.take('[') ? text.takeNumber() : -1;
+    if (line.cpu < 0 || !text.take(']'))
+        return false;
+
     text.skipSpaces();
-    std::optional<Nanoseconds> time = text.takeTime();
-    if (!time) {
+    line.time = text.takeTime();
+    if (line.time < 0) {
         text.takeWhile([](char next) { return next == '.' || absl::ascii_isalnum(next); });
         text.skipSpaces();
-        time = text.takeTime();
+        line.time = text.takeTime();
     }
-    if (!time)
-        return std::nullopt;
-    line.time = *time;
+    if (line.time < 0)
+        return false;
 
     text.skipSpaces();
     line.event = text.rest();
-    // trace-cmd writes both names: "print: tracing_mark_write: ...".
-    for (const std::string_view event : {"print:", "tracing_mark_write:", "0:"}) {
+    const auto takeMark = [&](std::string_view event) {
         if (text.take(event)) {
             text.skipSpaces();
             line.mark = text.rest();
         }
-    }
+    };
+    // trace-cmd writes both names: "print: tracing_mark_write: ...".
+    takeMark("print:");
+    takeMark("tracing_mark_write:");
+    takeMark("0:");
     // A line that stops within the event's name was cut, and may have been a mark.
-    if (!line.mark && text.rest().find_first_of(":( ") == std::string_view::npos)
-        return std::nullopt;
-    return line;
+    return line.mark || text.rest().find_first_of(":( ") != std::string_view::npos;
 }
 
 // "<...>" and "<7952>".
@@ -133,18 +150,19 @@ bool isPlaceholder(std::string_view task)
 
 } // namespace
 
-std::optional<FtraceLine> FtraceLine::parse(std::string_view line)
+[[gnu::flatten]] std::optional<FtraceLine> FtraceLine::parse(std::string_view line)
 {
+    std::optional<FtraceLine> parsed(std::in_place);
+    line = Scanner(line).withoutIndent();
     for (std::size_t dash = line.find('-'); dash != line.npos; dash = line.find('-', dash + 1)) {
-        if (std::optional<FtraceLine> parsed = parseAfterTask(Scanner(line.substr(dash + 1)))) {
-            Scanner task(line.substr(0, dash));
-            task.skipSpaces();
-            if (!isPlaceholder(task.rest()))
-                parsed->task = task.rest();
+        if (parseAfterTask(Scanner(line.substr(dash + 1)), *parsed)) {
+            if (!isPlaceholder(line.substr(0, dash)))
+                parsed->task = line.substr(0, dash);
             return parsed;
         }
     }
-    return std::nullopt;
+    parsed.reset();
+    return parsed;
 }
 
 } // namespace layerline::atrace

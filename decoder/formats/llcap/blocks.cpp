@@ -1,5 +1,6 @@
 #include "decoder/formats/llcap/blocks.h"
 
+#include "decoder/formats/llcap/cut_runs.h"
 #include "decoder/formats/llcap/filter.h"
 
 #include <fmt/core.h>
@@ -13,8 +14,8 @@
 namespace layerline::llcap {
 namespace {
 
-// The record refers to the stored one's bytes.
-std::optional<Record> decode(proto::Record &stored)
+// The record refers to the stored one's bytes, or to `room`.
+std::optional<Record> decode(proto::Record &stored, Buffer &room)
 {
     switch (stored.kind_case()) {
     case proto::Record::kData: {
@@ -22,7 +23,9 @@ std::optional<Record> decode(proto::Record &stored)
         if (data.filter() > raw(Filter::Of2002WideThreads))
             return ProblemRecord{problem::damaged, "Some data is stored in a way that this Layerline does not know."};
         runFilter(Filter{data.filter()}, *data.mutable_content(), Direction::Undo);
-        return Data{StreamId{data.stream()}, asBytes(data.content())};
+        if (const std::optional<Bytes> bytes = restoreRuns(data, room))
+            return Data{StreamId{data.stream()}, *bytes};
+        return ProblemRecord{problem::damaged, "Some data of the recording makes no sense, and was skipped."};
     }
     case proto::Record::kGap:
         return Gap{StreamId{stored.gap().stream()}, stored.gap().byte_count(), stored.gap().inference_count()};
@@ -55,8 +58,8 @@ Status BlockReader::feed(Bytes bytes)
             return {};
         std::uint32_t version = 0;
         std::memcpy(&version, &m_buffer[fileMagic.size()], sizeof(version));
-        if (version != formatVersion) {
-            return refuse(fmt::format("This recording has format version {}, and this Layerline reads version {}. "
+        if (version == 0 || version > formatVersion) {
+            return refuse(fmt::format("This recording has format version {}, and this Layerline reads up to {}. "
                                       "Open it with a newer Layerline.",
                                       version, formatVersion));
         }
@@ -109,6 +112,11 @@ bool BlockReader::takeBlock(Bytes payload, ByteOffset offset)
                          block.ParseFromArray(m_content.data(), static_cast<int>(size));
     if (std::cmp_greater(block.records_size(), payload.size() * maxRecordsPerPayloadByte))
         throw LimitExceeded(maxRecordsPerPayloadByte, "record for each byte of a recording");
+    std::uint64_t restored = size;
+    for (const proto::Record &stored : block.records())
+        restored += bytesOfCutRuns(stored.data());
+    if (restored > payload.size() * maxContentPerPayloadByte)
+        throw LimitExceeded(maxContentPerPayloadByte, "bytes of content for each byte of a recording");
     if (!isSound || block.number() < m_nextNumber)
         return false;
     if (block.number() > m_nextNumber)
@@ -117,7 +125,7 @@ bool BlockReader::takeBlock(Bytes payload, ByteOffset offset)
     m_nextNumber = block.number() + 1;
     m_wasClosed = block.is_last();
     for (proto::Record &stored : *block.mutable_records()) {
-        if (const std::optional<Record> record = decode(stored))
+        if (const std::optional<Record> record = decode(stored, m_restored))
             m_take(*record);
     }
     return true;
@@ -126,7 +134,7 @@ bool BlockReader::takeBlock(Bytes payload, ByteOffset offset)
 void BlockReader::reportDamage()
 {
     if (m_damageStart)
-        m_problems.report(problem::damaged, m_damageStart, "A part of the recording is damaged, and was skipped.");
+        report(problem::damaged, m_damageStart, "A part of the recording is damaged, and was skipped.");
     m_damageStart.reset();
 }
 
@@ -136,13 +144,13 @@ Status BlockReader::finish()
         return refuse("This recording is cut short or damaged before its first whole block. Record it again.");
     reportDamage();
     if (m_surplusStart) {
-        m_problems.report(problem::damaged, m_surplusStart,
-                          "More follows the end of the recording, and was not read. Recordings cannot be joined.");
+        report(problem::damaged, m_surplusStart,
+               "More follows the end of the recording, and was not read. Recordings cannot be joined.");
     }
     if (!m_wasClosed) {
-        m_problems.report(problem::truncated, m_bufferOffset,
-                          "The recording was not closed: it is still being written, the recorder was killed, the disk "
-                          "was full, or the file was cut short. All before this point was read.");
+        report(problem::truncated, m_bufferOffset,
+               "The recording was not closed: it is still being written, the recorder was killed, the disk "
+               "was full, or the file was cut short. All before this point was read.");
     }
     return {};
 }

@@ -10,7 +10,7 @@
 namespace layerline::llcap {
 
 constexpr std::string_view fileMagic = "\x89LLCAP\r\n";
-constexpr std::uint32_t formatVersion = 1;
+constexpr std::uint32_t formatVersion = 2; // Version 1 is the same without cut runs.
 constexpr std::size_t fileHeaderBytes = fileMagic.size() + sizeof(formatVersion);
 
 constexpr std::string_view blockMarker = "LLBK";
@@ -37,8 +37,8 @@ struct BlockHeader {
 class BlockReader
 {
 public:
-    BlockReader(std::function<void(const Record &)> take, ProblemList &problems)
-        : m_take(std::move(take)), m_problems(problems)
+    BlockReader(std::function<void(const Record &)> take, std::function<void(const Problem &)> report)
+        : m_take(std::move(take)), m_report(std::move(report))
     {
     }
 
@@ -50,12 +50,17 @@ private:
     std::size_t step(Bytes rest, ByteOffset offset);
     bool takeBlock(Bytes payload, ByteOffset offset);
     void reportDamage();
+    void report(std::string_view kind, std::optional<ByteOffset> offset, std::string message) const
+    {
+        m_report({std::string(kind), 1, offset, std::move(message)});
+    }
 
     std::function<void(const Record &)> m_take;
-    ProblemList &m_problems;
+    std::function<void(const Problem &)> m_report;
     std::vector<std::uint8_t> m_buffer;
     ByteOffset m_bufferOffset = 0;
     std::vector<std::uint8_t> m_content;
+    std::vector<std::uint8_t> m_restored;
     std::uint64_t m_nextNumber = 0;
     std::optional<ByteOffset> m_damageStart;
     std::optional<ByteOffset> m_surplusStart;

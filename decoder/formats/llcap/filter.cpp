@@ -21,16 +21,21 @@ Number numberAt(const void *place)
     return number;
 }
 
-// Calls visit(kind, position, size) for each message. It is steered only by headers, message ids and the sizes of
-// labels, none of which the filter changes: so it takes the same path over the filtered bytes.
+armnn::PacketHeader headerAt(Bytes packets, std::size_t start)
+{
+    return armnn::PacketHeader::of(numberAt<std::uint32_t>(&packets[start]),
+                                   numberAt<std::uint32_t>(&packets[start + 4]));
+}
+
+// Calls visit(kind, position, size, packet) for each message. It is steered only by headers, message ids and the sizes
+// of labels, none of which the filter changes: so it takes the same path over the filtered bytes.
 template <typename Visit>
 void walk(Filter filter, Bytes packets, Visit visit)
 {
     const std::uint64_t attributeBytes = filter == Filter::Usual || filter == Filter::WideThreads ? 8 : 0;
     const std::uint64_t threadBytes = filter == Filter::Usual || filter == Filter::Of2002 ? 4 : 8;
     for (std::size_t start = 0; start + armnn::packetHeaderBytes <= packets.size();) {
-        const auto header = armnn::PacketHeader::of(numberAt<std::uint32_t>(&packets[start]),
-                                                    numberAt<std::uint32_t>(&packets[start + 4]));
+        const armnn::PacketHeader header = headerAt(packets, start);
         const std::size_t end = std::min(packets.size(), start + header.totalBytes());
         std::size_t position = header.kind == armnn::PacketKind::TimelineMessages ? start + header.headerBytes : end;
         while (position + 12 <= end) {
@@ -48,7 +53,7 @@ void walk(Filter filter, Bytes packets, Visit visit)
                 size = 20 + threadBytes;
             if (size == 0 || size > end - position)
                 break;
-            visit(kind, position, size);
+            visit(kind, position, size, start);
             position += size;
         }
         start = end;
@@ -84,7 +89,7 @@ void runFilter(Filter filter, std::string &packets, Direction direction)
         const std::uint64_t stored = get(position);
         set(position, direction == Direction::Undo ? previous += stored : stored - std::exchange(previous, stored));
     };
-    walk(filter, asBytes(packets), [&](MessageKind kind, std::size_t position, std::size_t size) {
+    walk(filter, asBytes(packets), [&](MessageKind kind, std::size_t position, std::size_t size, std::size_t) {
         if (kind == MessageKind::Entity) {
             difference(position + 4, guid);
         } else if (kind == MessageKind::Event) {
@@ -98,6 +103,19 @@ void runFilter(Filter filter, std::string &packets, Direction direction)
     });
 }
 
+void forEachEntity(Filter filter, Bytes packets,
+                   const std::function<void(std::size_t, std::size_t, std::size_t)> &visit)
+{
+    walk(filter, packets, [&](MessageKind kind, std::size_t position, std::size_t, std::size_t packet) {
+        if (kind != MessageKind::Entity)
+            return;
+
+        if (const armnn::PacketHeader header = headerAt(packets, packet);
+            header.totalBytes() <= packets.size() - packet)
+            visit(packet, position, packet + header.totalBytes());
+    });
+}
+
 Filter chooseFilter(Bytes packets)
 {
     constexpr std::size_t sampleBytes = std::size_t{16} << 10;
@@ -106,7 +124,7 @@ Filter chooseFilter(Bytes packets)
     for (const Filter filter : {Filter::Usual, Filter::WideThreads, Filter::Of2002, Filter::Of2002WideThreads}) {
         std::size_t score = 0;
         walk(filter, packets.first(std::min(packets.size(), sampleBytes)),
-             [&](MessageKind kind, std::size_t, std::size_t size) {
+             [&](MessageKind kind, std::size_t, std::size_t size, std::size_t) {
                  // In 20.02 an event ends its packet, so only its size tells the two widths apart.
                  score += kind == MessageKind::Label ? 0 : 64 + size / 4;
              });

@@ -8,18 +8,33 @@ namespace {
 
 using namespace llcap;
 
-class RecordingReader : public Reader
+class RecordingReader : public TwoStageReader
 {
 public:
-    explicit RecordingReader(TraceBuilder &builder)
-        : m_player(builder), m_blocks([this](const Record &record) { m_player.play(record); }, builder.problems())
+    explicit RecordingReader(TraceBuilder &builder) : m_builder(builder), m_player(builder) {}
+
+    Status scan(Bytes bytes, const Later &later) override
     {
+        m_later = later;
+        try {
+            const Status status = m_blocks.feed(bytes);
+            passOn();
+            return status;
+        } catch (const LimitExceeded &) {
+            passOn();
+            throw;
+        }
     }
 
-    Status feed(Bytes bytes) override { return m_blocks.feed(bytes); }
+    Status finishEarly() override
+    {
+        m_player.finishEarly();
+        return {};
+    }
 
     Status finish() override
     {
+        m_later = atOnce;
         if (Status status = m_blocks.finish(); !status)
             return status;
         if (!m_player.hasPlayedData())
@@ -29,8 +44,36 @@ public:
     }
 
 private:
+    // Steps go in batches: a live recording has a few records for each inference.
+    void take(const Record &record)
+    {
+        constexpr std::size_t mostSteps = 256;
+        m_player.play(record, [this](Step step) { m_steps.push_back(std::move(step)); });
+        const auto *data = std::get_if<Data>(&record);
+        m_stepBytes += data ? data->bytes.size() : 0;
+        if (m_stepBytes >= recognitionBytes / 2 || m_steps.size() >= mostSteps)
+            passOn();
+    }
+
+    void report(const Problem &found)
+    {
+        m_steps.emplace_back([this, found] { m_builder.problems().report(found.kind, found.offset, found.message); });
+        passOn();
+    }
+
+    void passOn()
+    {
+        m_stepBytes = 0;
+        m_later([steps = std::exchange(m_steps, {})] { std::ranges::for_each(steps, atOnce); });
+    }
+
+    TraceBuilder &m_builder;
     Player m_player;
-    BlockReader m_blocks;
+    Later m_later;
+    std::vector<Step> m_steps;
+    std::size_t m_stepBytes = 0;
+    BlockReader m_blocks{[this](const Record &record) { take(record); },
+                         [this](const Problem &found) { report(found); }};
 };
 
 } // namespace

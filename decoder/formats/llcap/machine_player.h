@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/io/bytes.h"
+#include "model/base/bytes.h"
 #include "model/trace/trace_builder.h"
 
 namespace layerline::llcap {

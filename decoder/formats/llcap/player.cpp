@@ -3,8 +3,8 @@
 #include "decoder/armnn/cursor.h"
 #include "decoder/armnn/stream_reader.h"
 #include "decoder/armnn/wire.h"
-
 #include "decoder/formats/llcap/machine_player.h"
+
 #include <utility>
 
 namespace layerline::llcap {
@@ -32,85 +32,112 @@ Player::Player(TraceBuilder &builder) : m_builder(builder)
     builder.setFormat(armnn::formatName);
 }
 
-void Player::play(const Record &record)
+void Player::play(const Record &record, const Later &later)
 {
-    std::visit([this](const auto &each) { take(each); }, record);
+    later(std::visit([this](const auto &each) { return scan(each); }, record));
 }
 
-Player::Stream &Player::open(StreamId id)
+Player::ScannedStream &Player::open(StreamId id)
 {
-    if (const auto found = m_streams.find(id); found != m_streams.end())
-        return found->second;
-    if (m_streams.size() == maxOpenStreams)
+    if (m_scanned.size() == maxOpenStreams && !m_scanned.contains(id))
         throw LimitExceeded(maxOpenStreams, "processes connected at once");
-    return m_streams[id] = {armnn::makeStreamReader(m_builder)};
+    return m_scanned[id];
 }
 
-void Player::take(const Data &data)
+Step Player::scan(const Data &data)
 {
-    Stream &stream = open(data.stream);
+    ScannedStream &stream = open(data.stream);
     if (stream.timelineDirectory.empty()) {
         const Bytes directory = findTimelineDirectory(data.bytes);
         stream.timelineDirectory.assign(directory.begin(), directory.end());
     }
-    m_hasPlayedData = true;
     m_unflushed.insert(data.stream);
-    stream.reader->feed(data.bytes);
+    return [this, id = data.stream, digest = stream.scanner.feed(data.bytes)] {
+        m_hasPlayedData = true;
+        decoded(id).decoder.take(digest);
+    };
 }
 
-void Player::take(const Gap &gap)
+Step Player::scan(const Gap &gap)
 {
-    Stream &stream = open(gap.stream);
-    stream.hasGap = true;
-    if (gap.inferences > 0) {
-        stream.hasLostInferences = true;
-        m_builder.problems().report(problem::lostData, std::nullopt,
-                                    "The relay's buffer was full, so it dropped a whole inference, and the counter "
-                                    "samples of its time. Connect sooner, or give the relay a larger --buffer.",
-                                    gap.inferences);
-        // To the reader this is a time when the timeline was off, which Arm NN ends by repeating the directory.
-        // Otherwise it would report the jump in GUIDs as a second loss, and blame Arm NN.
-        stream.reader->feed(stream.timelineDirectory);
-    }
+    // To the decoder this is a time when the timeline was off, which Arm NN ends by repeating the directory.
+    // Otherwise it would report the jump in GUIDs as a second loss, and blame Arm NN.
+    ScannedStream &scanned = open(gap.stream);
+    return [this, gap, digest = scanned.scanner.feed(gap.inferences > 0 ? scanned.timelineDirectory : Bytes())] {
+        DecodedStream &stream = decoded(gap.stream);
+        stream.hasGap = true;
+        if (gap.inferences > 0) {
+            stream.hasLostInferences = true;
+            m_builder.problems().report(problem::lostData, std::nullopt,
+                                        "The relay's buffer was full, so it dropped a whole inference, and the counter "
+                                        "samples of its time. Connect sooner, or give the relay a larger --buffer.",
+                                        gap.inferences);
+        }
+        stream.decoder.take(digest);
+    };
 }
 
-void Player::take(const End &end)
+Step Player::scan(const End &end)
 {
-    const auto stream = m_streams.extract(end.stream);
+    const auto stream = m_scanned.extract(end.stream);
     m_unflushed.erase(end.stream);
     if (!stream)
-        return;
+        return [] {};
+    return [this, id = end.stream, digest = stream.mapped().scanner.finish()] {
+        decoded(id).decoder.take(digest);
+        close(id);
+    };
+}
+
+void Player::close(StreamId id)
+{
+    const auto stream = m_decoded.extract(id);
     if (stream.mapped().hasGap && !stream.mapped().hasLostInferences) {
         m_builder.problems().report(problem::lostData, std::nullopt,
                                     "The relay's buffer was full, so it dropped its oldest data, such as counter "
                                     "samples.");
     }
-    if (const Status status = stream.mapped().reader->finish(); !status)
+    if (const Status status = stream.mapped().decoder.finish(); !status)
         m_builder.problems().report(problem::damaged, std::nullopt, status.error().message);
 }
 
-void Player::take(const Pause &)
+Step Player::scan(const Pause &)
 {
+    std::vector<std::pair<StreamId, armnn::Digest>> digests;
     for (const StreamId id : std::exchange(m_unflushed, {}))
-        m_streams.at(id).reader->flush();
+        digests.emplace_back(id, m_scanned.at(id).scanner.flush());
+    return [this, digests = std::move(digests)] {
+        for (const auto &[id, digest] : digests) {
+            decoded(id).decoder.take(digest);
+            decoded(id).decoder.flush();
+        }
+    };
 }
 
-void Player::take(const ProblemRecord &record)
+Step Player::scan(const ProblemRecord &record)
 {
     // Only kinds of ours, since the list of problems is short for each kind but not in their number.
     const bool isKnown = record.kind == problem::lostData || record.kind == problem::truncated;
-    m_builder.problems().report(isKnown ? record.kind : problem::damaged, std::nullopt, record.message);
+    return [this, kind = std::string(isKnown ? record.kind : problem::damaged), message = std::string(record.message)] {
+        m_builder.problems().report(kind, std::nullopt, message);
+    };
 }
 
-void Player::take(const MachineData &data)
+Step Player::scan(const MachineData &data)
 {
-    playMachine(data.entries, m_builder);
+    return [this, entries = Buffer(data.entries.begin(), data.entries.end())] { playMachine(entries, m_builder); };
 }
 
 void Player::finish()
 {
-    while (!m_streams.empty())
-        take(End{m_streams.begin()->first});
+    while (!m_scanned.empty())
+        play(End{m_scanned.begin()->first});
+}
+
+void Player::finishEarly()
+{
+    for (DecodedStream &stream : m_decoded | std::views::values)
+        std::ignore = stream.decoder.finishEarly();
 }
 
 } // namespace layerline::llcap

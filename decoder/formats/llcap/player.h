@@ -1,5 +1,7 @@
 #pragma once
 
+#include "decoder/armnn/scanner.h"
+#include "decoder/armnn/stream_decoder.h"
 #include "decoder/formats/llcap/records.h"
 
 #include <map>
@@ -15,30 +17,41 @@ class Player
 public:
     explicit Player(TraceBuilder &builder);
 
-    void play(const Record &record);
+    // With `later`, this is the first stage, as in a TwoStageReader.
+    void play(const Record &record, const Later &later = atOnce);
     // Ends the streams that are still open.
     void finish();
+    void finishEarly();
     bool hasPlayedData() const { return m_hasPlayedData; }
 
 private:
-    struct Stream {
-        std::unique_ptr<Reader> reader;
+    struct ScannedStream {
+        armnn::StreamScanner scanner;
         std::vector<std::uint8_t> timelineDirectory;
+    };
+    struct DecodedStream {
+        explicit DecodedStream(TraceBuilder &builder) : decoder(builder) {}
+
+        armnn::StreamDecoder decoder;
         bool hasGap = false;
         bool hasLostInferences = false;
     };
 
-    Stream &open(StreamId id);
-    void take(const Data &data);
-    void take(const Gap &gap);
-    void take(const End &end);
-    void take(const Pause &);
-    void take(const ProblemRecord &record);
-    void take(const MachineData &data);
+    ScannedStream &open(StreamId id);
+    Step scan(const Data &data);
+    Step scan(const Gap &gap);
+    Step scan(const End &end);
+    Step scan(const Pause &);
+    Step scan(const ProblemRecord &record);
+    Step scan(const MachineData &data);
+    DecodedStream &decoded(StreamId id) { return m_decoded.try_emplace(id, m_builder).first->second; }
+    void close(StreamId id);
 
-    TraceBuilder &m_builder;
-    std::map<StreamId, Stream> m_streams;
+    std::map<StreamId, ScannedStream> m_scanned;
     std::set<StreamId> m_unflushed;
+    // The rest is the second stage's.
+    TraceBuilder &m_builder;
+    std::map<StreamId, DecodedStream> m_decoded;
     bool m_hasPlayedData = false;
 };
 

@@ -87,7 +87,7 @@ Clocks::Pairs Clocks::readingsOf(Clock clock) const
     return readings;
 }
 
-std::optional<Nanoseconds> Clocks::toTraceTime(Reading reading) const
+std::optional<Nanoseconds> Clocks::alongRoute(Reading reading) const
 {
     while (reading.clock != m_traceClock && reading.clock != Clock::OfTrace) {
         const auto route = m_routes.find(reading.clock);

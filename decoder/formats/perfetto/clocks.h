@@ -38,7 +38,10 @@ public:
 
     // After the last snapshot.
     void findRoutes();
-    std::optional<Nanoseconds> toTraceTime(Reading reading) const;
+    std::optional<Nanoseconds> toTraceTime(Reading reading) const
+    {
+        return reading.clock == m_traceClock || reading.clock == Clock::OfTrace ? reading.time : alongRoute(reading);
+    }
     // The trace's time, and that clock's, at each snapshot of it.
     std::vector<std::pair<Nanoseconds, Nanoseconds>> readingsOf(Clock clock) const;
 
@@ -52,6 +55,8 @@ private:
         Clock next{};
         Pairs pairs; // Simultaneous readings of this clock and the next, ordered by this one's.
     };
+
+    std::optional<Nanoseconds> alongRoute(Reading reading) const;
 
     Clock m_traceClock = Clock::Boot;
     absl::flat_hash_map<Clock, State> m_states;

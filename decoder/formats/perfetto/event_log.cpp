@@ -1,19 +1,30 @@
 #include "decoder/formats/perfetto/event_log.h"
 
-#include "model/storage/sorting.h"
+#include "decoder/system/packed.h"
 
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
 
+using systrace::pack;
 using systrace::Slice;
+using systrace::unpack;
+
+// Events that follow each other both in the log and in time.
+struct EventLog::Run {
+    Nanoseconds time = 0;
+    std::size_t row = 0;
+    std::size_t endRow = 0;
+    Cursor cursor;
+
+    bool isAfter(const Run &other) const { return time != other.time ? time > other.time : row > other.row; }
+};
 
 struct EventLog::Replay {
-    // A stack belongs to a thread, however many tracks name it, or to another track, or to an asynchronous id.
-    using StackKey = std::pair<bool, std::uint32_t>;
 
     const Target &target;
-    absl::flat_hash_map<StackKey, std::vector<Slice>> stacks;
+    // By asynchronous id, and otherwise by track.
+    std::array<std::vector<std::vector<Slice>>, 2> stacks;
     std::uint64_t serial = 0;
     std::optional<Nanoseconds> previous;
     Nanoseconds latest = -maxTime;
@@ -22,7 +33,7 @@ struct EventLog::Replay {
     void finish()
     {
         std::vector<Slice> unfinished;
-        for (const auto &[key, open] : std::exchange(stacks, {}))
+        for (const std::vector<Slice> &open : stacks | std::views::join)
             unfinished.insert(unfinished.end(), open.begin(), open.end());
         target.slices.addUnfinished(std::move(unfinished), latest);
     }
@@ -41,46 +52,116 @@ void EventLog::copyTextsTo(TraceBuilder &builder) const
         builder.intern(m_builder.text(id));
 }
 
-std::string_view EventLog::keep(std::string_view text)
+void EventLog::add(const Event &event)
 {
-    char *const copy = std::pmr::polymorphic_allocator<char>(&m_memory).allocate(text.size() + 1);
-    return {copy, std::ranges::copy(text, copy).out};
+    constexpr std::size_t chunkBytes = std::size_t{256} << 10;
+    constexpr std::size_t mostBytesButAttributes = 100;
+    if (const std::size_t room = mostBytesButAttributes + event.attributes.size();
+        m_chunks.empty() || m_chunks.back().capacity() - m_chunks.back().size() < room)
+        m_chunks.emplace_back().reserve(std::max(chunkBytes, room));
+    std::string &bytes = m_chunks.back();
+    ++m_count;
+
+    const std::uint64_t step = event.time.time - std::exchange(m_end.time, event.time.time);
+    pack(bytes, raw(event.kind));
+    pack(bytes, raw(event.time.clock));
+    pack(bytes, step << 1 ^ -(step >> 63));
+    pack(bytes, event.offset - std::exchange(m_end.offset, event.offset));
+    pack(bytes, raw(event.track));
+    if (event.kind == Event::Kind::Sample)
+        return pack(bytes, std::bit_cast<std::uint64_t>(event.value));
+    pack(bytes, event.asynchronousId ? *event.asynchronousId + std::uint64_t{1} : 0);
+    if (event.kind != Event::Kind::End) {
+        pack(bytes, raw(event.name));
+        pack(bytes, raw(event.category));
+        pack(bytes, event.duration);
+    }
+    pack(bytes, event.attributes.size());
+    bytes.append(event.attributes);
 }
 
-std::span<const SpanAttribute> EventLog::keep(std::span<const SpanAttribute> first,
-                                              std::span<const SpanAttribute> second)
+[[gnu::flatten]] void EventLog::read(Cursor &cursor, Event &event) const
 {
-    if (first.empty() && second.empty())
-        return {};
-    SpanAttribute *const copy =
-        std::pmr::polymorphic_allocator<SpanAttribute>(&m_memory).allocate(first.size() + second.size());
-    return {copy, std::uninitialized_copy(second.begin(), second.end(),
-                                          std::uninitialized_copy(first.begin(), first.end(), copy))};
+    std::string_view bytes = cursor.rest.empty() ? m_chunks[cursor.nextChunk++] : cursor.rest;
+    event.kind = toId<Event::Kind>(unpack(bytes));
+    event.time.clock = Clock{unpack(bytes)};
+    const std::uint64_t step = unpack(bytes);
+    event.time.time = static_cast<Nanoseconds>(cursor.time += step >> 1 ^ -(step & 1));
+    event.offset = cursor.offset += unpack(bytes);
+    event.track = toId<TrackRef>(unpack(bytes));
+    event.duration = 0;
+    if (event.kind == Event::Kind::Sample) {
+        event.value = std::bit_cast<double>(unpack(bytes));
+    } else {
+        event.asynchronousId.reset();
+        if (const std::uint64_t id = unpack(bytes); id > 0)
+            event.asynchronousId = static_cast<std::uint32_t>(id - 1);
+        if (event.kind != Event::Kind::End) {
+            event.name = toId<StringId>(unpack(bytes));
+            event.category = toId<StringId>(unpack(bytes));
+            event.duration = static_cast<Nanoseconds>(unpack(bytes));
+        }
+        event.attributes = systrace::unpackText(bytes, unpack(bytes));
+    }
+    cursor.rest = bytes;
 }
 
-std::vector<std::pair<Nanoseconds, const Event *>> EventLog::inTraceTime(const Target &target) const
+std::vector<EventLog::Run> EventLog::findRuns(const Target &target) const
 {
-    std::vector<std::pair<Nanoseconds, const Event *>> events;
-    events.reserve(m_events.size());
-    for (const Event &event : m_events) {
-        if (const std::optional<Nanoseconds> time = target.clocks.toTraceTime(event.time)) {
-            events.emplace_back(*time, &event);
-        } else {
+    std::vector<Run> runs;
+    Cursor cursor;
+    Event event;
+    Nanoseconds previous = 0;
+    for (std::size_t row = 0; row < m_count; ++row) {
+        const Cursor start = cursor;
+        read(cursor, event);
+        const std::optional<Nanoseconds> time = target.clocks.toTraceTime(event.time);
+        if (!time) {
             target.builder.problems().report(
                 "unknown-clock", event.offset,
                 "No clock snapshot relates an event's time to the trace's. It was skipped.");
+            continue;
         }
+        if (runs.empty() || runs.back().endRow != row || *time < previous)
+            runs.push_back({*time, row, row, start});
+        ++runs.back().endRow;
+        previous = *time;
     }
-    sortUnlessStopped(events, [](const auto &left, const auto &right) { return left.first < right.first; }, {});
-    return events;
+    return runs;
+}
+
+// A writer's events are in order, so merging its runs takes no memory for each event, as sorting would.
+void EventLog::playInTraceTime(Replay &replay)
+{
+    std::vector<Run> runs = findRuns(replay.target);
+    std::ranges::make_heap(runs, &Run::isAfter);
+    Event event;
+    while (!runs.empty()) {
+        std::ranges::pop_heap(runs, &Run::isAfter);
+        Run &run = runs.back();
+        for (; run.row < run.endRow; ++run.row) {
+            const Cursor start = run.cursor;
+            read(run.cursor, event);
+            run.time = *replay.target.clocks.toTraceTime(event.time);
+            if (run.isAfter(runs.front())) {
+                run.cursor = start;
+                break;
+            }
+            play(event, run.time, replay);
+        }
+        if (run.row == run.endRow)
+            runs.pop_back();
+        else
+            std::ranges::push_heap(runs, &Run::isAfter);
+    }
 }
 
 bool EventLog::replay(const Target &target)
 {
     Replay replay{target};
     try {
-        for (const auto &[time, event] : inTraceTime(target))
-            play(*event, time, replay);
+        m_joinedAttributes.clear();
+        playInTraceTime(replay);
     } catch (const LimitExceeded &) {
         replay.finish();
         throw;
@@ -102,11 +183,11 @@ void EventLog::play(const Event &event, Nanoseconds time, Replay &replay)
         return;
     }
 
-    const std::optional<ThreadKey> thread = tracks.threadOf(event.track);
-    using StackKey = Replay::StackKey;
-    std::vector<Slice> &open =
-        replay.stacks[event.asynchronousId ? StackKey(true, *event.asynchronousId)
-                                           : StackKey(false, raw(thread ? tracks.ofThread(*thread) : event.track))];
+    auto &stacks = replay.stacks[event.asynchronousId ? 0 : 1];
+    const std::size_t stack = event.asynchronousId ? *event.asynchronousId : raw(tracks.stackOf(event.track));
+    if (stack >= stacks.size())
+        stacks.resize(stack + 1);
+    std::vector<Slice> &open = stacks[stack];
     if (event.kind == Event::Kind::End) {
         if (open.empty()) {
             slices.reportUnmatchedEnd(event.offset);
@@ -114,7 +195,7 @@ void EventLog::play(const Event &event, Nanoseconds time, Replay &replay)
         }
         open.back().time.end = time;
         if (!event.attributes.empty())
-            open.back().attributes = keep(open.back().attributes, event.attributes);
+            open.back().attributes = m_joinedAttributes.emplace_back(open.back().attributes).append(event.attributes);
         slices.add(open.back());
         open.pop_back();
         return;

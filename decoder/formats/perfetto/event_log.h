@@ -5,7 +5,6 @@
 #include "decoder/system/slices.h"
 
 #include <deque>
-#include <memory_resource>
 
 namespace layerline::perfetto {
 
@@ -21,7 +20,7 @@ struct Event {
     std::optional<std::uint32_t> asynchronousId; // Of an old-style asynchronous event, which has no track of its own.
     Nanoseconds duration = 0;
     double value = 0;
-    std::span<const SpanAttribute> attributes;
+    std::string_view attributes; // Packed.
     ByteOffset offset = 0;
 };
 
@@ -43,25 +42,32 @@ public:
     StringId intern(std::string_view text);
     // Gives a new builder the events' texts, under the same ids.
     void copyTextsTo(TraceBuilder &builder) const;
-    // Copies that last as long as the log.
-    std::string_view keep(std::string_view text);
-    std::span<const SpanAttribute> keep(std::span<const SpanAttribute> first,
-                                        std::span<const SpanAttribute> second = {});
-
-    void add(const Event &event) { m_events.push_back(event); }
+    void add(const Event &event);
     // Leaves the events as they are. Returns whether any made a span or a sample.
     bool replay(const Target &target);
 
 private:
     struct Replay;
+    struct Run;
+    // A place in the log. Times and offsets are stored as steps from the event before.
+    struct Cursor {
+        std::size_t nextChunk = 0;
+        std::string_view rest;
+        std::uint64_t time = 0;
+        ByteOffset offset = 0;
+    };
 
+    void read(Cursor &cursor, Event &event) const;
+    std::vector<Run> findRuns(const Target &target) const;
+    void playInTraceTime(Replay &replay);
     void play(const Event &event, Nanoseconds time, Replay &replay);
-    std::vector<std::pair<Nanoseconds, const Event *>> inTraceTime(const Target &target) const;
 
     TraceBuilder &m_builder;
     StringId m_lastText{};
-    std::pmr::monotonic_buffer_resource m_memory;
-    std::deque<Event> m_events;
+    std::deque<std::string> m_chunks; // The events, packed.
+    std::size_t m_count = 0;
+    Cursor m_end;
+    std::deque<std::string> m_joinedAttributes; // Of the slices of the last replay whose ends had some too.
 };
 
 } // namespace layerline::perfetto

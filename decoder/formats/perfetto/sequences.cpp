@@ -1,6 +1,7 @@
 #include "decoder/formats/perfetto/sequences.h"
 
 #include "decoder/formats/perfetto/flows.h"
+#include "decoder/system/packed.h"
 
 #include <fmt/format.h>
 
@@ -96,7 +97,7 @@ void Sequences::updateState(const pb::TracePacket &packet, State &state)
     if (state.isValid && packet.has_interned_data()) {
         const auto learn = [&](Texts &texts, const auto &entries) {
             for (const pb::InternedText &entry : entries)
-                texts[entry.iid()] = m_log.intern(entry.text());
+                texts.define(entry.iid(), m_log.intern(entry.text()));
         };
         learn(state.categories, packet.interned_data().event_categories());
         learn(state.names, packet.interned_data().event_names());
@@ -149,7 +150,9 @@ void Sequences::addEvent(const pb::TrackEvent &source, std::optional<Reading> pa
         return;
     }
     const std::uint64_t nameId = source.name_iid() != 0 ? source.name_iid() : source.legacy_event().name_iid();
-    event.name = nameId != 0 ? lookUp(state.names, nameId) : m_log.intern(source.name());
+    event.name = nameId != 0             ? lookUp(state.names, nameId)
+                 : source.name().empty() ? StringId::Empty
+                                         : m_log.intern(source.name());
     event.category = categoryOf(source, state);
     event.attributes = attributesOf(source, state);
     if (!source.has_legacy_event() || applyLegacyFields(source, event))
@@ -206,6 +209,8 @@ StringId Sequences::categoryOf(const pb::TrackEvent &source, const State &state)
     constexpr std::size_t enoughBytes = 1024;
     if (source.category_iids_size() == 1 && source.categories_size() == 0)
         return lookUp(state.categories, source.category_iids(0));
+    if (source.category_iids_size() + source.categories_size() == 0)
+        return StringId::Empty;
     std::string all;
     const auto append = [&](std::string_view category) {
         if (all.size() < enoughBytes)
@@ -221,30 +226,38 @@ StringId Sequences::categoryOf(const pb::TrackEvent &source, const State &state)
     return m_log.intern(all);
 }
 
-std::span<const SpanAttribute> Sequences::attributesOf(const pb::TrackEvent &source, const State &state)
+std::string_view Sequences::attributesOf(const pb::TrackEvent &source, const State &state)
 {
     m_attributes.clear();
-    for (const pb::DebugAnnotation &annotation : source.debug_annotations())
-        addAnnotation(annotation, std::string(nameOf(annotation, state)), state);
+    for (const pb::DebugAnnotation &annotation : source.debug_annotations()) {
+        if (annotation.name_iid() != 0 && annotation.dict_entries_size() + annotation.array_values_size() == 0)
+            addValue(annotation, lookUp(state.annotationNames, annotation.name_iid()), state);
+        else
+            addAnnotation(annotation, nameOf(annotation, state), state);
+    }
+    if (source.flow_ids_size() + source.flow_ids_old_size() + source.terminating_flow_ids_size() +
+            source.terminating_flow_ids_old_size() ==
+        0)
+        return m_attributes;
+    m_hasFlows = true;
 
     const auto addFlows = [&](std::string_view key, const auto &ids) {
         for (const std::uint64_t id : ids)
-            m_attributes.push_back({m_log.intern(key), m_log.keep(fmt::format("{:#x}", id))});
-        m_hasFlows |= !ids.empty();
+            systrace::packAttribute(m_attributes, m_log.intern(key), fmt::format("{:#x}", id));
     };
     addFlows(flowKey, source.flow_ids());
     addFlows(flowKey, source.flow_ids_old());
     addFlows(flowEndKey, source.terminating_flow_ids());
     addFlows(flowEndKey, source.terminating_flow_ids_old());
-    return m_log.keep(m_attributes);
+    return m_attributes;
 }
 
 // Protobuf refuses a packet that nests more than 100 deep, which bounds the recursion.
-void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, const std::string &key, const State &state)
+void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, std::string_view key, const State &state)
 {
     constexpr std::size_t maxKeyBytes = 256;
     m_expansion.noteOutput(key.size());
-    const std::string_view prefix = std::string_view(key).substr(0, maxKeyBytes);
+    const std::string_view prefix = key.substr(0, maxKeyBytes);
     if (key.size() > maxKeyBytes && annotation.dict_entries_size() + annotation.array_values_size() > 0)
         m_builder.problems().report(problem::limit, m_offset, "The name of a nested argument was cut at 256 bytes.");
     for (const pb::DebugAnnotation &entry : annotation.dict_entries())
@@ -252,27 +265,37 @@ void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, const std::
     for (int at = 0; at < annotation.array_values_size(); ++at)
         addAnnotation(annotation.array_values(at), fmt::format("{}[{}]", prefix, at), state);
 
+    if (annotation.value_case() != pb::DebugAnnotation::VALUE_NOT_SET)
+        addValue(annotation, m_log.intern(key), state);
+}
+
+void Sequences::addValue(const pb::DebugAnnotation &annotation, StringId key, const State &state)
+{
     const auto add = [&](std::string_view value) {
         m_expansion.noteOutput(value.size());
-        m_attributes.push_back({m_log.intern(key), value});
+        systrace::packAttribute(m_attributes, key, value);
     };
+    const auto addInteger = [&](const fmt::format_int &digits) { add({digits.data(), digits.size()}); };
     switch (annotation.value_case()) {
     case pb::DebugAnnotation::kBoolValue:
         return add(annotation.bool_value() ? "true" : "false");
     case pb::DebugAnnotation::kUintValue:
-        return add(m_log.keep(fmt::to_string(annotation.uint_value())));
+        return addInteger(fmt::format_int(annotation.uint_value()));
     case pb::DebugAnnotation::kIntValue:
-        return add(m_log.keep(fmt::to_string(annotation.int_value())));
+        return addInteger(fmt::format_int(annotation.int_value()));
     case pb::DebugAnnotation::kDoubleValue:
-        return add(m_log.keep(fmt::to_string(annotation.double_value())));
+        return add(fmt::to_string(annotation.double_value()));
     case pb::DebugAnnotation::kPointerValue:
-        return add(m_log.keep(fmt::format("{:#x}", annotation.pointer_value())));
+        return add(fmt::format("{:#x}", annotation.pointer_value()));
     case pb::DebugAnnotation::kStringValue:
-        return add(m_log.keep(annotation.string_value()));
+        return add(annotation.string_value());
     case pb::DebugAnnotation::kLegacyJsonValue:
-        return add(m_log.keep(annotation.legacy_json_value()));
-    case pb::DebugAnnotation::kStringValueIid:
-        return add(m_builder.text(lookUp(state.annotationValues, annotation.string_value_iid())));
+        return add(annotation.legacy_json_value());
+    case pb::DebugAnnotation::kStringValueIid: {
+        const StringId value = lookUp(state.annotationValues, annotation.string_value_iid());
+        m_expansion.noteOutput(m_builder.text(value).size());
+        return systrace::packAttribute(m_attributes, key, value);
+    }
     case pb::DebugAnnotation::VALUE_NOT_SET:
         return;
     }
@@ -285,9 +308,9 @@ std::string_view Sequences::nameOf(const pb::DebugAnnotation &annotation, const 
     return m_builder.text(lookUp(state.annotationNames, annotation.name_iid()));
 }
 
-StringId Sequences::lookUp(const Texts &texts, std::uint64_t id)
+StringId Sequences::lookUpOther(const Texts &texts, std::uint64_t id)
 {
-    if (const auto found = texts.find(id); found != texts.end())
+    if (const auto found = texts.others.find(id); found != texts.others.end())
         return found->second;
     m_builder.problems().report(problem::lostData, m_offset,
                                 "An event refers to a text that the trace does not define.");

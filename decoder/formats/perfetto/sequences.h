@@ -3,6 +3,7 @@
 #include "decoder/formats/perfetto/event_log.h"
 #include "decoder/formats/perfetto/schema.h"
 #include "decoder/io/inflater.h"
+
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
@@ -22,7 +23,19 @@ public:
     bool hasFlows() const { return m_hasFlows; }
 
 private:
-    using Texts = absl::flat_hash_map<std::uint64_t, StringId>;
+    // Writers count their ids up from 1, so nearly all are found without hashing.
+    struct Texts {
+        std::vector<StringId> counted;
+        absl::flat_hash_map<std::uint64_t, StringId> others;
+
+        void define(std::uint64_t id, StringId text)
+        {
+            if (id - 1 > counted.size())
+                others[id] = text;
+            else
+                (id - 1 < counted.size() ? counted[id - 1] : counted.emplace_back()) = text;
+        }
+    };
     struct Defaults {
         std::uint32_t clock = 0;
         std::optional<std::uint64_t> track;
@@ -48,10 +61,15 @@ private:
     bool applyLegacyFields(const pb::TrackEvent &source, Event &event);
     void addSample(Reading time, TrackRef track, double value, State &state);
     StringId categoryOf(const pb::TrackEvent &source, const State &state);
-    std::span<const SpanAttribute> attributesOf(const pb::TrackEvent &source, const State &state);
-    void addAnnotation(const pb::DebugAnnotation &annotation, const std::string &key, const State &state);
+    std::string_view attributesOf(const pb::TrackEvent &source, const State &state);
+    void addAnnotation(const pb::DebugAnnotation &annotation, std::string_view key, const State &state);
+    void addValue(const pb::DebugAnnotation &annotation, StringId key, const State &state);
     std::string_view nameOf(const pb::DebugAnnotation &annotation, const State &state);
-    StringId lookUp(const Texts &texts, std::uint64_t id);
+    StringId lookUp(const Texts &texts, std::uint64_t id)
+    {
+        return id - 1 < texts.counted.size() ? texts.counted[id - 1] : lookUpOther(texts, id);
+    }
+    StringId lookUpOther(const Texts &texts, std::uint64_t id);
 
     TraceBuilder &m_builder;
     bool m_hasFlows = false;
@@ -62,7 +80,7 @@ private:
     ByteOffset m_offset = 0;
     absl::flat_hash_map<std::uint32_t, State> m_states;
     absl::flat_hash_map<std::string, std::uint32_t> m_asynchronousIds;
-    std::vector<SpanAttribute> m_attributes;
+    std::string m_attributes; // Packed.
 };
 
 } // namespace layerline::perfetto

@@ -119,6 +119,16 @@ ProcessId Tracks::processOf(TrackRef track)
     return *m_entries[raw(track)].owner;
 }
 
+TrackRef Tracks::stackOf(TrackRef track)
+{
+    if (!m_entries[raw(track)].stack) {
+        const std::optional<ThreadKey> thread = threadOf(track);
+        const TrackRef stack = thread ? ofThread(*thread) : track;
+        m_entries[raw(track)].stack = stack;
+    }
+    return *m_entries[raw(track)].stack;
+}
+
 TrackId Tracks::resolve(TrackRef track)
 {
     if (const std::optional<TrackId> known = m_entries[raw(track)].resolved)

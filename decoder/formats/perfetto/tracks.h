@@ -41,6 +41,8 @@ public:
     const CounterKind &counterKind(TrackRef track) const { return m_entries[raw(track)].counterKind; }
 
     ProcessId processOf(TrackRef track);
+    // The track whose slices this one's nest with: a thread has one stack, however many tracks name it.
+    TrackRef stackOf(TrackRef track);
     TrackId resolve(TrackRef track);
     CounterId resolveCounter(TrackRef track);
 
@@ -52,6 +54,7 @@ private:
         std::optional<ThreadKey> thread;
         CounterKind counterKind;
         std::optional<ProcessId> owner;
+        std::optional<TrackRef> stack;
         std::optional<TrackId> resolved;
         std::optional<CounterId> counter;
     };

@@ -102,6 +102,7 @@ private:
                        .index = index};
         Operation &operation = node.operation;
         std::uint64_t weightBytes = 0;
+        operation.inputs.reserve(inputs->size());
         for (const std::uint32_t input : *inputs) {
             operation.inputs.push_back(describe(input));
             weightBytes += m_weightBytes[input];
@@ -123,15 +124,16 @@ private:
         else if (weightBytes > 0)
             operation.weightBytes = weightBytes;
 
-        ModelNode activation{
-            .kind = NodeKind::FusedActivation,
-            .operation = {fusedActivationOf(op), operation.modelName, operation.outputs, operation.outputs},
-            .subgraph = m_number,
-            .index = index};
+        std::optional<Operation> activation;
+        if (std::string type = fusedActivationOf(op); !type.empty())
+            activation = {std::move(type), operation.modelName, operation.outputs, operation.outputs};
         std::size_t last = m_nodes.add(std::move(node));
-        if (!activation.operation.type.empty()) {
-            activation.producers = {last};
-            last = m_nodes.add(std::move(activation));
+        if (activation) {
+            last = m_nodes.add({.kind = NodeKind::FusedActivation,
+                                .operation = std::move(*activation),
+                                .subgraph = m_number,
+                                .index = index,
+                                .producers = {last}});
         }
         for (const std::uint32_t output : *outputs)
             m_producers[output] = last;
@@ -143,7 +145,9 @@ private:
     {
         m_nodes.charge(sizeOf(indexes) * sizeof(std::int64_t));
         std::vector<std::uint32_t> tensors;
-        for (const std::int64_t index : numbersOf(indexes)) {
+        tensors.reserve(sizeOf(indexes));
+        for (std::uint32_t at = 0; at < sizeOf(indexes); ++at) {
+            const std::int32_t index = indexes->Get(at);
             if (index < -1 || index >= std::ssize(m_producers))
                 return std::nullopt;
             if (index != -1)
@@ -186,6 +190,9 @@ Result<ModelFile> readTflite(Bytes content)
         return refuse("The TFLite model is cut short or damaged. Copy the file again.");
     const tflite::Model &model = *tflite::GetModel(content.data());
     NodeList nodes;
+    // Room that is never written costs nothing, so each operator may as well have an activation.
+    if (sizeOf(model.subgraphs()) > 0)
+        nodes.expect(2 * std::size_t{sizeOf(model.subgraphs()->Get(0)->operators())});
     for (std::uint32_t number = 0; number < sizeOf(model.subgraphs()); ++number) {
         if (!SubgraphReader(model, number, nodes).read())
             return refuse("The TFLite model refers to a tensor or an operator that it lacks. Copy the file again.");

@@ -1,11 +1,9 @@
-#include "app/link/sockets.h"
+#include "app/relay/listening.h"
 
 #include "model/base/parsing.h"
 
 #include <arpa/inet.h>
 #include <cstring>
-#include <netinet/tcp.h>
-#include <poll.h>
 #include <stdexcept>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -14,11 +12,6 @@
 
 namespace layerline::relay {
 namespace {
-
-Descriptor newSocket(int family)
-{
-    return Descriptor(::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-}
 
 sockaddr_un abstractAddress(std::string_view name)
 {
@@ -49,20 +42,7 @@ std::optional<ucred> peerOf(const Descriptor &socket)
     return ::getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 ? std::optional(peer) : std::nullopt;
 }
 
-bool isPassing(int error)
-{
-    return error == EAGAIN || error == EINTR;
-}
-
 } // namespace
-
-Descriptor::~Descriptor()
-{
-    const int error = errno;
-    if (m_number >= 0)
-        ::close(m_number);
-    errno = error;
-}
 
 std::string viewerSocketName()
 {
@@ -131,51 +111,6 @@ TcpListener listenTcp(const std::string &where)
         throw std::runtime_error("Cannot listen on " + where + ": " + std::strerror(errno) + ". Choose another port.");
     listener.address = host + ':' + std::to_string(*port);
     return listener;
-}
-
-void sendWithoutDelay(const Descriptor &socket)
-{
-    const int yes = 1;
-    ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof(yes));
-}
-
-std::optional<Bytes> receiveSome(const Descriptor &socket, std::span<std::uint8_t> room)
-{
-    const ssize_t count = ::recv(socket.get(), room.data(), room.size(), MSG_DONTWAIT);
-    if (count > 0)
-        return room.first(count);
-    return count < 0 && isPassing(errno) ? std::optional(Bytes()) : std::nullopt;
-}
-
-std::optional<std::size_t> sendSome(const Descriptor &socket, Bytes bytes)
-{
-    const ssize_t count = ::send(socket.get(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (count >= 0)
-        return count;
-    return isPassing(errno) ? std::optional<std::size_t>(0) : std::nullopt;
-}
-
-bool sendFrom(const Descriptor &socket, Buffer &outbox)
-{
-    const std::optional<std::size_t> sent = outbox.empty() ? 0 : sendSome(socket, outbox);
-    dropFront(outbox, sent.value_or(outbox.size()));
-    return sent.has_value();
-}
-
-bool writeAll(int descriptor, Bytes bytes)
-{
-    while (!bytes.empty()) {
-        const ssize_t count = ::write(descriptor, bytes.data(), bytes.size());
-        if (count >= 0) {
-            bytes = bytes.subspan(count);
-        } else if (isPassing(errno)) {
-            pollfd writable{descriptor, POLLOUT};
-            ::poll(&writable, 1, -1);
-        } else {
-            return false;
-        }
-    }
-    return true;
 }
 
 } // namespace layerline::relay

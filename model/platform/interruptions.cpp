@@ -1,10 +1,10 @@
-#include "app/link/interruptions.h"
+#include "model/platform/interruptions.h"
 
 #include <atomic>
 #include <chrono>
 #include <csignal>
 
-namespace layerline::relay {
+namespace layerline {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -32,9 +32,21 @@ void countAsInterruption(int signal)
     ::sigaction(signal, &action, nullptr);
 }
 
+// Handlers, unlike ignored signals, are not passed on to the recorded command.
+void surviveSignals()
+{
+    countAsInterruption(SIGINT);
+    countAsInterruption(SIGTERM);
+    if (struct sigaction before{}; ::sigaction(SIGHUP, nullptr, &before) == 0 && before.sa_handler != SIG_IGN)
+        countAsInterruption(SIGHUP); // Not under nohup.
+    // A file size limit is then a failed write, like a full disk, and a closed pipe costs only the messages.
+    for (const int signal : {SIGXFSZ, SIGPIPE})
+        std::signal(signal, [](int) {});
+}
+
 int interruptionCount()
 {
     return count;
 }
 
-} // namespace layerline::relay
+} // namespace layerline

@@ -1,18 +1,20 @@
-#include "app/live/child.h"
+#include "model/platform/child.h"
 
-#include <fmt/core.h>
+#include "model/base/types.h"
 
+#include <algorithm>
 #include <csignal>
+#include <cstring>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
 
-namespace layerline::live {
+namespace layerline {
 
 using namespace std::chrono_literals;
 
-Result<std::unique_ptr<Child>> Child::start(const std::vector<std::string> &arguments, const ChildOptions &options)
+std::unique_ptr<Child> Child::start(const std::vector<std::string> &arguments, const ChildOptions &options)
 {
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -46,36 +48,36 @@ Result<std::unique_ptr<Child>> Child::start(const std::vector<std::string> &argu
     const int error = posix_spawnp(&pid, pointers.front(), &actions, &attributes, pointers.data(), environment.data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-        return refuse(fmt::format("Cannot run {}: {}. Check that it is installed, and on the PATH.", arguments.front(),
-                                  std::generic_category().message(error)));
-    }
-    return std::unique_ptr<Child>(new Child(pid));
+    errno = error;
+    return std::unique_ptr<Child>(error == 0 ? new Child(pid) : nullptr);
 }
 
 Child::~Child()
 {
-    if (m_isReleased || waitStatus())
+    if (m_isReleased || waitForEnd())
         return;
     ::kill(m_pid, SIGTERM);
-    if (waitStatus(1s))
+    if (waitForEnd(1s))
         return;
     ::kill(m_pid, SIGKILL);
     ::waitpid(m_pid, nullptr, 0);
 }
 
-std::optional<int> Child::waitStatus(std::chrono::milliseconds patience)
+std::optional<ChildEnd> Child::waitForEnd(std::chrono::milliseconds patience)
 {
-    const relay::Clock::time_point deadline = relay::Clock::now() + patience;
-    while (!m_status) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    while (!m_end) {
         if (int status = 0; ::waitpid(m_pid, &status, WNOHANG) != 0)
-            m_status = status;
-        else if (relay::Clock::now() >= deadline)
+            m_end =
+                WIFSIGNALED(status)
+                    ? ChildEnd{.signal = std::to_string(WTERMSIG(status)) + " (" + ::strsignal(WTERMSIG(status)) + ")"}
+                    : ChildEnd{WEXITSTATUS(status)};
+        else if (std::chrono::steady_clock::now() >= deadline)
             break;
         else
             std::this_thread::sleep_for(2ms);
     }
-    return m_status;
+    return m_end;
 }
 
-} // namespace layerline::live
+} // namespace layerline

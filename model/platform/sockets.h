@@ -1,12 +1,12 @@
 #pragma once
 
-#include "decoder/io/bytes.h"
+#include "model/base/bytes.h"
 
+#include <chrono>
 #include <optional>
-#include <string>
 #include <utility>
 
-namespace layerline::relay {
+namespace layerline {
 
 class Descriptor
 {
@@ -28,26 +28,13 @@ private:
     int m_number = -1;
 };
 
-constexpr std::string_view applicationSocketName = "gatord_namespace";
-// Where this user's viewers find this user's relay. Anyone can reach an abstract name, so both ends check the peer.
-std::string viewerSocketName();
-bool isPeerThisUser(const Descriptor &socket);
-std::optional<std::uint32_t> peerProcess(const Descriptor &socket);
+// On failure these are empty, and errno says why. The first does not block.
+Descriptor newSocket(int family);
+std::pair<Descriptor, Descriptor> newSocketPair();
 
-// Abstract Unix sockets whose names are padded to the whole of sun_path, as Arm NN's is. None blocks. On failure the
-// descriptor is empty and errno says why.
-Descriptor listenAbstract(std::string_view name);
-Descriptor connectAbstract(std::string_view name);
-Descriptor acceptFrom(const Descriptor &listener);
+enum class Readiness : std::uint8_t { ToReceive, ToSend };
+bool becomesReady(const Descriptor &socket, Readiness readiness, std::chrono::milliseconds within);
 
-struct TcpListener {
-    Descriptor socket;
-    std::string address; // With the port that was bound.
-    bool isLoopback = false;
-};
-
-// Takes [ADDRESS:]PORT. Throws std::runtime_error.
-TcpListener listenTcp(const std::string &where);
 void sendWithoutDelay(const Descriptor &socket);
 
 // Neither waits. Both are empty once the connection has ended, and otherwise say how much was moved.
@@ -59,4 +46,4 @@ bool sendFrom(const Descriptor &socket, Buffer &outbox);
 // Waits as long as it must. On failure errno says why.
 bool writeAll(int descriptor, Bytes bytes);
 
-} // namespace layerline::relay
+} // namespace layerline

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "decoder/armnn/digest.h"
+#include "decoder/armnn/framer.h"
+
+namespace layerline::armnn {
+
+// The first stage of reading a stream: from bytes to a digest. It needs nothing that the second has learnt.
+class StreamScanner : private PacketSink, private MessageSink
+{
+public:
+    Digest feed(Bytes bytes);
+    // What is held back only in case more follows.
+    Digest flush();
+    Digest finish();
+
+private:
+    // Every packet but an inference's last ends in the middle of a run, which its thread's next packet completes.
+    struct Beginning {
+        ByteOffset offset = 0;
+        std::size_t size = 0;
+        std::array<std::uint8_t, ExecutionMessages::mostBytes> bytes{};
+    };
+
+    void takePacket(const Packet &packet) override;
+    ParseEnd takeMessages(const Packet &packet) override;
+    void takeProblem(std::string_view kind, ByteOffset offset, const std::string &message) override;
+
+    void take(const LabelMessage &message, Extent) override
+    {
+        add(Digest::Label{message.guid, std::string(message.text)});
+    }
+    void take(const EntityMessage &message, Extent) override { add(message); }
+    void take(const EventClassMessage &message, Extent) override { add(message); }
+    void take(const RelationshipMessage &message, Extent) override { add(message); }
+    void take(const EventMessage &message, Extent) override;
+    std::size_t takeExecutions(Bytes rest, const Dialect &dialect) override;
+
+    template <typename Entry>
+    void add(Entry &&entry)
+    {
+        m_digest.entries.emplace_back(std::forward<Entry>(entry));
+    }
+    // These return how many bytes they took.
+    template <typename ThreadId>
+    std::size_t takeRuns(Bytes rest);
+    std::size_t takeWholeRuns(Bytes rest);
+    std::size_t completeBeginning(Bytes packet);
+    // Passes on those from before `offset` as single messages.
+    void releaseBeginnings(ByteOffset offset = std::numeric_limits<ByteOffset>::max());
+    Digest takeDigest();
+
+    Framer m_framer{*this};
+    Digest m_digest;
+    ByteOffset m_offset = 0;
+    std::optional<std::pair<Tid, Nanoseconds>> m_lastEvent; // Of this packet.
+    ExecutionWords m_words;
+    std::size_t m_threadIdBytes = 0;
+    std::vector<Beginning> m_beginnings;
+    bool m_isReleasing = false;
+};
+
+} // namespace layerline::armnn

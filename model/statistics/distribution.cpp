@@ -1,0 +1,190 @@
+#include "model/statistics/distribution.h"
+
+#include "model/base/percentile.h"
+
+#include <bit>
+#include <numeric>
+
+namespace layerline {
+
+namespace {
+
+// Buckets that widen with their values: each doubling has 2^FineBits of them.
+template <int FineBits>
+struct LogBuckets {
+    static constexpr std::size_t count = 64 << FineBits;
+
+    static std::size_t of(Nanoseconds value)
+    {
+        const auto bits = static_cast<std::uint64_t>(value);
+        const int shift = 63 - std::countl_zero(bits >> FineBits | 1);
+        return (std::size_t{1} << FineBits) * shift + (bits >> shift);
+    }
+    static Nanoseconds middleOf(std::size_t bucket)
+    {
+        const std::size_t shift = std::max<std::size_t>(bucket >> FineBits, 1) - 1;
+        return static_cast<Nanoseconds>(((bucket - (shift << FineBits)) << shift) + (std::size_t{1} << shift) / 2);
+    }
+};
+using TallyBuckets = LogBuckets<7>;
+
+using Ranks = std::array<std::size_t, 3>; // Ascending.
+
+// The values that would stand at those places if they were sorted. Reorders them.
+std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
+{
+    // Each selection leaves the larger values to its right, where the next one looks.
+    std::array<Nanoseconds, 3> found{};
+    auto from = values.begin();
+    for (std::size_t index = 0; index < ranks.size(); ++index) {
+        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(ranks[index]);
+        std::nth_element(from, nth, values.end());
+        found[index] = *(from = nth);
+    }
+    return found;
+}
+
+// The same, several times faster for many values: counts them into buckets, and selects only among those of the three
+// buckets that hold the ranks. Buckets widen with the distance from the minimum, so outliers do not crowd the rest.
+std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanoseconds min, Ranks ranks)
+{
+    using Buckets = LogBuckets<6>;
+    const auto bucketOf = [min](Nanoseconds value) { return Buckets::of(value - min); };
+    std::array<std::uint32_t, Buckets::count> counts{};
+    for (const Nanoseconds value : values)
+        ++counts[bucketOf(value)];
+
+    std::array<bool, counts.size()> isWanted{};
+    for (std::size_t bucket = 0, next = 0, passed = 0, leftOut = 0; next < ranks.size(); ++bucket) {
+        for (passed += counts[bucket]; next < ranks.size() && ranks[next] < passed; ++next) {
+            isWanted[bucket] = true;
+            ranks[next] -= leftOut;
+        }
+        leftOut += isWanted[bucket] ? 0 : counts[bucket];
+    }
+    std::size_t wanted = 0;
+    for (Nanoseconds &value : values) {
+        if (isWanted[bucketOf(value)])
+            std::swap(value, values[wanted++]);
+    }
+    return selectPlainly(values.first(wanted), ranks);
+}
+
+Ranks usualRanks(std::size_t count)
+{
+    return {nearestRank(50, count), nearestRank(95, count), nearestRank(99, count)};
+}
+
+Histogram histogramFor(const Figures &figures, Nanoseconds tick)
+{
+    const Nanoseconds bulk = *figures.p95 - *figures.min;
+    const Nanoseconds shown = std::min(*figures.max - *figures.min, saturatingAdd(bulk, bulk / 2));
+    return {.low = *figures.min, .binWidth = (shown / tick / Nanoseconds{Histogram::binCount} + 1) * tick};
+}
+
+} // namespace
+
+void Histogram::add(Nanoseconds value, std::uint32_t count)
+{
+    // Several times as fast as dividing integers, and the same for bins of less than three days.
+    const double bin = static_cast<double>(value - low) / static_cast<double>(binWidth);
+    (bin < binCount ? bins[static_cast<std::uint32_t>(bin)] : beyond) += count;
+}
+
+std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
+{
+    if (values.empty())
+        return std::nullopt;
+    Distribution result{{.count = values.size(), .deviation = 0}};
+    Nanoseconds min = values.front();
+    Nanoseconds max = min;
+    Nanoseconds total = 0;
+    for (const Nanoseconds value : values) {
+        total = saturatingAdd(total, value);
+        min = std::min(min, value);
+        max = std::max(max, value);
+    }
+    result.total = total;
+    result.mean = (total < maxTime ? static_cast<double>(total)
+                                   : std::accumulate(values.begin(), values.end(), 0.0, std::plus<double>())) /
+                  static_cast<double>(values.size());
+
+    constexpr std::size_t fewestForBuckets = 1000;
+    const Ranks ranks = usualRanks(values.size());
+    const auto found =
+        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, min, ranks);
+    std::tie(result.min, result.median, result.p95, result.p99, result.max) =
+        std::tuple(min, found[0], found[1], found[2], max);
+
+    // On a coarse clock, bins that held unequal numbers of its ticks would show peaks that are not there.
+    Nanoseconds tick = 0;
+    for (std::size_t at = 0; at < values.size() && tick % 1000 == 0; ++at)
+        tick = std::gcd(tick, values[at] - min);
+    result.histogram = histogramFor(result, tick % 1000 == 0 && tick > 0 ? 1000 : 1);
+    double squares = 0;
+    for (const Nanoseconds value : values) {
+        const double difference = static_cast<double>(value) - result.mean;
+        squares += difference * difference;
+        result.histogram.add(value);
+    }
+    if (values.size() > 1)
+        result.deviation = std::sqrt(squares / static_cast<double>(values.size() - 1));
+    return result;
+}
+
+void Tally::add(Nanoseconds value)
+{
+    const std::size_t bucket = TallyBuckets::of(value);
+    if (m_count++ == 0) {
+        m_first = value;
+        m_firstBucket = bucket;
+    }
+    if (bucket < m_firstBucket)
+        m_buckets.insert(m_buckets.begin(), std::exchange(m_firstBucket, bucket) - bucket, 0);
+    else if (bucket - m_firstBucket >= m_buckets.size())
+        m_buckets.resize(bucket - m_firstBucket + 1);
+    ++m_buckets[bucket - m_firstBucket];
+
+    m_total = saturatingAdd(m_total, value);
+    m_min = std::min(m_min, value);
+    m_max = std::max(m_max, value);
+    const auto difference = static_cast<double>(value - m_first);
+    m_sum += difference;
+    m_squares += difference * difference;
+}
+
+std::optional<Distribution> Tally::distribution() const
+{
+    if (m_count == 0)
+        return std::nullopt;
+    const auto valueOf = [&](std::size_t at) {
+        return std::clamp(TallyBuckets::middleOf(m_firstBucket + at), m_min, m_max);
+    };
+    const auto valueAt = [&](std::size_t rank) {
+        std::size_t at = 0;
+        for (std::size_t passed = m_buckets[0]; passed <= rank;)
+            passed += m_buckets[++at];
+        return valueOf(at);
+    };
+    const auto count = static_cast<double>(m_count);
+    const Ranks ranks = usualRanks(m_count);
+    Distribution result{
+        {.count = m_count,
+         .total = m_total,
+         .mean = static_cast<double>(m_first) + m_sum / count,
+         .min = m_min,
+         .median = valueAt(ranks[0]),
+         .p95 = valueAt(ranks[1]),
+         .p99 = valueAt(ranks[2]),
+         .max = m_max,
+         .deviation = std::sqrt(std::max(0.0, m_squares - m_sum * m_sum / count) / std::max(count - 1, 1.0))}};
+    // A bin is no narrower than a bucket, or some would be empty for no reason.
+    result.histogram = histogramFor(
+        result, std::max<Nanoseconds>(
+                    1, static_cast<Nanoseconds>(std::bit_floor(static_cast<std::uint64_t>(*result.p95)) >> 7)));
+    for (std::size_t at = 0; at < m_buckets.size(); ++at)
+        result.histogram.add(valueOf(at), m_buckets[at]);
+    return result;
+}
+
+} // namespace layerline
