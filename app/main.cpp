@@ -1,34 +1,18 @@
 #include "app/commands/command_line.h"
-#include "app/live/channel.h"
-#include "app/window/launch.h"
-#include "app/window/login_prompt.h"
+#include "app/commands/out_of_memory.h"
+#include "model/platform/this_process.h"
 
-#include <cstdlib>
-#include <cxxabi.h>
+#include <cstring>
 
 using namespace layerline;
 
-namespace {
-
-// Loading stops in time to avoid this. Nothing is unwound, and no file needs it: an export has no name until it is
-// whole, and a recording can be read up to its last block.
-[[noreturn]] void exitOutOfMemory()
-{
-    std::fputs("layerline: Memory ran out. Close other programs, or use a shorter capture.\n", stderr);
-    std::_Exit(raw(ExitCode::Refused));
-}
-
-} // namespace
-
+// The window is a program of its own, so that commands start without Qt, and run where there is no desktop's library.
 int main(int argc, char **argv)
 {
-    std::set_new_handler(exitOutOfMemory);
-    // What allocates with malloc, as Qt's containers do, throws instead.
-    static const std::terminate_handler usual = std::set_terminate([] {
-        const std::type_info *thrown = abi::__cxa_current_exception_type();
-        thrown && *thrown == typeid(std::bad_alloc) ? exitOutOfMemory() : usual();
-    });
-    if (argc == 2 && std::getenv(live::askingVariable))
-        return askForSsh(argv[0], argv[1]);
-    return raw(runCommandLine(argc, argv, [&](const WindowOptions &options) { return runWindow(options, argv[0]); }));
+    exitWhenOutOfMemory();
+    return raw(runCommandLine(argc, argv, [&](const WindowOptions &) {
+        const std::filesystem::path window = ownFolder() / "layerline-window";
+        becomeProgram(window, argv);
+        return fail({"Cannot start " + window.string() + ": " + std::strerror(errno) + ". Install Layerline again."});
+    }));
 }

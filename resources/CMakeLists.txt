@@ -15,7 +15,7 @@ foreach(name layerline.1 layerline-relay.1 changelog)
 endforeach()
 
 # The program finds the example and the relays from its own place, so these folders are not for choosing.
-install(TARGETS layerline layerline-relay DESTINATION bin)
+install(TARGETS layerline layerline-window layerline-relay DESTINATION bin)
 install(FILES example.bin.zst DESTINATION share/layerline)
 foreach(architecture IN LISTS architectures)
     install(PROGRAMS ${PROJECT_BINARY_DIR}/relay/${architecture}/layerline-relay
@@ -28,6 +28,7 @@ install(FILES icons/layerline.svg DESTINATION ${CMAKE_INSTALL_DATADIR}/icons/hic
 install(FILES desktop/mime.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/mime/packages RENAME layerline.xml)
 install(FILES desktop/local.layerline.layerline.metainfo.xml DESTINATION ${CMAKE_INSTALL_DATADIR}/metainfo)
 install(FILES ${generated}/layerline.1.gz ${generated}/layerline-relay.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${generated}/layerline.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME layerline-window.1.gz)
 foreach(program layerline layerline-relay)
     install(FILES desktop/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
             RENAME ${program})
@@ -67,8 +68,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# What is loaded at run time, which dpkg-shlibdeps cannot see. The SVG plugins come with libqt6svg6, which it does.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, fonts-inter, fonts-dejavu-core")
+# What is loaded at run time, which dpkg-shlibdeps cannot see. Before Qt 6.7, the SVG plugins come with the library.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, qt6-svg-plugins | libqt6svg6 (<< 6.7), fonts-inter, fonts-dejavu-core")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "qt6-wayland")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "openssh-client, adb")
 include(CPack)
@@ -77,6 +78,8 @@ set(relayFolder layerline-relay-${PROJECT_VERSION})
 add_custom_target(packages
     COMMAND ${CMAKE_COMMAND} -E rm -rf ${packages}
     COMMAND ${CMAKE_CPACK_COMMAND} --config ${CPACK_OUTPUT_CONFIG_FILE}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/archive.sh ${PROJECT_BINARY_DIR} ${QT6_INSTALL_PREFIX}/${QT6_INSTALL_PLUGINS}
+            ${packages}/layerline-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}.tar.gz
     COMMAND tar --create --gzip --file ${packages}/${relayFolder}.tar.gz --transform s,^,${relayFolder}/,
             --owner 0 --group 0 --mode u=rwX,go=rX -C ${PROJECT_BINARY_DIR}/relay ${relays}
             -C ${generated} layerline-relay.1 -C ${CMAKE_CURRENT_SOURCE_DIR}/desktop copyright

@@ -192,7 +192,7 @@ Status Channel::startRemotely(const ChannelOptions &options, const std::string &
     if (options.asksOn == AskOn::Dialog)
         variables = {"SSH_ASKPASS_REQUIRE=force"};
     if (options.asksOn == AskOn::Dialog && !std::getenv("SSH_ASKPASS"))
-        variables.insert(variables.end(), {"SSH_ASKPASS=" + (options.programFolder / "layerline").string(),
+        variables.insert(variables.end(), {"SSH_ASKPASS=" + (options.programFolder / "layerline-window").string(),
                                            std::string(askingVariable) + "=1"});
     const Result<std::string> architecture =
         start(clientArguments(options.target, relayArguments), options.asksOn == AskOn::Terminal, std::move(variables))

@@ -10,13 +10,14 @@ namespace layerline::armnn {
 
 // A stretch of a stream, framed and parsed, at a fifth of its size. It is all that the second stage of reading sees.
 struct Digest {
+    // One with the usual GUIDs.
     struct Run {
         Guid execution{};
+        Guid endEvent{};
         Guid workload{};
         TimeRange time;
-        std::array<std::uint16_t, 8> guidSteps{}; // Of each message's own, from `execution`.
 
-        Guid guid(std::size_t message) const { return Guid{raw(execution) + guidSteps[message]}; }
+        Guid startEvent() const { return ExecutionMessages::usualGuids(execution, endEvent)[4]; }
     };
     // The next `count` of `runs`.
     struct Runs {
@@ -29,10 +30,7 @@ struct Digest {
     struct Position {
         ByteOffset offset = 0;
     };
-    struct Label {
-        Guid guid{};
-        std::string text;
-    };
+
     struct EndOfMessages {
         std::size_t packetBytes = 0;
         std::optional<std::pair<Tid, Nanoseconds>> handOver; // Its last event, if it was sent for being full.
@@ -51,12 +49,22 @@ struct Digest {
         std::string message;
     };
 
+    struct Label {
+        Guid guid{};
+        std::size_t size = 0; // Its text is the next that many bytes of `texts`.
+    };
+    // The next of `rareOnes`.
+    struct Rare {
+    };
+
     // ExecutionWords are those of the runs that follow.
     using Entry = std::variant<Position, Label, EntityMessage, EventClassMessage, RelationshipMessage, EventMessage,
-                               ExecutionWords, Runs, EndOfMessages, OtherPacket, Damage>;
+                               ExecutionWords, Runs, EndOfMessages, Rare>;
 
     std::vector<Entry> entries;
     std::vector<Run> runs;
+    std::string texts;
+    std::vector<std::variant<OtherPacket, Damage, ExecutionMessages>> rareOnes;
     ByteOffset end = 0; // Of all that was fed.
 };
 

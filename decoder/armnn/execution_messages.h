@@ -39,6 +39,27 @@ struct ExecutionMessages {
     Guid startEvent() const { return guids[4]; }
     Guid endEvent() const { return guids[6]; }
 
+    // A thread takes the GUIDs of the first six messages one after the other, and later those of the last two. Only
+    // another that does so in the same microsecond comes between.
+    static std::array<Guid, 8> usualGuids(Guid execution, Guid endEvent)
+    {
+        const auto after = [](Guid guid, std::uint64_t steps) { return Guid{raw(guid) + steps}; };
+        return {execution,
+                after(execution, 1),
+                after(execution, 2),
+                after(execution, 3),
+                after(execution, 4),
+                after(execution, 5),
+                endEvent,
+                after(endEvent, 1)};
+    }
+    bool hasUsualGuids() const
+    {
+        const auto step = [this](std::size_t to, std::size_t from) { return raw(guids[to]) - raw(guids[from]); };
+        return step(1, 0) == 1 && step(2, 0) == 2 && step(3, 0) == 3 && step(4, 0) == 4 && step(5, 0) == 5 &&
+               step(7, 6) == 1;
+    }
+
     template <typename Visit>
     void forEachMessage(const ExecutionWords &words, Visit visit) const
     {
@@ -108,47 +129,38 @@ struct ExecutionMessages {
     {
         if (stream.size() < bytesWith(sizeof(ThreadId)))
             return false;
-
         const std::uint8_t *next = stream.data();
-        const auto take = [&]<typename T>(T value) {
+        const auto take = [&]<typename T>(T &value) {
             std::memcpy(&value, next, sizeof(T));
             next += sizeof(T);
-            return value;
+            return true;
         };
-        // Gathering the bits that differ takes no branch.
-        std::uint64_t differences = 0;
-        const auto expect = [&](auto value) { differences |= raw(take(value)) ^ raw(value); };
-        const auto link = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
-            expect(MessageKind::Relationship);
-            expect(type);
-            guid = take(Guid{});
-            const Guid head = take(Guid{});
-            expect(tail);
-            expect(attribute);
-            return head;
+        const auto expect = [&]<typename T>(T wanted) {
+            T found{};
+            return take(found) && found == wanted;
         };
-        const auto ownLink = [&](RelationshipType type, Guid &guid, Guid tail, Guid attribute) {
-            differences |= raw(link(type, guid, tail, attribute)) ^ raw(execution());
+        const auto link = [&](RelationshipType type, Guid &guid) {
+            return expect(std::bit_cast<std::uint64_t>(std::array{raw(MessageKind::Relationship), raw(type)})) &&
+                   take(guid);
         };
-        const auto event = [&](Nanoseconds &moment, Guid &guid) {
-            expect(MessageKind::Event);
-            moment = take(Nanoseconds{});
-            differences |= static_cast<std::uint64_t>(moment & ~maxTime);
-            const Tid sender{take(ThreadId{})};
-            guid = take(Guid{});
-            return sender;
+        const auto event = [&](Nanoseconds &moment) {
+            return expect(MessageKind::Event) && take(moment) && (moment & ~maxTime) == 0;
         };
+        const auto expectAll = [&](auto... wanted) { return (expect(wanted) && ...); };
 
-        expect(MessageKind::Entity);
-        guids[0] = take(Guid{});
-        ownLink(RelationshipType::Label, guids[1], known.workloadExecution, known.type);
-        inference = link(RelationshipType::Retention, guids[2], execution(), known.child);
-        workload = link(RelationshipType::Retention, guids[3], execution(), known.executionOf);
-        thread = event(time.begin, guids[4]);
-        ownLink(RelationshipType::Execution, guids[5], startEvent(), known.startOfLife);
-        const Tid endThread = event(time.end, guids[6]);
-        ownLink(RelationshipType::Execution, guids[7], endEvent(), known.endOfLife);
-        return differences == 0 && endThread == thread;
+        using enum RelationshipType;
+        ThreadId sender{};
+        const bool isRun = expect(MessageKind::Entity) && take(guids[0]) &&                                        //
+                           link(Label, guids[1]) && expectAll(execution(), known.workloadExecution, known.type) && //
+                           link(Retention, guids[2]) && take(inference) && expectAll(execution(), known.child) &&  //
+                           link(Retention, guids[3]) && take(workload) &&
+                           expectAll(execution(), known.executionOf) &&                                            //
+                           event(time.begin) && take(sender) && take(guids[4]) &&                                  //
+                           link(Execution, guids[5]) && expectAll(execution(), startEvent(), known.startOfLife) && //
+                           event(time.end) && expect(sender) && take(guids[6]) &&                                  //
+                           link(Execution, guids[7]) && expectAll(execution(), endEvent(), known.endOfLife);
+        thread = Tid{sender};
+        return isRun;
     }
 };
 

@@ -78,14 +78,15 @@ bool Framer::step()
             reportCut();
         return false;
     }
-    if (header->bodyBytes > maxPacketBodyBytes || (nameOf(header->kind) && !isPossible(*header))) {
+    const bool isKnown = header->kind == PacketKind::TimelineMessages || nameOf(header->kind);
+    if (header->bodyBytes > maxPacketBodyBytes || (!isPossible(*header) && isKnown)) {
         beginDamage(m_position, m_position + 1);
         return true;
     }
     const Verdict followed = isBoundary(m_position + header->totalBytes());
     if (followed == Verdict::NeedsMore)
         return false;
-    if (followed == Verdict::No || !nameOf(header->kind))
+    if (followed == Verdict::No || !isKnown)
         return examine(*header);
     deliver(*header, header->bodyBytes);
     return true;

@@ -3,7 +3,6 @@
 #include "model/base/types.h"
 
 #include <array>
-#include <optional>
 
 namespace layerline::armnn {
 
@@ -15,18 +14,22 @@ class GuidCache
 public:
     const Value *find(Guid guid) const
     {
-        const std::optional<Entry> &entry = m_entries[slotOf(guid)];
-        return entry && entry->first == guid ? &entry->second : nullptr;
+        const Entry &entry = m_entries[slotOf(guid)];
+        return entry.guid == guid && entry.isSet ? &entry.value : nullptr;
     }
-    void put(Guid guid, Value value) { m_entries[slotOf(guid)].emplace(guid, value); }
+    void put(Guid guid, Value value) { m_entries[slotOf(guid)] = {guid, value, true}; }
 
 private:
-    using Entry = std::pair<Guid, Value>;
-    static constexpr std::size_t slots = 1021;
+    struct Entry {
+        Guid guid{};
+        Value value{};
+        bool isSet = false;
+    };
+    static constexpr int slotBits = 10;
+    // Multiplying by the golden ratio spreads GUIDs that lie at any fixed stride.
+    static std::size_t slotOf(Guid guid) { return raw(guid) * 0x9E37'79B9'7F4A'7C15 >> (64 - slotBits); }
 
-    static std::size_t slotOf(Guid guid) { return static_cast<std::uint32_t>(raw(guid)) % slots; }
-
-    std::array<std::optional<Entry>, slots> m_entries;
+    std::array<Entry, std::size_t{1} << slotBits> m_entries;
 };
 
 } // namespace layerline::armnn

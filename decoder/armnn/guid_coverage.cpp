@@ -6,7 +6,6 @@
 
 #include <bit>
 #include <cstring>
-#include <numeric>
 #include <utility>
 
 namespace layerline::armnn {
@@ -72,29 +71,26 @@ void GuidCoverage::markWatched(Guid guid, ByteOffset offset)
     watch(guid, offset);
 }
 
-void GuidCoverage::markExecutions(std::span<const Digest::Run> runs, ByteOffset offset)
+[[gnu::flatten]] void GuidCoverage::markExecutions(std::span<const Digest::Run> runs, ByteOffset offset)
 {
+    constexpr std::size_t guidsAtStart = 6;
+    constexpr std::size_t guidsAtEnd = 2;
     m_recent.resize(recentGuids);
     for (const Digest::Run &run : runs) {
-        watch(run.execution, offset);
-        if (m_isResuming)
-            markRelationship(run.guid(1));
-        watch(run.guid(4), offset);
-        watch(run.guid(6), offset);
-
-        const std::uint64_t distance = raw(run.execution) - m_recentFirst;
-        const std::uint64_t furthest =
-            distance + std::reduce(run.guidSteps.begin(), run.guidSteps.end(), 0U, std::bit_or());
-        if (distance >= recentGuids || furthest >= recentGuids) [[unlikely]] {
-            for (std::size_t at = 0; at < run.guidSteps.size(); ++at)
-                mark(raw(run.guid(at)) / 64, bitOf(run.guid(at)));
+        const std::uint64_t start = raw(run.execution) - m_recentFirst;
+        const std::uint64_t end = raw(run.endEvent) - m_recentFirst;
+        if (m_isResuming || std::max(start, end) >= recentGuids - guidsAtStart) [[unlikely]] {
+            const std::array<Guid, 8> guids = ExecutionMessages::usualGuids(run.execution, run.endEvent);
+            for (std::size_t at = 0; at < guids.size(); ++at)
+                at == 0 || at == 4 || at == 6 ? markWatched(guids[at], offset) : markRelationship(guids[at]);
             continue;
         }
-        char8_t *const first = &m_recent[distance];
-#pragma GCC unroll 8
-        for (const std::uint16_t step : run.guidSteps)
-            first[step] = 1;
-        m_recentBound = std::max(m_recentBound, furthest);
+        watch(run.execution, offset);
+        m_highest = std::max(m_highest, raw(run.startEvent()));
+        watch(run.endEvent, offset);
+        std::fill_n(&m_recent[start], guidsAtStart, 1);
+        std::fill_n(&m_recent[end], guidsAtEnd, 1);
+        m_recentBound = std::max(m_recentBound, std::max(start, end) + guidsAtStart);
     }
 }
 
@@ -181,6 +177,7 @@ void GuidCoverage::prune()
     foldRecent();
     if (m_jumps.size() < 2 * m_jumpsAfterPruning)
         return;
+
     std::erase_if(m_jumps, [&](const Jump &jump) { return countMissing(jump.first, jump.end) < smallestJump; });
     m_jumpsAfterPruning = m_jumps.size();
 }

@@ -12,9 +12,22 @@ auto inOrder(const Map &map)
     return items;
 }
 
+[[gnu::flatten]] inline void addMember(std::vector<Execution> &members, const Digest::Run &run, Guid startEvent,
+                                       TrackId track)
+{
+    Execution &member = members.emplace_back();
+    member.guid = run.execution;
+    member.workload = run.workload;
+    member.startEvent = startEvent;
+    member.endEvent = run.endEvent;
+    member.time = run.time;
+    member.startTrack = member.endTrack = track;
+    member.hasWorkload = member.hasEnd = true;
+}
+
 } // namespace
 
-void MessageCollector::take(const Digest::Label &label)
+void MessageCollector::take(const LabelMessage &label)
 {
     if (m_store.vocabulary.declareLabel(label.guid, label.text))
         wake(label.guid);
@@ -43,33 +56,47 @@ void MessageCollector::take(const EventMessage &message)
     addToEvent(message.guid, {.moment = std::pair(message.time, m_store.threadTrack(message.thread))});
 }
 
-void MessageCollector::take(const Digest::Runs &common, std::span<const Digest::Run> runs, const ExecutionWords &words)
+PendingEntity *MessageCollector::inferenceFor(Guid guid, const ExecutionWords &words)
 {
-    PendingEntity *inference = m_store.findPending(common.inference);
-    const auto wasNamed = [&](const Digest::Run &run) { return m_store.findPending(run.execution) != nullptr; };
-    if (!inference || inference->type != EntityType::Inference || words != m_store.vocabulary.executionWords() ||
-        (m_store.hasUndeclared() && std::ranges::any_of(runs, wasNamed))) {
-        for (const Digest::Run &run : runs) {
-            ExecutionMessages messages{{}, common.inference, run.workload, run.time, common.thread};
-            for (std::size_t at = 0; at < messages.guids.size(); ++at)
-                messages.guids[at] = run.guid(at);
-            messages.forEachMessage(words, [this](const auto &message) { take(message); });
-        }
-        return;
-    }
+    PendingEntity *inference = m_store.findPending(guid);
+    if (!inference || inference->type != EntityType::Inference || words != m_store.vocabulary.executionWords())
+        return nullptr;
     inference->lastTouched = m_store.round.number;
     inference->members.reserve(m_store.usualMemberCount);
-    const TrackId track = m_store.threadTrack(common.thread);
-    for (const Digest::Run &run : runs) {
-        Execution &member = inference->members.emplace_back();
-        member.guid = run.execution;
-        member.workload = run.workload;
-        member.startEvent = run.guid(4);
-        member.endEvent = run.guid(6);
-        member.time = run.time;
-        member.startTrack = member.endTrack = track;
-        member.hasWorkload = member.hasEnd = true;
+    return inference;
+}
+
+void MessageCollector::take(const ExecutionMessages &run, const ExecutionWords &words)
+{
+    PendingEntity *inference = m_store.findPending(run.execution()) ? nullptr : inferenceFor(run.inference, words);
+    if (!inference)
+        return run.forEachMessage(words, [this](const auto &message) { take(message); });
+    addMember(inference->members, {run.execution(), run.endEvent(), run.workload, run.time}, run.startEvent(),
+              m_store.threadTrack(run.thread));
+    run.forEachMessage(words, [this]<typename Message>(const Message &message) {
+        if constexpr (std::is_same_v<Message, RelationshipMessage>)
+            m_store.coverage.markRelationship(message.guid);
+        else
+            m_store.coverage.markWatched(message.guid, m_offset);
+    });
+}
+
+void MessageCollector::take(const Digest::Runs &common, std::span<const Digest::Run> runs, const ExecutionWords &words)
+{
+    const auto wasNamed = [&](const Digest::Run &run) { return m_store.findPending(run.execution) != nullptr; };
+    PendingEntity *inference = m_store.hasUndeclared() && std::ranges::any_of(runs, wasNamed)
+                                   ? nullptr
+                                   : inferenceFor(common.inference, words);
+    if (!inference) {
+        for (const Digest::Run &run : runs)
+            take({ExecutionMessages::usualGuids(run.execution, run.endEvent), common.inference, run.workload, run.time,
+                  common.thread},
+                 words);
+        return;
     }
+    const TrackId track = m_store.threadTrack(common.thread);
+    for (const Digest::Run &run : runs)
+        addMember(inference->members, run, run.startEvent(), track);
     m_store.coverage.markExecutions(runs, m_offset);
 }
 

@@ -24,13 +24,14 @@ public:
     bool giveUp();
 
     void take(Digest::Position position) { m_offset = position.offset; }
-    void take(const Digest::Label &label);
+    void take(const LabelMessage &label);
     void take(const EntityMessage &message);
     void take(const EventClassMessage &message);
     void take(const RelationshipMessage &message);
     void take(const EventMessage &message);
 
     void take(const Digest::Runs &common, std::span<const Digest::Run> runs, const ExecutionWords &words);
+    void take(const ExecutionMessages &run, const ExecutionWords &words);
 
 private:
     using Waiter = std::variant<EventClassMessage, RelationshipMessage>;
@@ -49,6 +50,8 @@ private:
         StringId text{};
     };
 
+    // The inference that runs with these words can join at once, if there is one.
+    PendingEntity *inferenceFor(Guid guid, const ExecutionWords &words);
     void apply(const EventClassMessage &message);
     void apply(const RelationshipMessage &message);
     void applyUnmarked(const RelationshipMessage &message);

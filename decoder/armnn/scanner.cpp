@@ -4,7 +4,7 @@ namespace layerline::armnn {
 
 Digest StreamScanner::feed(Bytes bytes)
 {
-    constexpr std::size_t usualBytesPerEntry = 512;
+    constexpr std::size_t usualBytesPerEntry = 320;
     m_digest.entries.reserve(bytes.size() / usualBytesPerEntry);
     m_digest.runs.reserve(bytes.size() / ExecutionMessages::bytesWith(4));
     m_framer.feed(bytes);
@@ -37,13 +37,13 @@ void StreamScanner::takePacket(const Packet &packet)
     if (packet.header.kind == PacketKind::Metadata || packet.header.kind == PacketKind::TimelineDirectory)
         releaseBeginnings();
 
-    add(Digest::OtherPacket{
+    addRare(Digest::OtherPacket{
         packet.header.kind, packet.dialect.order, packet.offset, {packet.body.begin(), packet.body.end()}});
 }
 
 void StreamScanner::takeProblem(std::string_view kind, ByteOffset offset, const std::string &message)
 {
-    add(Digest::Damage{kind, offset, message});
+    addRare(Digest::Damage{kind, offset, message});
 }
 
 ParseEnd StreamScanner::takeMessages(const Packet &packet)
@@ -65,6 +65,12 @@ ParseEnd StreamScanner::takeMessages(const Packet &packet)
     return end;
 }
 
+void StreamScanner::take(const LabelMessage &message, Extent)
+{
+    m_digest.texts.append(message.text);
+    add(Digest::Label{message.guid, message.text.size()});
+}
+
 void StreamScanner::take(const EventMessage &message, Extent)
 {
     if (!m_isReleasing)
@@ -73,35 +79,40 @@ void StreamScanner::take(const EventMessage &message, Extent)
 }
 
 template <typename ThreadId>
-std::size_t StreamScanner::takeRuns(Bytes rest)
+[[gnu::flatten]] std::size_t StreamScanner::takeRuns(Bytes rest)
 {
-    const ExecutionWords words = m_words;
+    constexpr std::size_t runBytes = ExecutionMessages::bytesWith(sizeof(ThreadId));
     Digest::Runs *open = std::get_if<Digest::Runs>(&m_digest.entries.back());
     std::size_t taken = 0;
-    for (ExecutionMessages run; run.read<ThreadId>(rest.subspan(taken), words);
-         taken += ExecutionMessages::bytesWith(sizeof(ThreadId))) {
-        Digest::Run &kept = m_digest.runs.emplace_back();
-        std::uint64_t allSteps = 0;
-#pragma GCC unroll 8
-        for (std::size_t at = 0; at < run.guids.size(); ++at) {
-            allSteps |= raw(run.guids[at]) - raw(run.execution());
-            kept.guidSteps[at] = static_cast<std::uint16_t>(raw(run.guids[at]) - raw(run.execution()));
+    for (ExecutionMessages run; run.read<ThreadId>(rest.subspan(taken), m_words); taken += runBytes) {
+        if (!run.hasUsualGuids()) [[unlikely]] {
+            addUnusualRun(rest.subspan(taken));
+            open = nullptr;
+            continue;
         }
-        if (allSteps > std::numeric_limits<std::uint16_t>::max()) {
-            m_digest.runs.pop_back();
-            break;
-        }
-        kept.execution = run.execution();
-        kept.workload = run.workload;
-        kept.time.begin = run.time.begin;
-        kept.time.end = run.time.end;
         if (!open || open->inference != run.inference || open->thread != run.thread) [[unlikely]]
             open = &std::get<Digest::Runs>(m_digest.entries.emplace_back(Digest::Runs{run.inference, run.thread}));
         ++open->count;
+        m_digest.runs.push_back({run.execution(), run.endEvent(), run.workload, {run.time.begin, run.time.end}});
     }
-    if (taken > 0)
-        m_lastEvent = {open->thread, m_digest.runs.back().time.end};
+    if (taken > 0 && open)
+        m_lastEvent.emplace(open->thread, m_digest.runs.back().time.end);
     return taken;
+}
+
+void StreamScanner::addUnusualRun(Bytes rest)
+{
+    const ExecutionMessages run = *runAt(rest, m_words);
+    m_lastEvent.emplace(run.thread, run.time.end);
+    addRare(run);
+}
+
+std::optional<ExecutionMessages> StreamScanner::runAt(Bytes rest, const ExecutionWords &words) const
+{
+    ExecutionMessages run;
+    const bool isRun =
+        m_threadIdBytes == 4 ? run.read<std::uint32_t>(rest, words) : run.read<std::uint64_t>(rest, words);
+    return isRun ? std::optional(run) : std::nullopt;
 }
 
 std::size_t StreamScanner::takeWholeRuns(Bytes rest)
@@ -115,7 +126,9 @@ std::size_t StreamScanner::completeBeginning(Bytes packet)
 {
     for (auto beginning = m_beginnings.begin(); beginning != m_beginnings.end(); ++beginning) {
         const std::size_t lacking = ExecutionMessages::bytesWith(m_threadIdBytes) - beginning->size;
-        if (lacking > packet.size())
+        // Its last link starts from its entity.
+        if (lacking > packet.size() ||
+            std::memcmp(&packet[lacking - 3 * sizeof(Guid)], &beginning->bytes[sizeof(MessageKind)], sizeof(Guid)) != 0)
             continue;
         std::copy_n(packet.begin(), lacking, &beginning->bytes[beginning->size]);
         if (takeWholeRuns(Bytes(beginning->bytes).first(beginning->size + lacking)) > 0) {
@@ -137,17 +150,20 @@ std::size_t StreamScanner::takeExecutions(Bytes rest, const Dialect &dialect)
     }
     std::size_t taken = rest[0] == raw(MessageKind::Entity) ? 0 : completeBeginning(rest);
     taken += takeWholeRuns(rest.subspan(taken));
-    if (taken == 0 && rest.size() >= ExecutionMessages::bytesWith(m_threadIdBytes)) {
+    if (taken == 0 && rest[0] == raw(MessageKind::Entity) &&
+        rest.size() >= ExecutionMessages::bytesWith(m_threadIdBytes)) {
         // The words are learnt from a run that has other ones. The second stage checks what they mean.
         const ExecutionWords words = ExecutionMessages::wordsOf(rest, m_threadIdBytes);
-        ExecutionMessages run;
-        if (m_threadIdBytes == 4 ? run.read<std::uint32_t>(rest, words) : run.read<std::uint64_t>(rest, words)) {
+        if (runAt(rest, words)) {
             add(m_words = words);
             taken = takeWholeRuns(rest);
         }
     }
     rest = rest.subspan(taken);
-    if (!ExecutionMessages::isBeginning(rest, m_threadIdBytes, m_words))
+    // After a run, an entity alone is nearly always the next one's.
+    const bool isNextEntity = taken > 0 && rest.size() == ExecutionMessages::entityBytes &&
+                              Cursor(rest, std::endian::native).read<MessageKind>() == MessageKind::Entity;
+    if (!isNextEntity && !ExecutionMessages::isBeginning(rest, m_threadIdBytes, m_words))
         return taken;
 
     if (const auto event = ExecutionMessages::lastEventOf(rest, m_threadIdBytes))

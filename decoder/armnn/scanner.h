@@ -26,10 +26,7 @@ private:
     ParseEnd takeMessages(const Packet &packet) override;
     void takeProblem(std::string_view kind, ByteOffset offset, const std::string &message) override;
 
-    void take(const LabelMessage &message, Extent) override
-    {
-        add(Digest::Label{message.guid, std::string(message.text)});
-    }
+    void take(const LabelMessage &message, Extent) override;
     void take(const EntityMessage &message, Extent) override { add(message); }
     void take(const EventClassMessage &message, Extent) override { add(message); }
     void take(const RelationshipMessage &message, Extent) override { add(message); }
@@ -37,10 +34,18 @@ private:
     std::size_t takeExecutions(Bytes rest, const Dialect &dialect) override;
 
     template <typename Entry>
-    void add(Entry &&entry)
+    [[gnu::flatten]] void add(const Entry &entry)
     {
-        m_digest.entries.emplace_back(std::forward<Entry>(entry));
+        m_digest.entries.emplace_back(entry);
     }
+    template <typename Entry>
+    void addRare(Entry entry)
+    {
+        m_digest.rareOnes.emplace_back(std::move(entry));
+        add(Digest::Rare());
+    }
+    std::optional<ExecutionMessages> runAt(Bytes rest, const ExecutionWords &words) const;
+    [[gnu::noinline]] void addUnusualRun(Bytes rest);
     // These return how many bytes they took.
     template <typename ThreadId>
     std::size_t takeRuns(Bytes rest);

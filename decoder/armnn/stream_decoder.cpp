@@ -12,19 +12,31 @@ void StreamDecoder::take(const Digest &digest)
 {
     m_end = digest.end;
     std::span<const Digest::Run> runs = digest.runs;
-    const auto takeEntry = [&]<typename Entry>(const Entry &entry) {
-        if constexpr (std::is_same_v<Entry, Digest::Runs>) {
-            process().messages().take(entry, runs.first(entry.count), m_words);
-            runs = runs.subspan(entry.count);
-        } else if constexpr (std::is_same_v<Entry, ExecutionWords>) {
-            m_words = entry;
-        } else if constexpr (std::is_same_v<Entry, Digest::EndOfMessages>) {
-            process().takeEnd(entry);
-        } else if constexpr (std::is_same_v<Entry, Digest::OtherPacket>) {
+    std::string_view texts = digest.texts;
+    auto rare = digest.rareOnes.begin();
+    const auto takeRare = [&]<typename Entry>(const Entry &entry) {
+        if constexpr (std::is_same_v<Entry, Digest::OtherPacket>) {
             takePacket(entry);
         } else if constexpr (std::is_same_v<Entry, Digest::Damage>) {
             m_isCut = m_isCut || entry.kind == problem::truncated;
             m_builder.problems().report(entry.kind, entry.offset, entry.message);
+        } else {
+            process().messages().take(entry, m_words);
+        }
+    };
+    const auto takeEntry = [&]<typename Entry>(const Entry &entry) {
+        if constexpr (std::is_same_v<Entry, Digest::Runs>) {
+            process().messages().take(entry, runs.first(entry.count), m_words);
+            runs = runs.subspan(entry.count);
+        } else if constexpr (std::is_same_v<Entry, Digest::Label>) {
+            process().messages().take(LabelMessage{entry.guid, texts.substr(0, entry.size)});
+            texts.remove_prefix(entry.size);
+        } else if constexpr (std::is_same_v<Entry, ExecutionWords>) {
+            m_words = entry;
+        } else if constexpr (std::is_same_v<Entry, Digest::EndOfMessages>) {
+            process().takeEnd(entry);
+        } else if constexpr (std::is_same_v<Entry, Digest::Rare>) {
+            std::visit(takeRare, *rare++);
         } else {
             process().messages().take(entry);
         }
@@ -58,9 +70,9 @@ Status StreamDecoder::finish()
     return refuse("This Arm NN stream is cut short or damaged before its first whole packet. Record it again.");
 }
 
-ProcessDecoder &StreamDecoder::process()
+inline ProcessDecoder &StreamDecoder::process()
 {
-    if (!m_process)
+    if (!m_process) [[unlikely]]
         m_process = std::make_unique<ProcessDecoder>(m_builder);
     return *m_process;
 }

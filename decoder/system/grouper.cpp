@@ -110,7 +110,7 @@ void ExecutionGrouper::reportUnfinished()
                                   : ""));
 }
 
-ExecutionGrouper::Batch ExecutionGrouper::takeBatch(Nanoseconds now)
+[[gnu::noinline]] ExecutionGrouper::Batch ExecutionGrouper::takeBatch(Nanoseconds now)
 {
     m_takenUntil = std::min(m_takenUntil, now);
     const bool isFull = m_held.size() > maxHeldSlices;

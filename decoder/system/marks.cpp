@@ -18,7 +18,7 @@ std::string_view takeField(std::string_view &fields)
 
 } // namespace
 
-void MarkDecoder::add(const Mark &mark)
+[[gnu::flatten]] void MarkDecoder::add(const Mark &mark)
 {
     using namespace std::string_view_literals;
     std::string_view fields = withoutTrailing(mark.payload, " \t\n\r\0"sv);
@@ -35,7 +35,7 @@ void MarkDecoder::add(const Mark &mark)
         m_slices.releaseBefore(mark.time);
     }
     if (kind[0] == 'E') {
-        end(mark, m_stacks[mark.thread]);
+        end(mark, stackOf(mark.thread));
         return;
     }
 
@@ -44,9 +44,10 @@ void MarkDecoder::add(const Mark &mark)
         pid = Pid{*number};
     if (kind[0] == 'B') {
         // Even a damaged begin is opened, or its end would close the span around it.
-        std::vector<Slice> &stack = m_stacks[mark.thread];
-        const bool isSameTask = !stack.empty() && (!mark.process || m_tasks.process(mark.process) ==
-                                                                        m_tasks.info(stack.back().track).process);
+        std::vector<Slice> &stack = stackOf(mark.thread);
+        const bool isSameTask =
+            !stack.empty() &&
+            (!mark.process || mark.process == m_builder.edit(m_tasks.info(stack.back().track).process).pid);
         stack.push_back(begin(mark, fields, isSameTask ? stack.back().track : threadTrack(mark, pid)));
         m_slices.expect(stack.back());
     }
@@ -57,7 +58,7 @@ void MarkDecoder::add(const Mark &mark)
     }
 }
 
-bool MarkDecoder::addToProcess(const Mark &mark, char kind, Pid pid, std::string_view fields)
+[[gnu::noinline]] bool MarkDecoder::addToProcess(const Mark &mark, char kind, Pid pid, std::string_view fields)
 {
     if (kind == 'C')
         return addSample(mark, m_tasks.process(pid), fields);
@@ -104,6 +105,15 @@ bool MarkDecoder::addSample(const Mark &mark, ProcessId process, std::string_vie
     return true;
 }
 
+std::vector<Slice> &MarkDecoder::stackOf(Tid thread)
+{
+    if (!m_lastStack || m_lastThread != thread) {
+        m_lastThread = thread;
+        m_lastStack = &m_stacks[thread];
+    }
+    return *m_lastStack;
+}
+
 TrackId MarkDecoder::threadTrack(const Mark &mark, std::optional<Pid> claimed)
 {
     std::optional<Pid> pid = mark.process;
@@ -142,6 +152,7 @@ void MarkDecoder::end(const Mark &mark, std::vector<Slice> &open)
 
 void MarkDecoder::endOpenSpans()
 {
+    m_lastStack = nullptr;
     std::vector<Slice> open;
     for (const auto &[thread, stack] : std::exchange(m_stacks, {}))
         open.insert(open.end(), stack.begin(), stack.end());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/system/slices.h"
+
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::systrace {
@@ -35,12 +36,15 @@ private:
     // False if the fields are not what the kind needs.
     bool addToProcess(const Mark &mark, char kind, Pid pid, std::string_view fields);
     bool addSample(const Mark &mark, ProcessId process, std::string_view fields);
+    std::vector<Slice> &stackOf(Tid thread);
     TrackId threadTrack(const Mark &mark, std::optional<Pid> claimed);
 
     TraceBuilder &m_builder;
     Tasks &m_tasks;
     SliceStore &m_slices;
     absl::flat_hash_map<Tid, std::vector<Slice>> m_stacks;
+    Tid m_lastThread{};
+    std::vector<Slice> *m_lastStack = nullptr;
     absl::flat_hash_map<std::string, std::vector<Slice>> m_asynchronous;
     absl::flat_hash_map<std::pair<ProcessId, StringId>, CounterId> m_counters;
     std::optional<Nanoseconds> m_previousTime;

@@ -2,16 +2,62 @@
 
 #include "model/trace/trace_builder.h"
 
+#include <cstring>
+
 // For what a reader holds of every event until the end of the file: numbers and attributes in as few bytes as they
 // need. Only what was packed here may be unpacked, so nothing is checked.
 namespace layerline::systrace {
 
-inline void pack(std::string &bytes, std::uint64_t number)
+// Bytes that numbers are appended to, without a string's check for room at each byte.
+class Packer
 {
-    for (; number >= 0x80; number >>= 7)
-        bytes.push_back(static_cast<char>(number | 0x80));
-    bytes.push_back(static_cast<char>(number));
-}
+public:
+    static constexpr std::size_t mostBytesOfNumber = 10;
+
+    std::string_view bytes() const { return {reinterpret_cast<const char *>(m_room.data()), m_size}; }
+    std::size_t room() const { return m_room.size() - m_size; }
+    void clear() { m_size = 0; }
+    // What is packed must have been made room for.
+    void makeRoom(std::size_t count)
+    {
+        if (room() < count) [[unlikely]]
+            m_room.resize(2 * m_size + count);
+    }
+
+    void pack(std::uint64_t number)
+    {
+        char8_t *next = &m_room[m_size];
+        for (; number >= 0x80; number >>= 7)
+            *next++ = static_cast<char8_t>(number | 0x80);
+        *next++ = static_cast<char8_t>(number);
+        m_size = next - m_room.data();
+    }
+    void pack(std::string_view text)
+    {
+        if (!text.empty())
+            std::memcpy(&m_room[m_size], text.data(), text.size());
+        m_size += text.size();
+    }
+
+    // These two make their own room.
+    void packAttribute(StringId key, std::string_view value)
+    {
+        makeRoom(2 * mostBytesOfNumber + value.size());
+        pack(raw(key));
+        pack(2 * value.size());
+        pack(value);
+    }
+    void packAttribute(StringId key, StringId value)
+    {
+        makeRoom(2 * mostBytesOfNumber);
+        pack(raw(key));
+        pack(2 * std::uint64_t{raw(value)} + 1);
+    }
+
+private:
+    std::vector<char8_t> m_room; // Unlike other bytes, writing these cannot change anything else.
+    std::size_t m_size = 0;
+};
 
 inline std::uint64_t unpack(std::string_view &bytes)
 {
@@ -32,21 +78,8 @@ inline std::string_view unpackText(std::string_view &bytes, std::size_t size)
     return text;
 }
 
-inline void packAttribute(std::string &bytes, StringId key, std::string_view value)
-{
-    pack(bytes, raw(key));
-    pack(bytes, 2 * value.size());
-    bytes.append(value);
-}
-
-inline void packAttribute(std::string &bytes, StringId key, StringId value)
-{
-    pack(bytes, raw(key));
-    pack(bytes, 2 * std::uint64_t{raw(value)} + 1);
-}
-
-inline void unpackAttributes(std::string_view bytes, const TraceBuilder &builder,
-                             std::vector<SpanAttribute> &attributes)
+[[gnu::flatten]] inline void unpackAttributes(std::string_view bytes, const TraceBuilder &builder,
+                                              std::vector<SpanAttribute> &attributes)
 {
     attributes.clear();
     while (!bytes.empty()) {

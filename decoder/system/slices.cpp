@@ -31,14 +31,14 @@ const nnapi::Meaning &SliceStore::learnMeaning(StringId name)
     return *meaning;
 }
 
-void SliceStore::expect(const Slice &slice)
+[[gnu::noinline]] void SliceStore::expect(const Slice &slice)
 {
     if (++m_openCount > maxOpenSlices)
         throw LimitExceeded(maxOpenSlices, "spans open at once");
     m_grouper.expect(slice, meaningOf(slice.name));
 }
 
-void SliceStore::add(const Slice &slice)
+[[gnu::noinline]] void SliceStore::add(const Slice &slice)
 {
     const nnapi::Meaning &meaning = meaningOf(slice.name);
     m_openCount -= slice.state == SpanState::Instant ? 0 : 1;
@@ -97,7 +97,7 @@ void SliceStore::reportUnmatchedEnd(std::optional<ByteOffset> offset)
                                 "spans that began before tracing did.");
 }
 
-void SliceStore::releasePlain()
+[[gnu::noinline]] void SliceStore::releasePlain()
 {
     // Taken out first, so that none is added twice if a limit ends the reading halfway.
     std::vector<Slice> slices = std::exchange(m_plain, {});
@@ -106,7 +106,7 @@ void SliceStore::releasePlain()
         addSpan(slice, SiteRole::Execution);
 }
 
-void SliceStore::release(const ExecutionGrouper::Batch &batch)
+[[gnu::noinline]] void SliceStore::release(const ExecutionGrouper::Batch &batch)
 {
     auto other = batch.others.begin();
     for (const ExecutionGrouper::Group &group : batch.groups) {

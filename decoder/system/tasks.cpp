@@ -12,7 +12,11 @@ void Tasks::nameProcess(Pid pid, std::string_view name)
 
 void Tasks::nameThread(Tid tid, std::string_view name)
 {
+    if (m_lastNamed.first == tid && m_lastNamed.second == name)
+        return;
     ThreadState &thread = m_threads[tid];
+    m_lastNamed.first = tid;
+    m_lastNamed.second = name;
     if (name.empty() || thread.name == name)
         return;
     thread.name = name;
@@ -54,7 +58,7 @@ ProcessId Tasks::process(std::optional<Pid> pid)
     return *id;
 }
 
-TrackId Tasks::threadTrack(Pid pid, Tid tid)
+[[gnu::noinline]] TrackId Tasks::threadTrack(Pid pid, Tid tid)
 {
     if (const auto found = m_threadTracks.find({pid, tid}); found != m_threadTracks.end())
         return found->second;

@@ -57,7 +57,8 @@ private:
     absl::flat_hash_map<Pid, ProcessState> m_processes;
     absl::flat_hash_map<std::pair<Pid, Tid>, TrackId> m_threadTracks;
     absl::flat_hash_map<std::pair<ProcessId, StringId>, TrackId> m_sharedTracks;
-    std::vector<TrackInfo> m_tracks; // As they were added, without another machine's in between.
+    std::vector<TrackInfo> m_tracks;         // As they were added, without another machine's in between.
+    std::pair<Tid, std::string> m_lastNamed; // Every line of a text trace names its thread.
     std::size_t m_firstTrack = 0;
     std::optional<ProcessId> m_global;
 };

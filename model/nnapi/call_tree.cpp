@@ -87,10 +87,8 @@ private:
         for (const SpanId id : m_trace.spans.ids()) {
             if (!m_trace.spans.hasAttributes(id))
                 continue;
-            for (const auto &[name, value] : extras.read(id).attributes) {
-                if (name == *key)
-                    m_orders[raw(id)] = MarkOrder::parse(value);
-            }
+            for (const auto &[name, value] : extras.read(id, *key).attributes)
+                m_orders[raw(id)] = MarkOrder::parse(value);
         }
     }
 
@@ -143,7 +141,7 @@ private:
         m_latestEnd = std::max(m_latestEnd.value_or(span.end()), span.end());
     }
 
-    void add(const MarkedSpan &span)
+    [[gnu::flatten]] void add(const MarkedSpan &span)
     {
         const Meaning &name = meaning(span.span);
         followRunsAndSections(span, name);

@@ -26,6 +26,11 @@ bool isErrorOutputATerminal()
     return ::isatty(STDERR_FILENO) != 0;
 }
 
+void becomeProgram(const std::filesystem::path &program, char **arguments)
+{
+    ::execv(program.c_str(), arguments);
+}
+
 void lowerPriority()
 {
     constexpr int niceness = 10;

@@ -11,6 +11,9 @@ std::filesystem::path ownFolder();
 std::string ownMachine();
 bool isErrorOutputATerminal();
 
+// Runs that program in place of this one. It returns only if it cannot, and then errno says why.
+void becomeProgram(const std::filesystem::path &program, char **arguments);
+
 // Of the calling thread.
 void lowerPriority();
 

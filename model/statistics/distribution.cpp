@@ -10,20 +10,20 @@ namespace layerline {
 namespace {
 
 // Buckets that widen with their values: each doubling has 2^FineBits of them.
+// They are the top bits of a double, which is quicker than counting bits.
 template <int FineBits>
 struct LogBuckets {
-    static constexpr std::size_t count = 64 << FineBits;
+    static constexpr std::size_t count = (64 << FineBits) + 1;
+    static constexpr int shift = std::numeric_limits<double>::digits - 1 - FineBits;
+    static constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
 
     static std::size_t of(Nanoseconds value)
     {
-        const auto bits = static_cast<std::uint64_t>(value);
-        const int shift = 63 - std::countl_zero(bits >> FineBits | 1);
-        return (std::size_t{1} << FineBits) * shift + (bits >> shift);
+        return (std::bit_cast<std::uint64_t>(static_cast<double>(value) + 1) - one) >> shift;
     }
     static Nanoseconds middleOf(std::size_t bucket)
     {
-        const std::size_t shift = std::max<std::size_t>(bucket >> FineBits, 1) - 1;
-        return static_cast<Nanoseconds>(((bucket - (shift << FineBits)) << shift) + (std::size_t{1} << shift) / 2);
+        return static_cast<Nanoseconds>(std::bit_cast<double>(one + ((2 * bucket + 1) << (shift - 1))) - 1);
     }
 };
 using TallyBuckets = LogBuckets<7>;
@@ -31,7 +31,7 @@ using TallyBuckets = LogBuckets<7>;
 using Ranks = std::array<std::size_t, 3>; // Ascending.
 
 // The values that would stand at those places if they were sorted. Reorders them.
-std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
+[[gnu::noinline]] std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
 {
     // Each selection leaves the larger values to its right, where the next one looks.
     std::array<Nanoseconds, 3> found{};
@@ -91,7 +91,7 @@ void Histogram::add(Nanoseconds value, std::uint32_t count)
     (bin < binCount ? bins[static_cast<std::uint32_t>(bin)] : beyond) += count;
 }
 
-std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
+[[gnu::flatten]] std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
 {
     if (values.empty())
         return std::nullopt;

@@ -33,7 +33,7 @@ bool takeOutUnplaced(std::span<Execution> executions, const Graph &graph)
 
 } // namespace
 
-bool takeOutNested(std::span<Execution> executions, const Graph &graph)
+[[gnu::noinline]] bool takeOutNested(std::span<Execution> executions, const Graph &graph)
 {
     const auto order = [](const Execution &each) {
         return std::tuple(each.stack ? raw(*each.stack) + 1 : 0, each.time.begin, -each.time.end, each.span);
@@ -76,7 +76,7 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
 {
 }
 
-const InferenceTimes &InferenceSplitter::split(InferenceId id)
+[[gnu::flatten]] const InferenceTimes &InferenceSplitter::split(InferenceId id)
 {
     const Inference &inference = m_trace[m_network][id];
     const Graph &graph = *m_trace[m_network].graph;
@@ -84,13 +84,18 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
     bool isSequence = true;
     const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
     m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
-        // Only tested: GCC copies an optional through memory, which takes twice as long as the rest of this.
-        if (!m_trace.countedLayer(m_network, span))
+        // Member by member: GCC copies an optional through memory, which takes twice as long as the rest of this.
+        const Site &site = m_trace[span.site];
+        if (!site.executesLayerOf(m_network) || !hasDuration(span.state))
             return;
         isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
-        Execution &execution = m_executions.emplace_back(Execution::of(member, span, *m_trace[span.site].layer));
-        if (execution.stack && graph.callsAcrossThreads)
-            execution.stack = TrackId{};
+        Execution &execution = m_executions.emplace_back();
+        execution.time = span.time;
+        execution.own = boundedSum(span.time.duration());
+        execution.span = member;
+        execution.layer = *site.layer;
+        if (span.state == SpanState::Complete)
+            execution.stack.emplace(graph.callsAcrossThreads ? TrackId{} : span.track);
     });
     m_times.hasNesting = !isSequence && takeOutNested(m_executions, graph);
     if (!isSequence)
@@ -105,8 +110,11 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
         sum = boundedSum(sum, execution.own);
         std::optional<std::uint32_t> &position = m_partOfLayer[raw(execution.layer)];
         if (!position) {
-            position = static_cast<std::uint32_t>(m_times.layers.size());
-            m_times.layers.push_back({execution.layer, execution.own, execution.span});
+            position.emplace(static_cast<std::uint32_t>(m_times.layers.size()));
+            InferenceTimes::Part &first = m_times.layers.emplace_back();
+            first.layer = execution.layer;
+            first.time = execution.own;
+            first.longest = execution.span;
             continue;
         }
         InferenceTimes::Part &part = m_times.layers[*position];
@@ -126,7 +134,7 @@ const InferenceTimes &InferenceSplitter::split(InferenceId id)
 
 // A thread writes no event while it is off its CPU, so each loss lies within one execution, or within one gap. Returns
 // what was lost in gaps.
-Nanoseconds InferenceSplitter::takeOutPreemption(const Span &inference, bool isSequence)
+[[gnu::noinline]] Nanoseconds InferenceSplitter::takeOutPreemption(const Span &inference, bool isSequence)
 {
     m_times.preempted = 0;
     m_times.offCpu.reset();
@@ -195,7 +203,7 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
     m_times.handOvers = 0;
     m_pauses.clear();
     std::array<Nanoseconds, 2> atEnds{};
-    const auto pause = [&](Nanoseconds end, std::optional<LayerId> before) {
+    const auto pause = [&](Nanoseconds end, const Execution *before) {
         const std::size_t due = nextHandOver;
         while (nextHandOver < handOvers.endRow() && handOvers[nextHandOver] <= reached)
             ++nextHandOver;
@@ -208,7 +216,7 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
         else
             atEnds[before ? 0 : 1] += end - reached;
         if (end - reached > longest.time.duration())
-            longest = {{reached, end}, before};
+            longest = {{reached, end}, before ? std::optional(before->layer) : std::nullopt};
     };
     for (const Execution &execution : m_executions) {
         if (execution.isEnclosed)
@@ -219,11 +227,11 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
             continue;
         }
         const Nanoseconds begin = std::clamp(execution.time.begin, reached, whole.end);
-        pause(begin, execution.layer);
+        pause(begin, &execution);
         reached = std::clamp(execution.time.end, begin, whole.end);
         covered = boundedSum(covered, reached - begin);
     }
-    pause(whole.end, std::nullopt);
+    pause(whole.end, nullptr);
     m_times.longestPause = areAllPlaced && longest.time.duration() > 0 ? std::optional(longest) : std::nullopt;
 
     // Recording takes about the same short time between any two layers, and before the first and after the last.

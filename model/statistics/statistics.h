@@ -57,9 +57,9 @@ std::size_t spanCountOf(std::span<const std::pair<std::size_t, std::size_t>> str
 
 // Calls `visit(layer, span, duration)` for each execution that counts. Returns false if it was stopped.
 template <typename Visit>
-bool forEachExecutionIn(const Trace &trace, NetworkId network,
-                        std::span<const std::pair<std::size_t, std::size_t>> stretches, const std::stop_token &stop,
-                        Visit visit)
+[[gnu::flatten]] bool forEachExecutionIn(const Trace &trace, NetworkId network,
+                                         std::span<const std::pair<std::size_t, std::size_t>> stretches,
+                                         const std::stop_token &stop, Visit visit)
 {
     // A look-up of four bytes for each span, in place of its whole site. Only a range with few spans does not repay it.
     constexpr LayerId none{std::numeric_limits<std::uint32_t>::max()};

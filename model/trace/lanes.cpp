@@ -42,16 +42,15 @@ std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nan
     return result;
 }
 
-void LaneWriter::recallFrom(const SpanTable &table, Nanoseconds time)
+void LaneWriter::recall(const SpanTable &table, std::size_t lane, Nanoseconds from)
 {
-    for (Row &row : m_rows) {
-        const std::size_t cut = row.spans.partitionPoint([&](SpanId span) { return table.time(span).begin < time; });
-        for (std::size_t at = cut; at < row.spans.endRow(); ++at)
-            m_waiting.push_back(row.spans[at]);
-        row.spans.truncate(cut);
-        row.pyramid.truncate(cut);
-        m_busyUntil[&row - m_rows.data()] = row.spans.empty() ? -maxTime : table.time(row.spans.back()).end;
-    }
+    Row &row = m_rows[lane];
+    const std::size_t cut = row.spans.partitionPoint([&](SpanId span) { return table.time(span).begin < from; });
+    for (std::size_t at = cut; at < row.spans.endRow(); ++at)
+        m_waiting.push_back(row.spans[at]);
+    row.spans.truncate(cut);
+    row.pyramid.truncate(cut);
+    m_busyUntil[lane] = row.spans.empty() ? -maxTime : table.time(row.spans.back()).end;
 }
 
 bool LaneWriter::addLane()
@@ -63,18 +62,26 @@ bool LaneWriter::addLane()
     return true;
 }
 
-std::size_t LaneWriter::placeOutOfOrder(const SpanTable &table)
+[[gnu::noinline]] std::size_t LaneWriter::placeOutOfOrder(const SpanTable &table)
 {
     const auto outerFirst = [&](SpanId left, SpanId right) {
         const TimeRange a = table.time(left);
         const TimeRange b = table.time(right);
-        return std::tie(a.begin, b.end, left) < std::tie(b.begin, a.end, right);
+        return a == b ? left < right : isOuter(a, b);
     };
     sortNearlySorted(m_waiting, outerFirst);
-    const auto newcomers = std::ssize(m_waiting);
-    recallFrom(table, table.time(m_waiting.front()).begin);
-    std::stable_sort(m_waiting.begin() + newcomers, m_waiting.end(), outerFirst);
-    std::ranges::inplace_merge(m_waiting, m_waiting.begin() + newcomers, outerFirst);
+    // Each lane gives back a stretch that is in order.
+    std::vector<std::ptrdiff_t> bounds{0, std::ssize(m_waiting)};
+    const Nanoseconds earliest = table.time(m_waiting.front()).begin;
+    for (std::size_t lane = 0; lane < m_rows.size(); ++lane) {
+        recall(table, lane, earliest);
+        bounds.push_back(std::ssize(m_waiting));
+    }
+    const auto at = [&](std::size_t bound) { return m_waiting.begin() + bounds[std::min(bound, bounds.size() - 1)]; };
+    for (std::size_t width = 1; width + 1 < bounds.size(); width *= 2) {
+        for (std::size_t middle = width; middle + 1 < bounds.size(); middle += 2 * width)
+            std::inplace_merge(at(middle - width), at(middle), at(middle + width), outerFirst);
+    }
 
     std::size_t leftOut = 0;
     for (const SpanId span : std::exchange(m_waiting, {}))
@@ -82,7 +89,7 @@ std::size_t LaneWriter::placeOutOfOrder(const SpanTable &table)
     return leftOut;
 }
 
-std::size_t LaneWriter::placeWaiting(const SpanTable &table)
+[[gnu::flatten]] std::size_t LaneWriter::placeWaiting(const SpanTable &table)
 {
     const std::size_t leftOut = m_waiting.empty() ? 0 : placeOutOfOrder(table);
     m_newCount = 0;

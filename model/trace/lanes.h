@@ -89,7 +89,7 @@ private:
     bool addLane();
     std::size_t placeOutOfOrder(const SpanTable &table);
 
-    void recallFrom(const SpanTable &table, Nanoseconds time);
+    void recall(const SpanTable &table, std::size_t lane, Nanoseconds from);
 
     std::vector<SpanId> m_waiting;
     std::vector<Row> m_rows;

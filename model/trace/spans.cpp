@@ -4,6 +4,11 @@
 
 namespace layerline {
 
+TimeRange SpanTable::wideTimeOf(const Row &row) const
+{
+    return m_wideTimes[row.duration].time;
+}
+
 std::uint64_t SpanTable::ExtrasCursor::readNumber()
 {
     std::uint64_t number = 0;
@@ -15,7 +20,8 @@ std::uint64_t SpanTable::ExtrasCursor::readNumber()
     }
 }
 
-void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
+[[gnu::flatten]] void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted,
+                                                          std::optional<StringId> onlyKey)
 {
     m_extras.guids.reset();
     m_extras.attributes.clear();
@@ -38,7 +44,7 @@ void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
     for (std::uint64_t left = fields & HasAttributes ? readNumber() : 0; left > 0; --left) {
         const auto key = toId<StringId>(readNumber());
         const std::size_t length = readNumber();
-        if (wanted) {
+        if (wanted && onlyKey.value_or(key) == key) {
             std::string &value = m_extras.attributes.emplace_back(key, std::string(length, '\0')).second;
             for (std::size_t at = 0; at < length; ++at)
                 value[at] = static_cast<char>(m_table.m_records[m_position + at]);
@@ -47,7 +53,7 @@ void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted)
     }
 }
 
-const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
+const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id, std::optional<StringId> onlyKey)
 {
     const std::size_t checkpointRow = raw(id) / checkpointInterval * checkpointInterval;
     if (!m_nextRow || *m_nextRow <= checkpointRow || *m_nextRow > raw(id)) {
@@ -56,11 +62,11 @@ const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id)
         m_last = {};
     }
     for (; *m_nextRow <= raw(id); ++*m_nextRow)
-        readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id));
+        readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id), onlyKey);
     return m_extras;
 }
 
-std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attributes)
+[[gnu::flatten]] std::uint8_t SpanWriter::appendAttributes(std::span<const SpanAttribute> attributes)
 {
     appendNumber(attributes.size());
     for (const auto &[key, value] : attributes) {

@@ -70,7 +70,10 @@ public:
     bool contains(SpanId id) const { return m_firstRow <= raw(id) && raw(id) < endRow(); }
     auto ids() const { return idsBetween<SpanId>(firstRow(), endRow()); }
 
-    TimeRange time(SpanId id) const { return timeOf(m_rows[raw(id)], m_origins[raw(id) / originInterval]); }
+    [[gnu::always_inline]] TimeRange time(SpanId id) const
+    {
+        return timeOf(m_rows[raw(id)], m_origins[raw(id) / originInterval]);
+    }
     SiteId site(SpanId id) const { return m_rows[raw(id)].site(); }
     TrackId track(SpanId id) const { return m_rows[raw(id)].track(); }
     SpanState state(SpanId id) const { return m_rows[raw(id)].state(); }
@@ -111,11 +114,11 @@ public:
     {
     public:
         explicit ExtrasCursor(const SpanTable &table) : m_table(table) {}
-        const Extras &read(SpanId id);
+        const Extras &read(SpanId id, std::optional<StringId> onlyKey = {});
 
     private:
         std::uint64_t readNumber();
-        void readRecord(std::uint8_t fields, bool wanted);
+        void readRecord(std::uint8_t fields, bool wanted, std::optional<StringId> onlyKey);
 
         const SpanTable &m_table;
         std::optional<std::size_t> m_nextRow;
@@ -168,13 +171,14 @@ private:
         SpanId span{};
     };
 
-    TimeRange timeOf(const Row &row, Nanoseconds origin) const
+    [[gnu::always_inline]] TimeRange timeOf(const Row &row, Nanoseconds origin) const
     {
         if (row.isKeptApart()) [[unlikely]]
-            return m_wideTimes[row.duration].time;
+            return wideTimeOf(row);
         return {origin + row.begin(), origin + row.begin() + row.duration};
     }
-    Span spanOf(const Row &row, Nanoseconds origin) const
+    TimeRange wideTimeOf(const Row &row) const;
+    [[gnu::always_inline]] Span spanOf(const Row &row, Nanoseconds origin) const
     {
         return {timeOf(row, origin), row.site(), row.track(), row.state()};
     }

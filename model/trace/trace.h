@@ -49,10 +49,8 @@ struct Site {
 
     // The one rule for what counts: a span of this site is an execution of that layer, once it has a duration.
     std::optional<LayerId> executedLayer() const { return role == SiteRole::Execution ? layer : std::nullopt; }
-    std::optional<LayerId> executedLayerOf(NetworkId of) const
-    {
-        return network == of ? executedLayer() : std::nullopt;
-    }
+    bool executesLayerOf(NetworkId of) const { return role == SiteRole::Execution && layer && network == of; }
+    std::optional<LayerId> executedLayerOf(NetworkId of) const { return executesLayerOf(of) ? layer : std::nullopt; }
 };
 
 struct InferenceRef {

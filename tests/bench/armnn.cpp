@@ -49,9 +49,7 @@ void readPlainly(const Path &path)
     ::close(file);
 }
 
-struct Summary {
-    Cost cost; // By the clock on the wall.
-    double cpuSeconds = 1e9;
+struct Summary : ProgramCost {
     double readSeconds = 1e9;
 };
 
@@ -59,18 +57,9 @@ struct Summary {
 Summary summarise(const Path &path)
 {
     Summary best;
-    const Path program = builtProgram("layerline");
     for (int round = 0; round < rounds; ++round) {
         best.readSeconds = std::min(best.readSeconds, secondsOf([&] { readPlainly(path); }));
-        Cost cost;
-        const double seconds = secondsOf([&] {
-            cost = measure(1, [&] {
-                ::dup2(::open("/dev/null", O_WRONLY), STDOUT_FILENO);
-                return ::execl(program.c_str(), "layerline", "summary", path.c_str(), nullptr) == 0;
-            });
-        });
-        best.cost = {std::min(best.cost.seconds, seconds), cost.mebibytes};
-        best.cpuSeconds = std::min(best.cpuSeconds, cost.seconds);
+        best.run(builtProgram("layerline"), {"summary", path});
     }
     return best;
 }
@@ -89,17 +78,16 @@ void benchmarkLoading()
         });
         const Summary summary = summarise(path);
         fmt::print("summary of {} million executions, {} MB: {:.3f} s ({:.3f} s of CPU), {:.0f} MiB\n"
-                   "  {:.1f}x the plain read of {:.3f} s (target: 8x)\n",
-                   executions / 1'000'000, std::filesystem::file_size(path) / 1'000'000, summary.cost.seconds,
-                   summary.cpuSeconds, summary.cost.mebibytes, summary.cost.seconds / summary.readSeconds,
-                   summary.readSeconds);
-        return summary.cost;
+                   "  {:.1f}x the plain read of {:.3f} s\n",
+                   executions / 1'000'000, std::filesystem::file_size(path) / 1'000'000, summary.wallSeconds,
+                   summary.seconds, summary.mebibytes, summary.wallSeconds / summary.readSeconds, summary.readSeconds);
+        return Cost{summary.wallSeconds, summary.mebibytes};
     };
     const Cost tenth = run(1'000'000);
     run(2'000'000);
     const Cost whole = run(10'000'000);
     printScaling(tenth, whole);
-    fmt::print("  {:.1f} bytes of peak memory for each further execution (target: 56)\n",
+    fmt::print("  {:.1f} bytes of peak memory for each further execution (target: 28)\n",
                (whole.mebibytes - tenth.mebibytes) * (1 << 20) / 9e6);
     fmt::print("  first snapshot after {:.0f} ms (target: 300)\n", millisecondsToFirstSpans(path));
 }

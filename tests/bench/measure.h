@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <fcntl.h>
 
 namespace layerline::test {
 
@@ -37,6 +38,37 @@ Cost measure(int runs, Work work)
     return cost;
 }
 
+struct ProgramCost : Cost {
+    double wallSeconds = 1e9;
+
+    // Keeps the best of each.
+    void run(const std::filesystem::path &program, std::vector<std::string> arguments)
+    {
+        arguments.insert(arguments.begin(), program);
+        std::vector<char *> pointers =
+            toVector(arguments | std::views::transform([](std::string &each) { return each.data(); }));
+        pointers.push_back(nullptr);
+        const auto start = std::chrono::steady_clock::now();
+        const Cost cost = measure(1, [&] {
+            ::dup2(::open("/dev/null", O_WRONLY), STDOUT_FILENO);
+            return ::execv(pointers[0], pointers.data()) == 0;
+        });
+        wallSeconds =
+            std::min(wallSeconds, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+        seconds = std::min(seconds, cost.seconds);
+        mebibytes = cost.mebibytes;
+    }
+};
+
+// In a process of its own, since those that are measured start with this one's memory.
+inline void apart(const std::function<void()> &work)
+{
+    measure(1, [&] {
+        work();
+        return true;
+    });
+}
+
 inline double millisecondsToFirstSpans(const std::filesystem::path &path)
 {
     using Clock = std::chrono::steady_clock;
@@ -53,7 +85,7 @@ inline double millisecondsToFirstSpans(const std::filesystem::path &path)
 
 inline void printScaling(const Cost &tenth, const Cost &whole)
 {
-    fmt::print("  ten times the input: {:.1f}x the time, {:.1f}x the memory (targets: 11x)\n",
+    fmt::print("  ten times the input: {:.1f}x the time, {:.1f}x the memory (targets: 12x)\n",
                whole.seconds / tenth.seconds, whole.mebibytes / tenth.mebibytes);
 }
 

@@ -190,16 +190,22 @@ void measureReactions(const TracePtr &trace, std::string_view size)
     measureCommands(ui);
 }
 
-void measureTimeline()
+// Enough to fill the screen with lanes.
+constexpr std::size_t threads = 24;
+
+void measureFrames()
 {
-    // Enough threads to fill the screen with lanes.
-    constexpr std::size_t threads = 24;
-    const TracePtr huge = generate({.layers = 100, .inferences = 200'000, .threads = threads});
-    const double hugeFrame = timelineFrame(huge);
+    const std::size_t millions = QApplication::arguments().value(2, "100").toULong();
+    const double hugeFrame =
+        timelineFrame(generate({.layers = 100, .inferences = 10'000 * millions, .threads = threads}));
     const double smallFrame = timelineFrame(generate({.layers = 100, .inferences = 200, .threads = threads}));
-    report("Timeline frame, 20 million executions, p99", hugeFrame, 16);
+    report(fmt::format("Timeline frame, {} million executions, p99", millions), hugeFrame, 16);
     report(fmt::format("  against 20,000 executions ({:.1f} ms)", smallFrame), hugeFrame / smallFrame, 2, "x");
-    measureReactions(huge, "20 million executions");
+}
+
+void measureHugeCapture()
+{
+    measureReactions(generate({.layers = 100, .inferences = 200'000, .threads = threads}), "20 million executions");
 }
 
 void measureLatencyChart()
@@ -255,7 +261,8 @@ int main(int argumentCount, char **arguments)
     applyTheme(false);
     const QString only = QApplication::arguments().value(1);
     for (const auto &[name, measure] : {std::pair("loading", &measureLoading),
-                                        {"timeline", &measureTimeline},
+                                        {"frames", &measureFrames},
+                                        {"reactions", &measureHugeCapture},
                                         {"latency", &measureLatencyChart},
                                         {"graph", &measureGraph}}) {
         if (only.isEmpty() || only == name)

@@ -1,7 +1,9 @@
 #include "views/kit/theme.h"
 
 #include <QApplication>
+#include <QDir>
 #include <QFile>
+#include <QFontDatabase>
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
@@ -87,6 +89,10 @@ void applyTheme(bool isDark)
     const Theme &colours = currentTheme() = Theme{isDark};
     if (qApp->styleSheet().isEmpty()) {
         QApplication::setStyle("Fusion");
+        // The relocatable archive brings its fonts along.
+        for (const QFileInfo &file :
+             QDir(qApp->applicationDirPath() + "/../share/layerline/fonts").entryInfoList(QDir::Files))
+            QFontDatabase::addApplicationFont(file.filePath());
         QFont font = QApplication::font();
         font.setFamilies({"Inter", font.family()});
         // Shaping would draw the x of conv3x3 as a multiplication sign, and -> as an arrow.

@@ -43,15 +43,6 @@ public:
         takeWhile([](char next) { return next == ' ' || next == '\t'; });
     }
 
-    // Names are aligned to the right, so most lines start with many spaces.
-    std::string_view withoutIndent()
-    {
-        while (take("    ")) {
-        }
-        skipSpaces();
-        return rest();
-    }
-
     // Negative if there is none. These two return no optional, which GCC copies through memory.
     std::int64_t takeNumber()
     {
@@ -94,38 +85,13 @@ private:
     const char *m_end;
 };
 
-bool parseAfterTask(Scanner text, FtraceLine &line)
+bool parseFromTime(Scanner text, FtraceLine &line)
 {
-    const std::int64_t thread = text.takeNumber();
-    if (thread < 0)
-        return false;
-    line.thread = static_cast<Tid>(thread);
-
-    text.skipSpaces();
-    line.process.reset();
-    if (text.take('(')) {
-        text.skipSpaces();
-        if (const std::int64_t process = text.takeNumber(); process > 0)
-            line.process = Pid{process};
-        text.takeWhile([](char next) { return next == '-'; });
-        if (!text.take(')'))
-            return false;
-        text.skipSpaces();
-    }
-    line.cpu = text.take('[') ? text.takeNumber() : -1;
-    if (line.cpu < 0 || !text.take(']'))
-        return false;
-
     text.skipSpaces();
     line.time = text.takeTime();
-    if (line.time < 0) {
-        text.takeWhile([](char next) { return next == '.' || absl::ascii_isalnum(next); });
-        text.skipSpaces();
-        line.time = text.takeTime();
-    }
     if (line.time < 0)
         return false;
-
+    line.mark.reset();
     text.skipSpaces();
     line.event = text.rest();
     const auto takeMark = [&](std::string_view event) {
@@ -142,27 +108,82 @@ bool parseAfterTask(Scanner text, FtraceLine &line)
     return line.mark || text.rest().find_first_of(":( ") != std::string_view::npos;
 }
 
+// Returns what follows the flags.
+std::optional<std::string_view> parseAfterTask(Scanner text, FtraceLine &line)
+{
+    const std::int64_t thread = text.takeNumber();
+    if (thread < 0)
+        return std::nullopt;
+    line.thread = static_cast<Tid>(thread);
+
+    text.skipSpaces();
+    line.process.reset();
+    if (text.take('(')) {
+        text.skipSpaces();
+        if (const std::int64_t process = text.takeNumber(); process > 0)
+            line.process = Pid{process};
+        text.takeWhile([](char next) { return next == '-'; });
+        if (!text.take(')'))
+            return std::nullopt;
+        text.skipSpaces();
+    }
+    line.cpu = text.take('[') ? text.takeNumber() : -1;
+    if (line.cpu < 0 || !text.take(']'))
+        return std::nullopt;
+
+    text.skipSpaces();
+    if (Scanner(text).takeTime() < 0)
+        text.takeWhile([](char next) { return next == '.' || absl::ascii_isalnum(next); });
+    return parseFromTime(text, line) ? std::optional(text.rest()) : std::nullopt;
+}
+
 // "<...>" and "<7952>".
 bool isPlaceholder(std::string_view task)
 {
     return task.starts_with('<') && task.ends_with('>') && task.find_first_not_of("<>.0123456789") == task.npos;
 }
 
-} // namespace
-
-[[gnu::flatten]] std::optional<FtraceLine> FtraceLine::parse(std::string_view line)
+// Returns how long the part before the time is, or 0 if it is no event.
+[[gnu::noinline]] std::size_t parseWhole(std::string_view text, FtraceLine &line)
 {
-    std::optional<FtraceLine> parsed(std::in_place);
-    line = Scanner(line).withoutIndent();
-    for (std::size_t dash = line.find('-'); dash != line.npos; dash = line.find('-', dash + 1)) {
-        if (parseAfterTask(Scanner(line.substr(dash + 1)), *parsed)) {
-            if (!isPlaceholder(line.substr(0, dash)))
-                parsed->task = line.substr(0, dash);
-            return parsed;
+    for (std::size_t dash = text.find('-'); dash != text.npos; dash = text.find('-', dash + 1)) {
+        if (const std::optional<std::string_view> rest = parseAfterTask(Scanner(text.substr(dash + 1)), line)) {
+            Scanner task(text.substr(0, dash));
+            task.skipSpaces();
+            line.task = isPlaceholder(task.rest()) ? task.rest().substr(0, 0) : task.rest();
+            return text.size() - rest->size();
         }
     }
-    parsed.reset();
-    return parsed;
+    return 0;
+}
+
+} // namespace
+
+std::optional<FtraceLine> FtraceLine::parse(std::string_view line)
+{
+    FtraceLine parsed;
+    return parseWhole(line, parsed) > 0 ? std::optional(parsed) : std::nullopt;
+}
+
+[[gnu::flatten]] const FtraceLine *FtraceLineParser::parse(std::string_view line)
+{
+    // The kernel aligns the thread's id to this column.
+    constexpr std::size_t threadColumn = 17;
+    std::uint64_t key = 0;
+    if (line.size() >= threadColumn + sizeof(key))
+        std::memcpy(&key, &line[threadColumn], sizeof(key));
+    Start &start = m_starts[key * 0x9E37'79B9'7F4A'7C15 >> 58];
+    if (!start.text.empty() && line.starts_with(start.text)) {
+        // Flags end only at a space.
+        const std::string_view rest = line.substr(start.text.size());
+        if ((start.text.ends_with(' ') || rest.starts_with(' ')) && parseFromTime(Scanner(rest), start.line))
+            return &start.line;
+    }
+    start.text = line.substr(0, parseWhole(line, start.line));
+    if (start.text.empty())
+        return nullptr;
+    start.line.task = std::string_view(start.text).substr(start.line.task.data() - line.data(), start.line.task.size());
+    return &start.line;
 }
 
 } // namespace layerline::atrace

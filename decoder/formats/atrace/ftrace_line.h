@@ -2,7 +2,9 @@
 
 #include "model/base/types.h"
 
+#include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace layerline::atrace {
@@ -18,6 +20,22 @@ struct FtraceLine {
     std::optional<std::string_view> mark; // Empty for other events.
 
     static std::optional<FtraceLine> parse(std::string_view line);
+};
+
+// The same for many lines. All that comes before the time repeats, and comparing it is quicker than parsing it.
+class FtraceLineParser
+{
+public:
+    // Valid until the next call. Null if it is no event.
+    const FtraceLine *parse(std::string_view line);
+
+private:
+    struct Start {
+        std::string text; // The task's name is a view of this.
+        FtraceLine line;
+    };
+
+    std::array<Start, 64> m_starts;
 };
 
 } // namespace layerline::atrace

@@ -1,10 +1,10 @@
 #include "decoder/formats/atrace/line_decoder.h"
 
 #include "decoder/formats/atrace/ftrace_line.h"
+#include "decoder/formats/atrace/machine_events.h"
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
-#include "decoder/formats/atrace/machine_events.h"
 #include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
@@ -154,7 +154,7 @@ void LineDecoder::addTraceLine(std::string_view line)
 {
     m_hasTraceText = true;
     // A thread's name can start with '#' too, so comments are what is left.
-    if (const std::optional<FtraceLine> event = FtraceLine::parse(line)) {
+    if (const FtraceLine *event = m_parser.parse(line)) {
         ++m_eventCount;
         if (event->mark)
             m_marks.add({event->time, event->thread, event->process, *event->mark, m_offset});

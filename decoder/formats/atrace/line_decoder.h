@@ -1,5 +1,6 @@
 #pragma once
 
+#include "decoder/formats/atrace/ftrace_line.h"
 #include "decoder/io/reader.h"
 #include "decoder/system/marks.h"
 
@@ -42,6 +43,7 @@ private:
     systrace::Tasks m_tasks;
     systrace::SliceStore m_slices;
     systrace::MarkDecoder m_marks;
+    FtraceLineParser m_parser;
     Place m_place = Place::Preamble;
     Listing m_listing = Listing::None;
     ByteOffset m_offset = 0;

@@ -58,7 +58,7 @@ private:
         return true;
     }
 
-    bool readMember(std::string_view key, json::value &value)
+    [[gnu::flatten]] bool readMember(std::string_view key, json::value &value)
     {
         using namespace std::string_view_literals;
         if (key == "name"sv)
@@ -92,7 +92,7 @@ private:
         return true;
     }
 
-    bool readText(json::value &value, std::string_view &text)
+    [[gnu::noinline]] bool readText(json::value &value, std::string_view &text)
     {
         text = value.raw_json_token();
         if (text.starts_with('"')) {
@@ -128,7 +128,7 @@ private:
         return time || text == "null";
     }
 
-    bool readArguments(json::value &value)
+    [[gnu::noinline]] bool readArguments(json::value &value)
     {
         std::string_view ignored;
         if (!value.raw_json_token().starts_with('{'))
@@ -139,7 +139,7 @@ private:
         });
     }
 
-    bool readScopedId(json::value &value)
+    [[gnu::noinline]] bool readScopedId(json::value &value)
     {
         json::object object;
         return !value.get_object().get(object) && forEachMember(object, [&](std::string_view key, json::value &member) {

@@ -81,6 +81,8 @@ void Timeline::addSlice(const Event &event)
 // cost.
 bool Timeline::holdsAsWrapper(const Event &event, TrackId track, TimeRange time)
 {
+    if (!m_held && raw(track) < m_hasSlices.size() && m_hasSlices[raw(track)])
+        return false;
     if (m_held && (m_held->track == track || !m_held->time.contains(time)))
         releaseHeld(SiteRole::Execution);
     m_hasSlices.resize(std::max<std::size_t>(m_hasSlices.size(), raw(track) + 1));

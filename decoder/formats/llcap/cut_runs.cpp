@@ -32,13 +32,6 @@ std::size_t threadIdBytesOf(const proto::Data &stored)
     return Filter{stored.filter()} == Filter::WideThreads ? 8 : 4;
 }
 
-// One thread takes the GUIDs of the first six messages one after the other, and later those of the last two.
-std::array<Guid, 8> usualGuids(std::uint64_t execution, std::uint64_t endEvent)
-{
-    return {Guid{execution},     Guid{execution + 1}, Guid{execution + 2}, Guid{execution + 3},
-            Guid{execution + 4}, Guid{execution + 5}, Guid{endEvent},      Guid{endEvent + 1}};
-}
-
 void addToPacketLength(void *header, std::uint32_t bytes)
 {
     std::array<std::uint32_t, 2> words{};
@@ -65,7 +58,7 @@ void cutRunsWith(Bytes packets, proto::Data &stored)
             return;
         const ExecutionWords expected = words ? *words : ExecutionMessages::wordsOf(rest, sizeof(ThreadId));
         ExecutionMessages run;
-        if (!run.read<ThreadId>(rest, expected) || run.guids != usualGuids(raw(run.execution()), raw(run.endEvent())))
+        if (!run.read<ThreadId>(rest, expected) || !run.hasUsualGuids())
             return;
 
         const std::size_t header = packet >= copied ? content.size() + packet - copied : latest.packet;
@@ -144,7 +137,7 @@ bool restoreRunsWith(const proto::Data &stored, std::span<std::uint8_t> whole)
         for (std::uint64_t left = count; left > 0; --left, runs = runs.subspan(numbersInRun), next += runBytes) {
             const std::uint64_t execution = latest.guid += runs[0];
             const std::uint64_t begin = latest.time += runs[3];
-            writeRun<ThreadId>({usualGuids(execution, latest.guid += runs[1]),
+            writeRun<ThreadId>({ExecutionMessages::usualGuids(Guid{execution}, Guid{latest.guid += runs[1]}),
                                 Guid{latest.inference},
                                 Guid{latest.workload += runs[2]},
                                 {static_cast<Nanoseconds>(begin), static_cast<Nanoseconds>(latest.time += runs[4])},

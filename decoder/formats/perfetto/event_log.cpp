@@ -1,12 +1,9 @@
 #include "decoder/formats/perfetto/event_log.h"
 
-#include "decoder/system/packed.h"
-
 #include <absl/container/flat_hash_map.h>
 
 namespace layerline::perfetto {
 
-using systrace::pack;
 using systrace::Slice;
 using systrace::unpack;
 
@@ -52,37 +49,37 @@ void EventLog::copyTextsTo(TraceBuilder &builder) const
         builder.intern(m_builder.text(id));
 }
 
-void EventLog::add(const Event &event)
+[[gnu::flatten]] void EventLog::add(const Event &event)
 {
     constexpr std::size_t chunkBytes = std::size_t{256} << 10;
-    constexpr std::size_t mostBytesButAttributes = 100;
+    constexpr std::size_t mostBytesButAttributes = 10 * systrace::Packer::mostBytesOfNumber;
     if (const std::size_t room = mostBytesButAttributes + event.attributes.size();
-        m_chunks.empty() || m_chunks.back().capacity() - m_chunks.back().size() < room)
-        m_chunks.emplace_back().reserve(std::max(chunkBytes, room));
-    std::string &bytes = m_chunks.back();
+        m_chunks.empty() || m_chunks.back().room() < room)
+        m_chunks.emplace_back().makeRoom(std::max(chunkBytes, room));
+    systrace::Packer &bytes = m_chunks.back();
     ++m_count;
 
     const std::uint64_t step = event.time.time - std::exchange(m_end.time, event.time.time);
-    pack(bytes, raw(event.kind));
-    pack(bytes, raw(event.time.clock));
-    pack(bytes, step << 1 ^ -(step >> 63));
-    pack(bytes, event.offset - std::exchange(m_end.offset, event.offset));
-    pack(bytes, raw(event.track));
+    bytes.pack(raw(event.kind));
+    bytes.pack(raw(event.time.clock));
+    bytes.pack(step << 1 ^ -(step >> 63));
+    bytes.pack(event.offset - std::exchange(m_end.offset, event.offset));
+    bytes.pack(raw(event.track));
     if (event.kind == Event::Kind::Sample)
-        return pack(bytes, std::bit_cast<std::uint64_t>(event.value));
-    pack(bytes, event.asynchronousId ? *event.asynchronousId + std::uint64_t{1} : 0);
+        return bytes.pack(std::bit_cast<std::uint64_t>(event.value));
+    bytes.pack(event.asynchronousId ? *event.asynchronousId + std::uint64_t{1} : 0);
     if (event.kind != Event::Kind::End) {
-        pack(bytes, raw(event.name));
-        pack(bytes, raw(event.category));
-        pack(bytes, event.duration);
+        bytes.pack(raw(event.name));
+        bytes.pack(raw(event.category));
+        bytes.pack(event.duration);
     }
-    pack(bytes, event.attributes.size());
-    bytes.append(event.attributes);
+    bytes.pack(event.attributes.size());
+    bytes.pack(event.attributes);
 }
 
 [[gnu::flatten]] void EventLog::read(Cursor &cursor, Event &event) const
 {
-    std::string_view bytes = cursor.rest.empty() ? m_chunks[cursor.nextChunk++] : cursor.rest;
+    std::string_view bytes = cursor.rest.empty() ? m_chunks[cursor.nextChunk++].bytes() : cursor.rest;
     event.kind = toId<Event::Kind>(unpack(bytes));
     event.time.clock = Clock{unpack(bytes)};
     const std::uint64_t step = unpack(bytes);

@@ -2,6 +2,7 @@
 
 #include "decoder/formats/perfetto/clocks.h"
 #include "decoder/formats/perfetto/tracks.h"
+#include "decoder/system/packed.h"
 #include "decoder/system/slices.h"
 
 #include <deque>
@@ -64,7 +65,7 @@ private:
 
     TraceBuilder &m_builder;
     StringId m_lastText{};
-    std::deque<std::string> m_chunks; // The events, packed.
+    std::vector<systrace::Packer> m_chunks; // The events, packed.
     std::size_t m_count = 0;
     Cursor m_end;
     std::deque<std::string> m_joinedAttributes; // Of the slices of the last replay whose ends had some too.

@@ -40,6 +40,8 @@ public:
             m_ftrace.add(packet.process_tree());
     }
 
+    bool add(const UsualEvent &event, ByteOffset offset) { return m_sequences.add(event, offset); }
+
     void copyTextsTo(TraceBuilder &builder) const { m_log.copyTextsTo(builder); }
 
     // Builds a trace of all that has been read, and leaves that fit to go on from. False if it holds nothing to show.
@@ -170,11 +172,21 @@ private:
             restoreProblem(metadata.name(), metadata.string_value(), m_builder.problems());
     }
 
+    bool add(const UsualEvent &event, ByteOffset offset)
+    {
+        MachineLog *host = findIn(m_machines, 0U);
+        const bool isTaken = host && host->add(event, offset);
+        m_packetCount += isTaken ? 1 : 0;
+        return isTaken;
+    }
+
     TraceBuilder &m_builder;
     ExpansionLimit m_expansion;
     std::map<std::uint32_t, MachineLog> m_machines;
-    PacketStream m_packets{m_builder.problems(), m_expansion,
-                           [this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); }};
+    PacketStream m_packets{m_builder.problems(),
+                           m_expansion,
+                           {[this](const pb::TracePacket &packet, ByteOffset offset) { add(packet, offset); },
+                            [this](const UsualEvent &event, ByteOffset offset) { return add(event, offset); }}};
     std::uint64_t m_packetCount = 0;
 };
 

@@ -111,7 +111,9 @@ std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
 
         const bool isFollowedByPacket = isWhole && (isLast || rest[frame.size] == packetKey);
         std::size_t step = 1;
-        if (isWhole && (!m_gap || isFollowedByPacket) && parse(frame.body)) {
+        if (isWhole && !m_gap && takeUsual(frame.body, frame.size)) {
+            step = frame.size;
+        } else if (isWhole && (!m_gap || isFollowedByPacket) && parse(frame.body)) {
             if (m_gap)
                 m_problems.report(problem::damaged, m_gap->offset, skipped);
             m_gap.reset();
@@ -129,6 +131,14 @@ std::size_t PacketStream::consume(Bytes bytes, bool isEnd)
         m_offset += step;
     }
     return done;
+}
+
+bool PacketStream::takeUsual(Bytes body, std::size_t size)
+{
+    if (!m_usual.read(body) || !m_handle.usual(m_usual, reportedOffset()))
+        return false;
+    m_expansion.noteInput(m_containerOffset ? 0 : size);
+    return true;
 }
 
 bool PacketStream::parse(Bytes body)
@@ -161,7 +171,7 @@ void PacketStream::deliver(std::size_t size)
         unpack(Codec::Zstd, asBytes(packet.zstd_compressed_packets()));
     } else {
         m_expansion.noteInput(m_containerOffset ? 0 : size);
-        m_handle(packet, reportedOffset());
+        m_handle.any(packet, reportedOffset());
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "decoder/formats/perfetto/schema.h"
+#include "decoder/formats/perfetto/usual_event.h"
 #include "decoder/io/bounded_arena.h"
 #include "decoder/io/inflater.h"
 
@@ -37,7 +38,10 @@ class PacketStream
 {
 public:
     // The offset is that of the packet in the file, or of the compressed one that holds it.
-    using Handler = std::function<void(const pb::TracePacket &, ByteOffset)>;
+    struct Handler {
+        std::function<void(const pb::TracePacket &, ByteOffset)> any;
+        std::function<bool(const UsualEvent &, ByteOffset)> usual; // If it declines, the other has the packet.
+    };
 
     PacketStream(ProblemList &problems, ExpansionLimit &expansion, Handler handle)
         : m_problems(problems), m_expansion(expansion), m_handle(std::move(handle))
@@ -50,6 +54,7 @@ public:
 private:
     // Returns the number of bytes it is done with.
     std::size_t consume(Bytes bytes, bool isEnd);
+    bool takeUsual(Bytes body, std::size_t size);
     bool parse(Bytes body);
     void deliver(std::size_t size);
     void unpack(Codec codec, Bytes compressed);
@@ -59,6 +64,7 @@ private:
     ExpansionLimit &m_expansion;
     Handler m_handle;
     PacketParser m_parser;
+    UsualEvent m_usual;
     std::vector<std::uint8_t> m_pending;
     ByteOffset m_offset = 0;
     std::optional<ByteOffset> m_containerOffset;

@@ -1,7 +1,6 @@
 #include "decoder/formats/perfetto/sequences.h"
 
 #include "decoder/formats/perfetto/flows.h"
-#include "decoder/system/packed.h"
 
 #include <fmt/format.h>
 
@@ -12,13 +11,15 @@ namespace {
 
 constexpr std::uint64_t microsecond = 1000;
 
+constexpr std::array kindsOfTypes{Event::Kind::Begin, Event::Kind::End, Event::Kind::Instant, Event::Kind::Sample};
+
 std::optional<Event::Kind> kindOf(const pb::TrackEvent &source)
 {
     using enum Event::Kind;
     if (!source.legacy_event().has_phase()) {
-        constexpr std::array kinds{Begin, End, Instant, Sample};
+
         const bool isKnown = SliceBegin <= source.type() && source.type() <= CounterEvent;
-        return isKnown ? std::optional(kinds[source.type() - SliceBegin]) : std::nullopt;
+        return isKnown ? std::optional(kindsOfTypes[source.type() - SliceBegin]) : std::nullopt;
     }
     for (const auto &[phases, kind] : {std::pair("BbS", Begin), {"EeF", End}, {"X", Whole}, {"iIRnTp", Instant}}) {
         if (std::ranges::count(std::string_view(phases), source.legacy_event().phase()) > 0)
@@ -72,6 +73,45 @@ void Sequences::add(const pb::TracePacket &packet, ByteOffset offset)
         addEvent(packet.track_event(), time, state);
 }
 
+[[gnu::flatten]] bool Sequences::add(const UsualEvent &source, ByteOffset offset)
+{
+    State *state = findIn(m_states, source.sequence);
+    if (!state || !state->isValid || source.sequence == 0 || !(source.track || state->defaults.track || state->thread))
+        return false;
+    m_offset = offset;
+    state->hasEvents = true;
+    const std::optional<Reading> time =
+        m_clocks.read(clockOf(state->defaults.clock, source.sequence), source.timestamp);
+    if (!time) {
+        reportTimeless();
+        return true;
+    }
+    Event event{.time = *time, .kind = kindsOfTypes[source.type - SliceBegin], .offset = offset};
+    event.track = source.track            ? m_tracks.byUuid(*source.track)
+                  : state->defaults.track ? m_tracks.byUuid(*state->defaults.track)
+                                          : *state->thread;
+    event.name = source.name != 0 ? lookUp(state->names, source.name) : StringId::Empty;
+    event.category = source.category ? lookUp(state->categories, *source.category) : StringId::Empty;
+    m_attributes.clear();
+    for (const UsualEvent::Annotation &annotation : std::span(source.annotations).first(source.annotationCount)) {
+        const StringId key = lookUp(state->annotationNames, annotation.name);
+        if (annotation.kind == UsualEvent::Annotation::Kind::Interned)
+            addValue(key, lookUp(state->annotationValues, annotation.number));
+        else if (annotation.kind == UsualEvent::Annotation::Kind::Integer)
+            addValue(key, fmt::format_int(static_cast<std::int64_t>(annotation.number)));
+        else
+            addValue(key, annotation.text);
+    }
+    event.attributes = m_attributes.bytes();
+    m_log.add(event);
+    return true;
+}
+
+[[gnu::noinline]] void Sequences::reportTimeless()
+{
+    m_builder.problems().report(problem::damaged, m_offset, "An event has no usable time, and was skipped.");
+}
+
 void Sequences::updateState(const pb::TracePacket &packet, State &state)
 {
     // Every sequence's first packet has this flag, so only a later one is news.
@@ -120,10 +160,8 @@ void Sequences::addEvent(const pb::TrackEvent &source, std::optional<Reading> pa
     } else if (source.timestamp_absolute_us() != 0) {
         time = monotonic(source.timestamp_absolute_us());
     }
-    if (!time) {
-        m_builder.problems().report(problem::damaged, m_offset, "An event has no usable time, and was skipped.");
-        return;
-    }
+    if (!time)
+        return reportTimeless();
 
     const auto addExtras = [&](const auto &values, const auto &own, const std::vector<std::uint64_t> &defaults) {
         const auto uuids = own.empty() ? std::span(defaults) : std::span<const std::uint64_t>(own.data(), own.size());
@@ -238,18 +276,18 @@ std::string_view Sequences::attributesOf(const pb::TrackEvent &source, const Sta
     if (source.flow_ids_size() + source.flow_ids_old_size() + source.terminating_flow_ids_size() +
             source.terminating_flow_ids_old_size() ==
         0)
-        return m_attributes;
+        return m_attributes.bytes();
     m_hasFlows = true;
 
     const auto addFlows = [&](std::string_view key, const auto &ids) {
         for (const std::uint64_t id : ids)
-            systrace::packAttribute(m_attributes, m_log.intern(key), fmt::format("{:#x}", id));
+            m_attributes.packAttribute(m_log.intern(key), fmt::format("{:#x}", id));
     };
     addFlows(flowKey, source.flow_ids());
     addFlows(flowKey, source.flow_ids_old());
     addFlows(flowEndKey, source.terminating_flow_ids());
     addFlows(flowEndKey, source.terminating_flow_ids_old());
-    return m_attributes;
+    return m_attributes.bytes();
 }
 
 // Protobuf refuses a packet that nests more than 100 deep, which bounds the recursion.
@@ -269,20 +307,28 @@ void Sequences::addAnnotation(const pb::DebugAnnotation &annotation, std::string
         addValue(annotation, m_log.intern(key), state);
 }
 
+void Sequences::addValue(StringId key, std::string_view value)
+{
+    m_expansion.noteOutput(value.size());
+    m_attributes.packAttribute(key, value);
+}
+
+void Sequences::addValue(StringId key, StringId value)
+{
+    m_expansion.noteOutput(m_builder.text(value).size());
+    m_attributes.packAttribute(key, value);
+}
+
 void Sequences::addValue(const pb::DebugAnnotation &annotation, StringId key, const State &state)
 {
-    const auto add = [&](std::string_view value) {
-        m_expansion.noteOutput(value.size());
-        systrace::packAttribute(m_attributes, key, value);
-    };
-    const auto addInteger = [&](const fmt::format_int &digits) { add({digits.data(), digits.size()}); };
+    const auto add = [&](const auto &value) { addValue(key, value); };
     switch (annotation.value_case()) {
     case pb::DebugAnnotation::kBoolValue:
         return add(annotation.bool_value() ? "true" : "false");
     case pb::DebugAnnotation::kUintValue:
-        return addInteger(fmt::format_int(annotation.uint_value()));
+        return add(fmt::format_int(annotation.uint_value()));
     case pb::DebugAnnotation::kIntValue:
-        return addInteger(fmt::format_int(annotation.int_value()));
+        return add(fmt::format_int(annotation.int_value()));
     case pb::DebugAnnotation::kDoubleValue:
         return add(fmt::to_string(annotation.double_value()));
     case pb::DebugAnnotation::kPointerValue:
@@ -291,11 +337,8 @@ void Sequences::addValue(const pb::DebugAnnotation &annotation, StringId key, co
         return add(annotation.string_value());
     case pb::DebugAnnotation::kLegacyJsonValue:
         return add(annotation.legacy_json_value());
-    case pb::DebugAnnotation::kStringValueIid: {
-        const StringId value = lookUp(state.annotationValues, annotation.string_value_iid());
-        m_expansion.noteOutput(m_builder.text(value).size());
-        return systrace::packAttribute(m_attributes, key, value);
-    }
+    case pb::DebugAnnotation::kStringValueIid:
+        return add(lookUp(state.annotationValues, annotation.string_value_iid()));
     case pb::DebugAnnotation::VALUE_NOT_SET:
         return;
     }
@@ -308,7 +351,7 @@ std::string_view Sequences::nameOf(const pb::DebugAnnotation &annotation, const 
     return m_builder.text(lookUp(state.annotationNames, annotation.name_iid()));
 }
 
-StringId Sequences::lookUpOther(const Texts &texts, std::uint64_t id)
+[[gnu::noinline]] StringId Sequences::lookUpOther(const Texts &texts, std::uint64_t id)
 {
     if (const auto found = texts.others.find(id); found != texts.others.end())
         return found->second;

@@ -2,9 +2,11 @@
 
 #include "decoder/formats/perfetto/event_log.h"
 #include "decoder/formats/perfetto/schema.h"
+#include "decoder/formats/perfetto/usual_event.h"
 #include "decoder/io/inflater.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
 
 namespace layerline::perfetto {
 
@@ -19,6 +21,8 @@ public:
     }
 
     void add(const pb::TracePacket &packet, ByteOffset offset);
+    // The same with less work. False if it must take the other way after all.
+    bool add(const UsualEvent &source, ByteOffset offset);
 
     bool hasFlows() const { return m_hasFlows; }
 
@@ -63,6 +67,10 @@ private:
     StringId categoryOf(const pb::TrackEvent &source, const State &state);
     std::string_view attributesOf(const pb::TrackEvent &source, const State &state);
     void addAnnotation(const pb::DebugAnnotation &annotation, std::string_view key, const State &state);
+    void reportTimeless();
+    void addValue(StringId key, std::string_view value);
+    void addValue(StringId key, StringId value);
+    void addValue(StringId key, const fmt::format_int &digits) { addValue(key, {digits.data(), digits.size()}); }
     void addValue(const pb::DebugAnnotation &annotation, StringId key, const State &state);
     std::string_view nameOf(const pb::DebugAnnotation &annotation, const State &state);
     StringId lookUp(const Texts &texts, std::uint64_t id)
@@ -80,7 +88,7 @@ private:
     ByteOffset m_offset = 0;
     absl::flat_hash_map<std::uint32_t, State> m_states;
     absl::flat_hash_map<std::string, std::uint32_t> m_asynchronousIds;
-    std::string m_attributes; // Packed.
+    systrace::Packer m_attributes;
 };
 
 } // namespace layerline::perfetto

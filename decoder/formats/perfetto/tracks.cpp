@@ -30,7 +30,7 @@ std::string Tracks::boundedName(const std::string &name)
     return kept;
 }
 
-TrackRef Tracks::add(Entry entry)
+[[gnu::noinline]] TrackRef Tracks::add(Entry entry)
 {
     m_entries.push_back(std::move(entry));
     return toId<TrackRef>(m_entries.size() - 1);
@@ -38,7 +38,9 @@ TrackRef Tracks::add(Entry entry)
 
 TrackRef Tracks::byUuid(std::uint64_t uuid)
 {
-    return findOrAdd(m_byUuid, uuid, [&] { return add({}); });
+    if (!m_lastByUuid || m_lastByUuid->first != uuid)
+        m_lastByUuid.emplace(uuid, findOrAdd(m_byUuid, uuid, [&] { return add({}); }));
+    return m_lastByUuid->second;
 }
 
 TrackRef Tracks::ofThread(ThreadKey thread)

@@ -68,6 +68,7 @@ private:
     systrace::Tasks &m_tasks;
     std::vector<Entry> m_entries;
     absl::flat_hash_map<std::uint64_t, TrackRef> m_byUuid;
+    std::optional<std::pair<std::uint64_t, TrackRef>> m_lastByUuid;
     absl::flat_hash_map<std::pair<Pid, Tid>, TrackRef> m_byThread;
 };
 
