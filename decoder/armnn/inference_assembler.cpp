@@ -117,7 +117,7 @@ bool InferenceAssembler::isResolved(PendingEntity &inference)
         if (!member.hasWorkload || member.hasSite)
             return true;
         const LastingWorkload *lasting = m_lastingWorkloads.find(member.workload);
-        if (!lasting) {
+        if (!lasting) [[unlikely]] {
             const KnownEntity *workload = m_store.findKnown(member.workload);
             if (!workload || !workload->site || workload->lastsOneInference)
                 return workload != nullptr;

@@ -107,7 +107,7 @@ void MessageCollector::apply(const EventClassMessage &message)
         wake(message.guid);
 }
 
-void MessageCollector::apply(const RelationshipMessage &message)
+[[gnu::flatten]] void MessageCollector::apply(const RelationshipMessage &message)
 {
     if (!message.attribute) {
         applyUnmarked(message);
@@ -144,7 +144,7 @@ void MessageCollector::applyExecutionLink(const RelationshipMessage &message)
         addToEvent(message.tail, {.entity = message.head, .eventClass = eventClass});
 }
 
-void MessageCollector::applyUnmarked(const RelationshipMessage &message)
+[[gnu::noinline]] void MessageCollector::applyUnmarked(const RelationshipMessage &message)
 {
     switch (message.type) {
     case RelationshipType::Retention:
@@ -218,7 +218,7 @@ bool MessageCollector::isRedeclared(Guid entity)
     return known && known->isRedeclared;
 }
 
-void MessageCollector::addToEvent(Guid guid, const PartialEvent &part)
+[[gnu::noinline]] void MessageCollector::addToEvent(Guid guid, const PartialEvent &part)
 {
     const auto slot = m_events.try_emplace(guid, PartialEvent{.offset = m_offset}).first;
     PartialEvent &event = slot->second;
@@ -235,11 +235,15 @@ void MessageCollector::addToEvent(Guid guid, const PartialEvent &part)
 std::optional<StringId> MessageCollector::textOrWait(Guid label, const Waiter &waiter)
 {
     const std::optional<StringId> text = m_store.vocabulary.find(label);
-    if (!text) {
-        m_waiting.try_emplace(label, Waiting{.offset = m_offset}).first->second.messages.push_back(waiter);
-        ++m_waitingCount;
-    }
+    if (!text) [[unlikely]]
+        wait(label, waiter);
     return text;
+}
+
+[[gnu::noinline]] void MessageCollector::wait(Guid label, const Waiter &waiter)
+{
+    m_waiting.try_emplace(label, Waiting{.offset = m_offset}).first->second.messages.push_back(waiter);
+    ++m_waitingCount;
 }
 
 void MessageCollector::wake(Guid label)

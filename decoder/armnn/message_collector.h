@@ -65,6 +65,7 @@ private:
 
     // The label's text; or nothing, and then `waiter` is applied again when the label comes.
     std::optional<StringId> textOrWait(Guid label, const Waiter &waiter);
+    void wait(Guid label, const Waiter &waiter);
     void wake(Guid label);
 
     EntityStore &m_store;

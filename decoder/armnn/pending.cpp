@@ -16,6 +16,15 @@ std::optional<StringId> PendingEntity::findAttribute(StringId key) const
 
 PendingEntity &EntityStore::touch(Guid guid, ByteOffset offset)
 {
+    // An entity's messages come together.
+    if (!m_lastTouched || m_lastTouched->guid != guid)
+        m_lastTouched = &findOrAddPending(guid, offset);
+    m_lastTouched->lastTouched = round.number;
+    return *m_lastTouched;
+}
+
+[[gnu::noinline]] PendingEntity &EntityStore::findOrAddPending(Guid guid, ByteOffset offset)
+{
     const auto [slot, isNew] = m_pending.try_emplace(guid);
     PendingEntity &entity = slot->second;
     if (isNew) {
@@ -29,7 +38,6 @@ PendingEntity &EntityStore::touch(Guid guid, ByteOffset offset)
         m_queue.push_back(&entity);
         ++m_undeclared;
     }
-    entity.lastTouched = round.number;
     return entity;
 }
 
@@ -66,6 +74,7 @@ void EntityStore::setAttribute(PendingEntity &entity, StringId key, StringId val
 
 void EntityStore::sweepCommitted()
 {
+    m_lastTouched = nullptr;
     std::erase_if(m_queue,
                   [&](PendingEntity *entity) { return entity->isCommitted && m_pending.erase(Guid{entity->guid}); });
     m_undeclared = std::ranges::count(m_queue, false, &PendingEntity::isDeclared);

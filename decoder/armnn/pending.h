@@ -154,10 +154,12 @@ public:
     void reportEndBeforeStart(ByteOffset offset);
 
 private:
+    PendingEntity &findOrAddPending(Guid guid, ByteOffset offset);
     TrackId findOrAddTrack(Tid thread);
 
     absl::node_hash_map<Guid, PendingEntity> m_pending;
     std::vector<PendingEntity *> m_queue;
+    PendingEntity *m_lastTouched = nullptr;
     absl::flat_hash_map<Guid, KnownEntity> m_known;
     std::uint64_t m_declarations = 0;
     std::size_t m_undeclared = 0;

@@ -82,20 +82,29 @@ private:
         const auto key = std::ranges::find(keys, MarkOrder::key, [&](StringId id) { return m_trace.strings[id]; });
         if (key == keys.end())
             return;
-        m_orders.resize(m_trace.spans.endRow());
+        m_hasOrder.resize(m_trace.spans.endRow());
         SpanTable::ExtrasCursor extras(m_trace.spans);
         for (const SpanId id : m_trace.spans.ids()) {
             if (!m_trace.spans.hasAttributes(id))
                 continue;
-            for (const auto &[name, value] : extras.read(id, *key).attributes)
-                m_orders[raw(id)] = MarkOrder::parse(value);
+            for (const auto &[name, value] : extras.read(id, *key).attributes) {
+                m_orders.emplace_back(id, MarkOrder::parse(value));
+                m_hasOrder[raw(id)] = true;
+            }
         }
+    }
+
+    MarkOrder orderOf(SpanId id) const
+    {
+        if (m_orders.empty() || !m_hasOrder[raw(id)])
+            return {};
+        return std::prev(std::ranges::upper_bound(m_orders, id, {}, &std::pair<SpanId, MarkOrder>::first))->second;
     }
 
     MarkedSpan marked(SpanId id) const
     {
         const Span span = m_trace.spans[id];
-        return {span.time, m_orders.empty() ? MarkOrder() : m_orders[raw(id)], id, hasDuration(span.state)};
+        return {span.time, orderOf(id), id, hasDuration(span.state)};
     }
 
     std::vector<SpanId> spansInOrder() const
@@ -183,7 +192,8 @@ private:
     std::vector<Meaning> m_meanings; // By site.
     std::vector<bool> m_takesPart;   // By track.
     std::vector<bool> m_isDriver;    // By process.
-    std::vector<MarkOrder> m_orders; // By span, if any has one.
+    std::vector<bool> m_hasOrder;    // By span.
+    std::vector<std::pair<SpanId, MarkOrder>> m_orders;
     std::vector<CallTree> m_runs;
     std::map<TrackId, std::vector<Open>> m_stacks;
     std::optional<Moment> m_latestEnd; // In this run.

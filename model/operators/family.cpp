@@ -1,6 +1,7 @@
 #include "model/operators/family.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <array>
@@ -10,7 +11,7 @@
 namespace layerline {
 namespace {
 
-enum class Trait : std::uint8_t { Weighted, Known, Incidental, None };
+using Trait = Family::Trait;
 
 struct Entry {
     std::string_view name;
@@ -57,47 +58,44 @@ constexpr std::array entries{
     Entry{"copy", Trait::Incidental, " memcopy memimport memsync memcpyfromhost memcpytohost "},
 };
 
-Trait traitOf(std::string_view name)
-{
-    const auto entry = std::ranges::find(entries, name, &Entry::name);
-    return entry == entries.end() ? Trait::None : entry->trait;
-}
-
 } // namespace
 
 Family::Family(std::string_view type)
 {
     for (const unsigned char letter : type) {
-        if (std::isalnum(letter))
-            m_name += static_cast<char>(std::tolower(letter));
+        if (absl::ascii_isalnum(letter))
+            m_name += absl::ascii_tolower(letter);
     }
     static const auto bySpelling = [] {
-        absl::flat_hash_map<std::string_view, std::string_view> names;
+        absl::flat_hash_map<std::string_view, const Entry *> names;
         for (const Entry &entry : entries) {
+            names.emplace(entry.name, &entry);
             for (const auto spelling : entry.spellings | std::views::split(' ')) {
                 if (!spelling.empty())
-                    names.emplace(std::string_view(spelling.begin(), spelling.end()), entry.name);
+                    names.emplace(std::string_view(spelling.begin(), spelling.end()), &entry);
             }
         }
         return names;
     }();
-    if (const auto known = bySpelling.find(m_name); known != bySpelling.end())
-        m_name = known->second;
+    if (const auto known = bySpelling.find(m_name); known != bySpelling.end()) {
+        m_name = known->second->name;
+        m_trait = known->second->trait;
+    }
 }
 
 bool Family::isKnown() const
 {
-    return traitOf(m_name) <= Trait::Known;
+    return m_trait <= Trait::Known;
 }
 
 bool Family::isWeighted() const
 {
-    return traitOf(m_name) == Trait::Weighted;
+    return m_trait == Trait::Weighted;
 }
 
 bool Family::isIncidental() const
 {
-    return traitOf(m_name) == Trait::Incidental;
+    return m_trait == Trait::Incidental;
 }
 
 } // namespace layerline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -9,6 +10,8 @@ namespace layerline {
 class Family
 {
 public:
+    enum class Trait : std::uint8_t { Weighted, Known, Incidental, None };
+
     explicit Family(std::string_view type);
 
     // Its spellings are all known, so another such family is surely something else.
@@ -28,6 +31,7 @@ public:
 
 private:
     std::string m_name;
+    Trait m_trait = Trait::None;
 };
 
 } // namespace layerline

@@ -110,6 +110,15 @@ public:
         }
     }
 
+    // Where the next rows go, as far as they lie side by side. It may be empty. What is written there counts once it is
+    // taken.
+    std::span<T> room() { return {m_next, m_limit}; }
+    void takeFromRoom(std::size_t count)
+    {
+        m_next += count;
+        this->m_end += count;
+    }
+
     void truncate(std::size_t endRow)
     {
         if (endRow >= this->m_end)

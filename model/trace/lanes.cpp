@@ -13,7 +13,8 @@ std::pair<std::size_t, std::size_t> Lane::rowsTouching(const SpanTable &table, T
             spans.partitionPoint([&](SpanId span) { return table.time(span).begin <= range.end; })};
 }
 
-std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range, Nanoseconds resolution) const
+[[gnu::flatten]] std::vector<LaneBlock> Lane::blocks(const SpanTable &table, TimeRange range,
+                                                     Nanoseconds resolution) const
 {
     std::vector<LaneBlock> result;
     const auto [first, end] = rowsTouching(table, range);

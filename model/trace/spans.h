@@ -236,9 +236,25 @@ inline std::uint8_t SpanWriter::appendGuids(const SpanGuids &guids)
         fields |= field;
         appendNumber(number);
     };
-    if (guids.startEvent && guids.endEvent && steps.fromPrevious == m_last.fromPrevious &&
-        steps.toStartEvent == m_last.toStartEvent && steps.toEndEvent == m_last.toEndEvent) {
-        fields = SpanTable::RepeatsGuidSteps;
+    constexpr std::uint64_t inTwoBytes = 1 << 14;
+    if (const std::span room = m_records.room();
+        guids.startEvent && guids.endEvent && room.size() >= 6 &&
+        (steps.fromPrevious | steps.toStartEvent | steps.toEndEvent) < inTwoBytes) {
+        // Without a branch: where threads run at once, no processor can predict these steps.
+        std::size_t size = 0;
+        const auto put = [&](std::uint64_t number) {
+            const std::uint64_t isLong = (number + inTwoBytes - 0x80) / inTwoBytes;
+            room[size] = static_cast<char8_t>(number | isLong << 7);
+            room[size + 1] = static_cast<char8_t>(number >> 7);
+            size += 1 + isLong;
+        };
+        put(steps.fromPrevious);
+        put(steps.toStartEvent);
+        put(steps.toEndEvent);
+        const bool differs = ((steps.fromPrevious ^ m_last.fromPrevious) | (steps.toStartEvent ^ m_last.toStartEvent) |
+                              (steps.toEndEvent ^ m_last.toEndEvent)) != 0;
+        m_records.takeFromRoom(size & -std::size_t{differs});
+        fields = static_cast<std::uint8_t>(SpanTable::RepeatsGuidSteps + int{differs} * SpanTable::HasEntity);
     } else {
         append(SpanTable::HasEntity, steps.fromPrevious);
         if (guids.startEvent)

@@ -6,6 +6,7 @@
 #include "decoder/loader.h"
 
 #include <sstream>
+#include "model/statistics/whole_run.h"
 
 namespace layerline::test {
 namespace {
@@ -19,7 +20,7 @@ TracePtr receive(Bytes input, std::size_t pieceBytes)
         reader->feed(input.first(std::min(input.size(), pieceBytes)));
         reader->flush();
         if (builder.spanCount() > 12)
-            builder.evictOldest(5);
+            evictKeepingTimes(builder, 5);
         builder.snapshot();
     }
     return reader->finish() ? builder.finish() : nullptr;

@@ -1,5 +1,7 @@
 #include "views/timeline/lane_painter.h"
 
+#include "model/statistics/robust.h"
+#include "model/storage/halves.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
@@ -75,14 +77,33 @@ void LanePainter::beginFrame()
     m_isStyled = style.colour || style.isHidden || style.isHighlighted;
     m_looks.resize(m_document.trace().sites.endRow());
     ++m_frame;
+    m_titles.clear();
+}
+
+void LanePainter::prepare(std::span<const std::pair<TrackId, std::size_t>> lanes)
+{
+    std::vector<decltype(m_geometry)::iterator> missing;
+    for (const auto &lane : lanes) {
+        if (const auto [slot, isNew] = m_geometry.try_emplace(lane); isNew)
+            missing.push_back(slot);
+    }
+    const Trace &trace = m_document.trace();
+    const double shown =
+        static_cast<double>(trace.spans.size()) * ratioOf(m_scale.range.duration(), trace.extent.duration());
+    inHalves(missing.size(), shown > fewestSpansForTwoThreads, [&](std::size_t first, std::size_t end) {
+        for (const auto &slot : std::span(missing).subspan(first, end - first))
+            slot->second = findGeometry(slot->first.first, slot->first.second);
+    });
 }
 
 const LanePainter::Geometry &LanePainter::geometryOf(TrackId track, std::size_t lane)
 {
-    const auto [slot, isNew] = m_geometry.try_emplace({track, lane});
-    Geometry &geometry = slot->second;
-    if (!isNew)
-        return geometry;
+    return findOrAdd(m_geometry, {track, lane}, [&] { return findGeometry(track, lane); });
+}
+
+LanePainter::Geometry LanePainter::findGeometry(TrackId track, std::size_t lane) const
+{
+    Geometry geometry;
     const Trace &trace = m_document.trace();
     // With more spans than pixels, runs of up to three pixels merge, which still draws them as narrow.
     const Lane &shown = trace[track].lanes[lane];
@@ -195,6 +216,17 @@ const QStaticText &LanePainter::labelOf(const QPainter &painter, const QString &
     return label;
 }
 
+// Only inferences differ from the other spans of their site.
+const LanePainter::Title &LanePainter::titleOf(const QPainter &painter, SpanId span, SiteId site)
+{
+    const auto [title, isNew] = m_titles.try_emplace(site);
+    if (isNew || m_document.trace()[site].role == SiteRole::Inference) {
+        title->second.text = spanTitle(m_document.trace(), span);
+        title->second.whole = labelOf(painter, title->second.text, 0);
+    }
+    return title->second;
+}
+
 void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, const QColor &colour)
 {
     const Span span = m_document.trace().spans[id];
@@ -211,12 +243,12 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
     constexpr qsizetype mostLabelsKept = 20'000;
     if (m_labels.size() > mostLabelsKept)
         m_labels.clear();
-    const QString title = spanTitle(m_document.trace(), id);
+    const Title &title = titleOf(painter, id, span.site);
     const int room = static_cast<int>(rect.width()) - 7;
-    QStaticText label = labelOf(painter, title, 0);
+    QStaticText label = title.whole;
     // Widths go in steps, so that the labels made for one frame serve the next.
     if (label.size().width() > room)
-        label = labelOf(painter, title, room / 12 * 12);
+        label = labelOf(painter, title.text, room / 12 * 12);
     const QColor ink = textOn(colour);
     const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
     if (span.state == SpanState::Unplaced)

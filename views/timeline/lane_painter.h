@@ -25,6 +25,8 @@ public:
     // Colours may have changed since the last frame.
     void beginFrame();
 
+    // Decides what to draw of lanes that are about to be painted, on two cores if that is much work.
+    void prepare(std::span<const std::pair<TrackId, std::size_t>> lanes);
     void paint(QPainter &painter, TrackId track, std::size_t lane, int top, int height);
     const LaneBlock *blockAt(TrackId track, std::size_t lane, double x);
 
@@ -42,15 +44,23 @@ private:
         std::uint32_t frame = 0;
     };
 
+    struct Title {
+        QString text;
+        QStaticText whole;
+    };
+
+    Geometry findGeometry(TrackId track, std::size_t lane) const;
     const Geometry &geometryOf(TrackId track, std::size_t lane);
     Look lookOf(SpanId span, SiteId site);
     const QStaticText &labelOf(const QPainter &painter, const QString &text, int room);
+    const Title &titleOf(const QPainter &painter, SpanId span, SiteId site);
     void decorate(QPainter &painter, SpanId span, const QRectF &rect, const QColor &colour);
 
     TimeScale m_scale;
     std::map<std::pair<TrackId, std::size_t>, Geometry> m_geometry;
     std::vector<Look> m_looks; // By site; valid if of this frame.
     std::uint32_t m_frame = 0;
+    std::unordered_map<SiteId, Title> m_titles; // Of this frame.
     bool m_isStyled = false;
     QHash<std::pair<QString, int>, QStaticText> m_labels; // By text and the width that it was shortened to, or 0.
 };

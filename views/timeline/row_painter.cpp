@@ -1,25 +1,46 @@
 #include "views/timeline/row_painter.h"
 
+#include "model/base/parsing.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
-
-#include "model/base/parsing.h"
 #include "views/timeline/machine_rows.h"
+
 #include <QPainter>
+#include <QPixmapCache>
 
 namespace layerline {
 
 namespace {
 
+// An antialiased line takes as long to draw as a lane, so it is kept as a picture.
 void paintChevron(QPainter &painter, const QRect &band, bool isCollapsed)
 {
-    painter.save();
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(theme().mutedText, 1.5));
-    painter.translate(12, band.center().y() + 1);
-    painter.rotate(isCollapsed ? -90 : 0);
-    painter.drawPolyline(QPolygonF({{-3.5, -2}, {0, 1.5}, {3.5, -2}}));
-    painter.restore();
+    constexpr int reach = 6;
+    const double ratio = painter.device()->devicePixelRatioF();
+    const QString key = QString::asprintf("chevron %d %x %g", isCollapsed, theme().mutedText.rgb(), ratio);
+    QPixmap picture;
+    if (!QPixmapCache::find(key, &picture)) {
+        picture = QPixmap(QSize(2 * reach, 2 * reach) * ratio);
+        picture.setDevicePixelRatio(ratio);
+        picture.fill(Qt::transparent);
+        QPainter pen(&picture);
+        pen.setRenderHint(QPainter::Antialiasing);
+        pen.setPen(QPen(theme().mutedText, 1.5));
+        pen.translate(reach, reach);
+        pen.rotate(isCollapsed ? -90 : 0);
+        pen.drawPolyline(QPolygonF({{-3.5, -2}, {0, 1.5}, {3.5, -2}}));
+        pen.end();
+        QPixmapCache::insert(key, picture);
+    }
+    painter.drawPixmap(12 - reach, band.center().y() + 1 - reach, picture);
+}
+
+auto lanesWithin(const QRectF &shown, const TimelineRows &rows, const TimelineRow &row)
+{
+    return std::views::iota(std::size_t{0}, row.lanes) | std::views::filter([&](std::size_t lane) {
+               const int top = rows.topOfLane(row, lane);
+               return top + rows.laneHeight >= shown.top() && top <= shown.bottom();
+           });
 }
 
 } // namespace
@@ -28,6 +49,19 @@ void RowPainter::setScale(const TimeScale &scale)
 {
     m_scale = scale;
     m_lanes.setScale(scale);
+}
+
+void RowPainter::prepare(const QPainter &painter, const TimelineRows &rows, std::span<const TimelineRow> shown)
+{
+    const QRectF clip = painter.clipBoundingRect();
+    std::vector<std::pair<TrackId, std::size_t>> lanes;
+    for (const TimelineRow &row : shown) {
+        if (const auto *track = std::get_if<TrackId>(&row.subject)) {
+            for (const std::size_t lane : lanesWithin(clip, rows, row))
+                lanes.emplace_back(*track, lane);
+        }
+    }
+    m_lanes.prepare(lanes);
 }
 
 void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isInArea)
@@ -53,11 +87,8 @@ void RowPainter::paint(QPainter &painter, const TimelineRows &rows, const Timeli
         if (trace[*track].lanes.size() > 1)
             paintChevron(painter, label, row.isCollapsed);
         clipToTime();
-        for (std::size_t lane = 0; lane < row.lanes; ++lane) {
-            if (const int top = rows.topOfLane(row, lane);
-                top + rows.laneHeight >= shown.top() && top <= shown.bottom())
-                m_lanes.paint(painter, *track, lane, top, rows.laneHeight - 1);
-        }
+        for (const std::size_t lane : lanesWithin(shown, rows, row))
+            m_lanes.paint(painter, *track, lane, rows.topOfLane(row, lane), rows.laneHeight - 1);
     } else if (const auto *own = std::get_if<MachineRow>(&row.subject)) {
         paintLabel(painter, label, row, false);
         clipToTime();

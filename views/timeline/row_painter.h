@@ -14,6 +14,8 @@ public:
     void setScale(const TimeScale &scale);
     LanePainter &lanes() { return m_lanes; }
 
+    // Before those rows are painted.
+    void prepare(const QPainter &painter, const TimelineRows &rows, std::span<const TimelineRow> shown);
     void paint(QPainter &painter, const TimelineRows &rows, const TimelineRow &row, bool isInArea);
     // A click to the left of this in a label collapses or expands its track.
     static constexpr int labelIndent = 22;

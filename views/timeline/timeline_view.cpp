@@ -205,7 +205,9 @@ void TimelineView::paintRows(QPainter &painter, const QRect &band, int offset)
     painter.setClipRect(band);
     painter.translate(0, offset);
     const std::optional<Area> &area = m_time.area();
-    for (const TimelineRow &row : m_rows.between(band.top() - offset, band.bottom() - offset)) {
+    const auto rows = m_rows.between(band.top() - offset, band.bottom() - offset);
+    m_painter.prepare(painter, m_rows, rows);
+    for (const TimelineRow &row : rows) {
         const auto *track = std::get_if<TrackId>(&row.subject);
         const bool isInArea = area && track && !area->tracks.empty() && area->covers(*track);
         m_painter.paint(painter, m_rows, row, isInArea);
