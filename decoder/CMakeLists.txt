@@ -1,6 +1,10 @@
 find_package(Iconv REQUIRED)
 find_package(LibArchive REQUIRED)
-find_package(Protobuf REQUIRED)
+# From release 22 on, only its own package knows the libraries that it needs.
+find_package(Protobuf CONFIG QUIET GLOBAL)
+if(NOT Protobuf_FOUND)
+    find_package(Protobuf REQUIRED)
+endif()
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED GLOBAL)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET GLOBAL libzstd)
@@ -15,6 +19,16 @@ target_link_libraries(layerline_decoder
     PUBLIC layerline_model layerline_armnn_messages
     PRIVATE absl::btree absl::inlined_vector absl::node_hash_map absl::strings protobuf::libprotobuf simdjson::simdjson ZLIB::ZLIB
             PkgConfig::zstd Iconv::Iconv LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml)
+
+function(layerline_protobuf_schema name)
+    set(library layerline_${name}_schema)
+    add_library(${library} STATIC ${name}.proto)
+    protobuf_generate(TARGET ${library})
+    target_include_directories(${library} SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+    target_compile_options(${library} PRIVATE -w)
+    target_link_libraries(${library} PUBLIC protobuf::libprotobuf)
+    target_link_libraries(layerline_decoder PRIVATE ${library})
+endfunction()
 
 function(layerline_flatbuffers_schema name)
     find_program(FLATC flatc REQUIRED)

@@ -3,7 +3,7 @@
 #include "decoder/io/file_source.h"
 #include "decoder/io/memory_watch.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <utility>

@@ -4,6 +4,7 @@
 #include "model/base/parsing.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "decoder/io/file_source.h"
 #include <deque>

@@ -44,7 +44,7 @@ endfunction()
 # The tests' own code need not be fast, and compiles in half the time.
 add_compile_options(-O0 -Wno-maybe-uninitialized)
 
-set(commonHeaders <QTest> <random> <filesystem> <ranges> <fmt/core.h> <tl/expected.hpp> <nlohmann/json.hpp>)
+set(commonHeaders <QTest> <random> <filesystem> <ranges> <fmt/format.h> <tl/expected.hpp> <nlohmann/json.hpp>)
 layerline_test_header(core_test_header HEADERS ${commonHeaders} LIBRARIES layerline_test_support)
 layerline_tests(model core_test_header)
 set_tests_properties(model_snapshots PROPERTIES

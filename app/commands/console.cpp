@@ -4,7 +4,7 @@
 #include "model/base/text.h"
 #include "model/platform/this_process.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <iostream>

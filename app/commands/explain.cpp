@@ -5,7 +5,7 @@
 #include "model/base/text.h"
 #include "model/tables/excess_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

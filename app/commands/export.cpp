@@ -7,6 +7,7 @@
 #include "decoder/loader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <strings.h>
 

@@ -6,7 +6,7 @@
 #include "model/nnapi/accounting.h"
 #include "model/tables/nnapi_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -5,7 +5,7 @@
 #include "model/base/text.h"
 #include "model/platform/interruptions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

@@ -6,7 +6,7 @@
 #include "model/statistics/statistics.h"
 #include "model/tables/layer_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <iostream>
@@ -56,7 +56,7 @@ Json networkJson(const SummaryPtr &summary, bool hasModel, Grouping grouping)
         for (const auto &[key, value] : graph[id].attributes)
             layer["attributes"][key] = value;
         layer["parent"] = orNull(graph[id].parent);
-        if (const std::optional<Operation> &operation = graph[id].operation; hasModel) {
+        if (const Boxed<Operation> &operation = graph[id].operation; hasModel) {
             layer["output_shape"] =
                 operation && !operation->outputs.empty() ? Json(operation->outputs[0].shape) : Json();
             layer.update(ofModel[raw(id)]);

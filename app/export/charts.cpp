@@ -8,7 +8,7 @@
 #include "model/statistics/decimation.h"
 #include "model/statistics/robust.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::report {
 namespace {

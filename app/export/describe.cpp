@@ -3,7 +3,7 @@
 #include "model/base/text.h"
 #include "model/trace/entity_index.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::armnn {
 namespace {

@@ -9,7 +9,7 @@
 #include "decoder/loader.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::armnn {
 namespace {

@@ -10,7 +10,7 @@
 #include "model/tables/layer_table.h"
 #include "model/tables/nnapi_tables.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

@@ -93,7 +93,6 @@ void convertStream(Bytes head, FileSource &source, std::ostream &out)
 struct BlockWriter::State {
     proto::Block block;
     std::uint64_t blockCount = 0;
-    std::string content;
     std::vector<std::uint8_t> output;
     std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> compressor{ZSTD_createCCtx(), ZSTD_freeCCtx};
 };
@@ -119,10 +118,10 @@ bool BlockWriter::isFull() const
 Bytes BlockWriter::seal(bool isLast)
 {
     constexpr int compressionLevel = 3;
-    auto &[block, blockCount, content, output, compressor] = *m_state;
+    auto &[block, blockCount, output, compressor] = *m_state;
     block.set_number(blockCount);
     block.set_is_last(isLast);
-    block.SerializeToString(&content);
+    const std::string content = block.SerializeAsString();
     std::size_t restored = content.size();
     for (const proto::Record &stored : block.records())
         restored += bytesOfCutRuns(stored.data());

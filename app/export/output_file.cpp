@@ -5,7 +5,7 @@
 #include "model/platform/files.h"
 
 #include <absl/strings/match.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <fstream>

@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <queue>
 #include <set>
@@ -154,7 +155,7 @@ void addLayerAttributes(const Layer &layer, std::vector<Attribute> &attributes)
     attributes.push_back({"fallback", layer.fallbackReason.value_or("")});
     if (layer.guid)
         attributes.push_back({"layer guid", fmt::to_string(raw(*layer.guid))});
-    if (const std::optional<Operation> &operation = layer.operation) {
+    if (const Boxed<Operation> &operation = layer.operation) {
         attributes.push_back({"op", operation->type});
         attributes.push_back({"inputs", describeTensors(operation->inputs)});
         attributes.push_back({"outputs", describeTensors(operation->outputs)});

@@ -3,7 +3,7 @@
 #include "decoder/formats/llcap/player.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "model/base/parsing.h"
 #include "model/statistics/whole_run.h"

@@ -3,7 +3,7 @@
 #include "model/base/parsing.h"
 #include "model/platform/tcp.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <fstream>

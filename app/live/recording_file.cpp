@@ -2,7 +2,7 @@
 
 #include "app/export/output_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::live {
 RecordingFile::RecordingFile(File file, std::filesystem::path path, bool isNew)

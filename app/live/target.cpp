@@ -2,7 +2,7 @@
 
 #include "model/base/parsing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::live {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "decoder/loader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 

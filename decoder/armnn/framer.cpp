@@ -3,7 +3,7 @@
 #include "decoder/armnn/packets.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::armnn {
 namespace {

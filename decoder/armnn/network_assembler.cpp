@@ -3,7 +3,7 @@
 #include "decoder/armnn/layer_facts.h"
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

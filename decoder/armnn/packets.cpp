@@ -1,7 +1,7 @@
 #include "decoder/armnn/packets.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <map>

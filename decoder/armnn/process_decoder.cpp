@@ -2,7 +2,7 @@
 
 #include "decoder/armnn/clock.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::armnn {
 namespace {

@@ -1,6 +1,6 @@
 #include "decoder/armnn/vocabulary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::armnn {
 namespace {

@@ -21,7 +21,7 @@ public:
     template <typename Message>
     Message &make()
     {
-        return *google::protobuf::Arena::CreateMessage<Message>(&m_arena);
+        return *Message::default_instance().New(&m_arena);
     }
 
 private:

@@ -3,7 +3,7 @@
 #include "decoder/io/archive_member.h"
 #include "model/platform/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

@@ -39,7 +39,7 @@ void RepeatedTables::add(ReportedTable table)
     Repeats &repeats = isNew ? m_networks.emplace_back() : m_networks[entry->second];
     repeats.costs.resize(table.layers.size());
     for (std::size_t at = 0; at < table.layers.size(); ++at) {
-        if (const std::optional<ReportedCost> &cost = table.layers[at].reported)
+        if (const Boxed<ReportedCost> &cost = table.layers[at].reported)
             repeats.costs[at].push_back(cost->mean);
     }
     if (table.latency)
@@ -64,7 +64,7 @@ RepeatedTables::Averages RepeatedTables::averagesOf(Repeats &repeats)
     for (std::size_t at = 0; at < network.layers.size(); ++at) {
         auto costs =
             toVector(repeats.costs[at] | std::views::transform([](double cost) { return scaledTime(1, cost); }));
-        std::optional<ReportedCost> &reported = network.layers[at].reported;
+        Boxed<ReportedCost> &reported = network.layers[at].reported;
         if (const std::optional<Distribution> spread = Distribution::of(costs))
             reported = costs.size() == 1
                            ? ReportedCost{mean(repeats.costs[at])}

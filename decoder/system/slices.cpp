@@ -5,7 +5,7 @@
 #include "model/base/text.h"
 #include "model/storage/sorting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::systrace {
 namespace {

@@ -5,7 +5,7 @@
 #include "model/statistics/robust.h"
 
 #include "model/analysis/machine_causes.h"
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

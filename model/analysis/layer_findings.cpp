@@ -5,7 +5,7 @@
 #include "model/graph/wording.h"
 #include "model/statistics/robust.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <utf8proc.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "model/graph/folding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

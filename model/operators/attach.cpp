@@ -7,7 +7,7 @@
 #include "model/operators/matching.h"
 
 #include "model/operators/companions.h"
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 

@@ -122,7 +122,7 @@ void describeLayers(Graph &graph, const ModelFile &model, const Matching &matchi
             layer.attributes.push_back({"name in the profile", std::exchange(layer.name, known.modelName)});
             layer.module = moduleOfPath(layer.name);
         }
-        layer.operation = layer.operation ? merged(*layer.operation, known) : known;
+        layer.operation = layer.operation ? merged(*layer.operation, known) : Operation(known);
         deriveFromTensors(*layer.operation);
     }
 }

@@ -11,6 +11,11 @@
 namespace layerline {
 namespace {
 
+double callsOf(const Layer &layer)
+{
+    return layer.reported ? layer.reported->calls : 1;
+}
+
 using namespace matching;
 using PlaceKind = ModelPlace::Kind;
 
@@ -23,7 +28,7 @@ public:
     {
         std::optional<std::uint32_t> subgraph;
         for (const LayerId id : graph.ids()) {
-            if (const std::optional<ModelPlace> &place = graph[id].place) {
+            if (const Boxed<ModelPlace> &place = graph[id].place) {
                 subgraph = place->subgraph;
                 m_rows[place->kind].push_back(id);
             }
@@ -297,7 +302,7 @@ private:
                 partitions.push_back(*m_operators[index].partition);
         }
         const auto number = [&](LayerId id) { return m_graph[id].place->index; };
-        const auto calls = [&](LayerId id) { return m_graph[id].reported.value_or(ReportedCost()).calls; };
+        const auto calls = [&](LayerId id) { return callsOf(m_graph[id]); };
         if (partitions.size() == 1)
             std::ranges::stable_sort(kernels, {}, number);
         bool isOrdered = std::ranges::count(kernels, 0U, number) == std::ssize(partitions) &&
@@ -341,7 +346,7 @@ private:
             groups[keyOf(passed, nodeOf(index).operation.type)].second.push_back(index);
 
         for (const auto &[layers, indexes] : groups | std::views::values) {
-            const bool isSole = layers.size() == 1 && m_graph[layers[0]].reported.value_or(ReportedCost()).calls == 1;
+            const bool isSole = layers.size() == 1 && callsOf(m_graph[layers[0]]) == 1;
             if (layers.size() != indexes.size() || (!isOrdered && !isSole))
                 continue;
             for (std::size_t at = 0; at < layers.size(); ++at) {
@@ -384,7 +389,7 @@ private:
 bool isOfLiteRt(const Graph &graph)
 {
     return !graph.hasTimeline &&
-           std::ranges::any_of(graph.layers, [](const Layer &layer) { return layer.place.has_value(); });
+           std::ranges::any_of(graph.layers, [](const Layer &layer) { return bool(layer.place); });
 }
 
 tl::expected<Matching, Refusal> matchLiteRtRows(Graph &graph, std::optional<std::uint32_t> partitions,

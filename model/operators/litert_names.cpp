@@ -3,7 +3,7 @@
 #include "model/base/parsing.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

@@ -5,7 +5,7 @@
 #include "model/operators/macs.h"
 #include "model/operators/model_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tl/expected.hpp>
 
 // What the ways of matching layers to a model's nodes have in common.

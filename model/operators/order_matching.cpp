@@ -87,7 +87,7 @@ private:
     std::optional<std::size_t> byShapes(std::size_t layer, std::span<const std::size_t> candidates) const
     {
         constexpr std::size_t mostCandidates = 64;
-        const std::optional<Operation> &seen = m_graph.layers[layer].operation;
+        const Boxed<Operation> &seen = m_graph.layers[layer].operation;
         if (!seen || seen->outputs.empty() || candidates.size() > mostCandidates)
             return std::nullopt;
         const auto fits = [&](std::size_t node) {

@@ -7,7 +7,7 @@
 
 #include <bit>
 #include <cmath>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <numeric>
 #include <unordered_map>
 
@@ -82,7 +82,7 @@ void takeReported(const Network &network, NetworkStatistics &result)
         result.latency = Distribution{*network.info.reportedLatency};
     const auto runs = static_cast<double>(std::max<std::uint64_t>(network.info.reportedInferences(), 1));
     for (const LayerId id : graph.ids()) {
-        const std::optional<ReportedCost> &cost = graph[id].reported;
+        const Boxed<ReportedCost> &cost = graph[id].reported;
         if (!cost)
             continue;
         const Nanoseconds total = scaledTime(1, cost->mean * cost->calls * runs);
@@ -161,7 +161,7 @@ std::ranges::iota_view<std::size_t, std::size_t> InferenceRange::rowsIn(const Ne
 {
     const std::size_t endRow = network.inferences.endRow();
     const std::size_t firstRow = std::clamp<std::size_t>(raw(first), network.inferences.firstRow(), endRow);
-    return {firstRow, std::clamp<std::size_t>(raw(end), firstRow, endRow)};
+    return std::views::iota(firstRow, std::clamp<std::size_t>(raw(end), firstRow, endRow));
 }
 
 void NetworkStatistics::sumUp(const Graph &graph)
@@ -191,10 +191,11 @@ std::ranges::iota_view<std::size_t, std::size_t> spanRows(const Network &network
     const bool fromStart = range.first == InferenceId{};
     const bool toEnd = range.end == InferenceRange::open;
     if (rows.empty() && !(fromStart && toEnd))
-        return {0, 0};
+        return {};
     const auto rowAfter = [](const Inference &last) { return std::size_t{raw(last.span)} + 1 + last.memberCount; };
-    return {fromStart && toEnd ? network.firstSpanRow : std::size_t{raw(network.inferences[rows.front()].span)},
-            toEnd ? network.endSpanRow : rowAfter(network.inferences[rows.back()])};
+    return std::views::iota(fromStart && toEnd ? network.firstSpanRow
+                                               : std::size_t{raw(network.inferences[rows.front()].span)},
+                            toEnd ? network.endSpanRow : rowAfter(network.inferences[rows.back()]));
 }
 
 std::vector<std::pair<std::size_t, std::size_t>> spanStretches(const Network &network, InferenceRange range)

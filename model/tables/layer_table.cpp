@@ -3,6 +3,7 @@
 #include "model/operators/macs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace layerline {
 namespace {

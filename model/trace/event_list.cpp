@@ -4,7 +4,7 @@
 #include "model/trace/entity_index.h"
 #include "model/trace/navigation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/base/boxed.h"
 #include "model/trace/spans.h"
 
 // What a reader knows of a layer. Only the reader knows its runtime, so later code asks these facts, never a name.
@@ -83,7 +84,7 @@ struct Layer {
     std::optional<std::string> backend;
     std::vector<LayerId> inputs; // In slot order, so a layer can appear twice. A damaged file can make a cycle.
     std::optional<Guid> guid;
-    std::optional<Operation> operation;
+    Boxed<Operation> operation;
     std::vector<Attribute> attributes; // For people only.
     LayerRole role = LayerRole::Compute;
     BackendClass backendClass = BackendClass::Cpu;
@@ -97,8 +98,8 @@ struct Layer {
     bool isNamed = true;            // Otherwise `name` is a placeholder that others share.
     bool isNumbered = false;        // Its name holds its position, so in another build it may be another layer's.
     bool isNameCut = false;         // The file has only the start of it, and `name` ends in `cutMark`.
-    std::optional<ReportedCost> reported;
-    std::optional<ModelPlace> place;
+    Boxed<ReportedCost> reported;
+    Boxed<ModelPlace> place;
 
     static constexpr std::string_view cutMark = "...";
 

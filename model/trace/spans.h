@@ -78,7 +78,8 @@ public:
     TrackId track(SpanId id) const { return m_rows[raw(id)].track(); }
     SpanState state(SpanId id) const { return m_rows[raw(id)].state(); }
     Span operator[](SpanId id) const { return spanOf(m_rows[raw(id)], m_origins[raw(id) / originInterval]); }
-    void prefetch(SpanId id) const { __builtin_prefetch(&m_rows[raw(id)]); }
+    // GCC takes a function that only prefetches for one without effect, and drops the call.
+    [[gnu::always_inline]] void prefetch(SpanId id) const { __builtin_prefetch(&m_rows[raw(id)]); }
 
     // What the extras would tell, without decoding them.
     bool hasEventsAmongFacts(SpanId id) const { return (fieldsOf(id) & (HasEntity | HasStartEvent)) == HasEntity; }

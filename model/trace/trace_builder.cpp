@@ -4,7 +4,7 @@
 #include "model/storage/halves.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <functional>

@@ -4,7 +4,7 @@
 #include "support/stream_writer.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <sstream>

@@ -6,7 +6,7 @@
 #include "support/stream_writer.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

@@ -6,7 +6,7 @@
 #include "support/live_peers.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <random>

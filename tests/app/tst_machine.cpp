@@ -8,6 +8,7 @@
 
 #include <QTest>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <thread>

@@ -3,7 +3,7 @@
 
 #include <QStandardPaths>
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <sstream>

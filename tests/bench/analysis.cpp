@@ -8,7 +8,7 @@
 #include "views/state/session.h"
 
 #include <QApplication>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

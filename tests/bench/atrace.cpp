@@ -7,7 +7,7 @@
 #include "model/nnapi/accounting.h"
 #include "support/atrace_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

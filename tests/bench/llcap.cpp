@@ -4,7 +4,7 @@
 #include "measure.h"
 #include "support/stream_generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zstd.h>
 
 #include <fstream>

@@ -4,7 +4,7 @@
 #include "model/base/percentile.h"
 #include "support/files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <thread>

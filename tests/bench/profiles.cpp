@@ -8,7 +8,7 @@
 #include "support/model_writer.h"
 #include "support/profile_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/os.h>
 #include <simdjson.h>
 

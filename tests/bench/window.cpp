@@ -15,7 +15,7 @@
 #include <QElapsedTimer>
 #include <QTableView>
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -9,7 +9,7 @@
 #include "support/stream_generator.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <sstream>
@@ -199,34 +199,34 @@ private slots:
     }
 
     void theShortCutAllowsForThreadsThatTakeGuidsAtOnce()
- {
- const auto read = [](std::endian order) {
- StreamWriter writer({.order = order});
- const WrittenNetwork network = writer.begin().loadNetwork(branchingLayers(60));
- std::minstd_rand random(1);
- for (Nanoseconds time = 10'000; time < 30'000; time += 100) {
- const std::vector<Guid> workloads = writer.workloadsForInference(network);
- const Guid inference = writer.beginInference(network, time);
- for (const Guid workload : workloads) {
- const Guid execution = writer.entity("workload_execution");
- writer.link(inference, execution, "child");
- writer.skipGuids(random() % 3 == 0 ? 2 : 0);
- writer.link(workload, execution, "execution_of");
- writer.event(execution, "start_of_life", ++time);
- writer.event(execution, "end_of_life", time += 7);
- }
- writer.event(inference, "end_of_life", ++time);
- writer.commit();
- }
- return load(writer.take());
- };
- const TracePtr fast = read(std::endian::native);
- QVERIFY(fast->spans.size() > 2000);
- QVERIFY(described(fast) == described(read(std::endian::big)));
- QCOMPARE(problemKinds(*fast), "");
- }
+    {
+        const auto read = [](std::endian order) {
+            StreamWriter writer({.order = order});
+            const WrittenNetwork network = writer.begin().loadNetwork(branchingLayers(60));
+            std::minstd_rand random(1);
+            for (Nanoseconds time = 10'000; time < 30'000; time += 100) {
+                const std::vector<Guid> workloads = writer.workloadsForInference(network);
+                const Guid inference = writer.beginInference(network, time);
+                for (const Guid workload : workloads) {
+                    const Guid execution = writer.entity("workload_execution");
+                    writer.link(inference, execution, "child");
+                    writer.skipGuids(random() % 3 == 0 ? 2 : 0);
+                    writer.link(workload, execution, "execution_of");
+                    writer.event(execution, "start_of_life", ++time);
+                    writer.event(execution, "end_of_life", time += 7);
+                }
+                writer.event(inference, "end_of_life", ++time);
+                writer.commit();
+            }
+            return load(writer.take());
+        };
+        const TracePtr fast = read(std::endian::native);
+        QVERIFY(fast->spans.size() > 2000);
+        QVERIFY(described(fast) == described(read(std::endian::big)));
+        QCOMPARE(problemKinds(*fast), "");
+    }
 
- void anExecutionsGuidsAreCoveredAsSingleOnesAre()
+    void anExecutionsGuidsAreCoveredAsSingleOnesAre()
     {
         for (std::uint32_t seed = 1; seed <= 4; ++seed) {
             std::minstd_rand random(seed);
@@ -235,12 +235,12 @@ private slots:
             std::uint64_t counter = 1;
             for (ByteOffset offset = 0; offset < 4000; ++offset) {
                 const auto take = [&](std::uint64_t count) {
- counter += random() % 130 == 0 ? 1 + random() % (10U << 3 * seed) : 0;
- return Guid{std::exchange(counter, counter + count)};
- };
- const armnn::Digest::Run run{take(6), take(2)};
- fast.markExecutions({&run, 1}, offset);
- const auto guids = armnn::ExecutionMessages::usualGuids(run.execution, run.endEvent);
+                    counter += random() % 130 == 0 ? 1 + random() % (10U << 3 * seed) : 0;
+                    return Guid{std::exchange(counter, counter + count)};
+                };
+                const armnn::Digest::Run run{take(6), take(2)};
+                fast.markExecutions({&run, 1}, offset);
+                const auto guids = armnn::ExecutionMessages::usualGuids(run.execution, run.endEvent);
                 for (std::size_t at = 0; at < guids.size(); ++at) {
                     if (at == 0 || at == 4 || at == 6)
                         plain.markWatched(guids[at], offset);

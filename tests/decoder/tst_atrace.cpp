@@ -6,7 +6,7 @@
 #include "support/atrace_writer.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
@@ -105,24 +105,29 @@ private slots:
     }
 
     void aLineIsReadTheSameAfterAnyOther()
- {
- const auto fields = [](const atrace::FtraceLine *line) {
- return !line ? "no" : fmt::format("{};{};{};{};{};{};{}", line->task, raw(line->thread), raw(line->process.value_or(Pid{-1})), line->cpu, line->time, line->event, line->mark.value_or("other"));
- };
- const std::array<std::string_view, 3> usual{"            main-100   (  100) [001] ...1  1000.045050: tracing_mark_write: B|1|a",
- "           <...>-100   [001] 1000.045050: sched_waking: pid=7", "        pool 2-1-17    (-----) [003] d..1 8.5: print: E"};
- std::minstd_rand random(1);
- atrace::FtraceLineParser parser;
- for (int round = 0; round < 20'000; ++round) {
- std::string line(usual[random() % usual.size()]);
- if (random() % 2 == 0)
- line[random() % line.size()] = " -.1:a(["[random() % 8];
- const std::optional<atrace::FtraceLine> alone = atrace::FtraceLine::parse(line);
- QCOMPARE(fields(parser.parse(line)), fields(alone ? &*alone : nullptr));
- }
- }
+    {
+        const auto fields = [](const atrace::FtraceLine *line) {
+            return !line ? "no"
+                         : fmt::format("{};{};{};{};{};{};{}", line->task, raw(line->thread),
+                                       raw(line->process.value_or(Pid{-1})), line->cpu, line->time, line->event,
+                                       line->mark.value_or("other"));
+        };
+        const std::array<std::string_view, 3> usual{
+            "            main-100   (  100) [001] ...1  1000.045050: tracing_mark_write: B|1|a",
+            "           <...>-100   [001] 1000.045050: sched_waking: pid=7",
+            "        pool 2-1-17    (-----) [003] d..1 8.5: print: E"};
+        std::minstd_rand random(1);
+        atrace::FtraceLineParser parser;
+        for (int round = 0; round < 20'000; ++round) {
+            std::string line(usual[random() % usual.size()]);
+            if (random() % 2 == 0)
+                line[random() % line.size()] = " -.1:a(["[random() % 8];
+            const std::optional<atrace::FtraceLine> alone = atrace::FtraceLine::parse(line);
+            QCOMPARE(fields(parser.parse(line)), fields(alone ? &*alone : nullptr));
+        }
+    }
 
- void readsEveryKindOfMark()
+    void readsEveryKindOfMark()
     {
         AtraceWriter writer;
         writer.begin(1, "a|b").mark(2, "S|100|load|7").mark(3, "S|100|load|8").mark(4, "G|100|queue|job|1");

@@ -13,7 +13,7 @@
 
 #include <QStringEncoder>
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <random>

@@ -11,6 +11,7 @@
 #include <QTest>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 
@@ -478,7 +479,7 @@ void LiteRtTest::realModelsKeepTheirMacsHoweverTheyAreCut()
                 if (!layer.operation || !layer.operation->macs)
                     continue;
                 found += *layer.operation->macs;
-                QCOMPARE(layer.reported.has_value(), rows.size() == byKernel.size());
+                QCOMPARE(bool(layer.reported), rows.size() == byKernel.size());
                 if (layer.reported)
                     QCOMPARE(layer.operation->modelName,
                              operators[std::lround(layer.reported->mean / 1000)].operation.modelName);

@@ -7,6 +7,7 @@
 
 #include <QTest>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 #include <set>

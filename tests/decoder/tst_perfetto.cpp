@@ -5,7 +5,7 @@
 #include "support/proto_writer.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <random>
@@ -125,64 +125,67 @@ private slots:
     }
 
     // A field that Layerline does not know sends a packet the general way.
- void usualEventsGiveWhatTheGeneralParserDoes()
- {
- const auto fileWith = [](std::uint32_t seed, const std::string &surplus) {
- std::minstd_rand random(seed);
- const auto maybe = [&](const std::string &field) { return random() % 3 > 0 ? field : ""; };
- const auto id = [&] { return random() % 40 == 0 ? 9 : 1 + random() % 3; };
- std::string file;
- for (int count = 0; count < 400; ++count) {
- const int sequence = 1 + static_cast<int>(random() % 3);
- if (count < 4 || random() % 60 == 0) {
- std::string fields = number(13, 1);
- for (const int table : {1, 2, 3, 29}) {
- for (const int each : {2, 1, 3})
- fields += nested(12, nested(table, number(1, each) + nested(2, fmt::format("t{}", random() % 9))));
- }
- fields += maybe(nested(59, nested(11, number(11, 5))));
- file += packet(fields + maybe(nested(44, number(1, 7) + number(2, sequence))), sequence);
- }
- std::string fields = maybe(number(10, id()));
- fields += maybe(number(3, id()));
- fields += maybe(number(11, id()));
- for (const std::string &value : {number(17, id()), number(4, -count), nested(6, "text")})
- fields += maybe(nested(4, number(1, id()) + value));
- const std::uint64_t time = count + random() % 30;
- const int type = 1 + static_cast<int>(random() % 3);
- file += trackEvent(time, type, fields, maybe(number(13, 2)) + surplus, sequence);
- }
- return file;
- };
- for (std::uint32_t seed = 1; seed <= 10; ++seed) {
- // Of one length, so that problems have the same offsets.
- const TracePtr fast = load(asBytes(fileWith(seed, number(79, 1))));
- const TracePtr general = load(asBytes(fileWith(seed, number(900, 1))));
- QVERIFY(fast->spans.size() > 100);
- QVERIFY(fingerprint(*fast) == fingerprint(*general));
- QVERIFY(exported(*fast) == exported(*general));
- }
- }
+    void usualEventsGiveWhatTheGeneralParserDoes()
+    {
+        const auto fileWith = [](std::uint32_t seed, const std::string &surplus) {
+            std::minstd_rand random(seed);
+            const auto maybe = [&](const std::string &field) { return random() % 3 > 0 ? field : ""; };
+            const auto id = [&] { return random() % 40 == 0 ? 9 : 1 + random() % 3; };
+            std::string file;
+            for (int count = 0; count < 400; ++count) {
+                const int sequence = 1 + static_cast<int>(random() % 3);
+                if (count < 4 || random() % 60 == 0) {
+                    std::string fields = number(13, 1);
+                    for (const int table : {1, 2, 3, 29}) {
+                        for (const int each : {2, 1, 3})
+                            fields += nested(
+                                12, nested(table, number(1, each) + nested(2, fmt::format("t{}", random() % 9))));
+                    }
+                    fields += maybe(nested(59, nested(11, number(11, 5))));
+                    file += packet(fields + maybe(nested(44, number(1, 7) + number(2, sequence))), sequence);
+                }
+                std::string fields = maybe(number(10, id()));
+                fields += maybe(number(3, id()));
+                fields += maybe(number(11, id()));
+                for (const std::string &value : {number(17, id()), number(4, -count), nested(6, "text")})
+                    fields += maybe(nested(4, number(1, id()) + value));
+                const std::uint64_t time = count + random() % 30;
+                const int type = 1 + static_cast<int>(random() % 3);
+                file += trackEvent(time, type, fields, maybe(number(13, 2)) + surplus, sequence);
+            }
+            return file;
+        };
+        for (std::uint32_t seed = 1; seed <= 10; ++seed) {
+            // Of one length, so that problems have the same offsets.
+            const TracePtr fast = load(asBytes(fileWith(seed, number(79, 1))));
+            const TracePtr general = load(asBytes(fileWith(seed, number(900, 1))));
+            QVERIFY(fast->spans.size() > 100);
+            QVERIFY(fingerprint(*fast) == fingerprint(*general));
+            QVERIFY(exported(*fast) == exported(*general));
+        }
+    }
 
- void eventsInAnyOrderArePlayedByTimeAndThenByPlace()
- {
- std::minstd_rand random(1);
- std::vector<std::pair<std::uint64_t, std::string>> events;
- for (std::uint64_t time = 0; events.size() < 500; time = random() % 8 == 0 ? random() % 100 : time + random() % 2)
- events.emplace_back(time, trackEvent(time, events.size() % 2 ? 2 : 1, nested(23, std::to_string(events.size()))));
- const auto read = [&] {
- std::string file;
- for (const auto &[time, event] : events)
- file += event;
- return sliceList(*load(asBytes(file)));
- };
- const Strings shuffled = read();
- std::ranges::stable_sort(events, {}, [](const auto &event) { return event.first; });
- QCOMPARE(shuffled.size(), 250U);
- QCOMPARE(shuffled, read());
- }
+    void eventsInAnyOrderArePlayedByTimeAndThenByPlace()
+    {
+        std::minstd_rand random(1);
+        std::vector<std::pair<std::uint64_t, std::string>> events;
+        for (std::uint64_t time = 0; events.size() < 500;
+             time = random() % 8 == 0 ? random() % 100 : time + random() % 2)
+            events.emplace_back(time,
+                                trackEvent(time, events.size() % 2 ? 2 : 1, nested(23, std::to_string(events.size()))));
+        const auto read = [&] {
+            std::string file;
+            for (const auto &[time, event] : events)
+                file += event;
+            return sliceList(*load(asBytes(file)));
+        };
+        const Strings shuffled = read();
+        std::ranges::stable_sort(events, {}, [](const auto &event) { return event.first; });
+        QCOMPARE(shuffled.size(), 250U);
+        QCOMPARE(shuffled, read());
+    }
 
- void convertsClocksThroughSnapshotsThatComeLater()
+    void convertsClocksThroughSnapshotsThatComeLater()
     {
         const std::string onPrivateClock = number(58, 64);
         const TracePtr trace = load(asBytes(

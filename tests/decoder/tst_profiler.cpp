@@ -5,6 +5,7 @@
 
 #include <QTest>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include <random>

@@ -8,7 +8,7 @@
 #include <QRegularExpression>
 #include <QTest>
 #include <QXmlStreamReader>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -12,6 +12,7 @@
 #include <QTest>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 using namespace layerline;
 using namespace layerline::test;

@@ -228,7 +228,7 @@ void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()
 
     // Without a moment in which the layers are bare.
     app.session().setSnapshot(builder.snapshot());
-    QCOMPARE(app.session().document.trace().networks[1].graph->layers[0].operation.value().macs, 4608U);
+    QCOMPARE(app.session().document.trace().networks[1].graph->layers[0].operation->macs, 4608U);
 }
 
 void ModelsTest::tableGroupsByOperatorAndBackend()

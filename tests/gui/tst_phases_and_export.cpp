@@ -16,7 +16,7 @@
 #include <QPushButton>
 #include <QTest>
 #include <QTimer>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

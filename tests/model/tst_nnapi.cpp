@@ -2,7 +2,7 @@
 #include "support/atrace_writer.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 

@@ -10,7 +10,7 @@
 #include "support/stream_generator.h"
 
 #include <QTest>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 #include <set>

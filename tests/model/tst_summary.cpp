@@ -18,7 +18,7 @@ Layer reported(const std::string &name, double mean, double calls = 1)
             .backend = "CPU",
             .operation = Operation{.type = name.substr(0, 3)},
             .module = moduleOfPath(name),
-            .reported = {{mean, calls}}};
+            .reported = ReportedCost{mean, calls}};
 }
 
 TracePtr averages(const std::vector<Layer> &layers, std::optional<Figures> latency = {},

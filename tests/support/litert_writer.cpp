@@ -2,7 +2,7 @@
 
 #include "support/proto_writer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

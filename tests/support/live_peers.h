@@ -8,7 +8,7 @@
 #include "support/stream_writer.h"
 
 #include <QRegularExpression>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <unistd.h>

@@ -3,6 +3,7 @@
 #include "support/profile_writer.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

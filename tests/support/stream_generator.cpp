@@ -1,6 +1,6 @@
 #include "support/stream_generator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <random>

@@ -269,7 +269,7 @@ private:
             row(tr("Operator"), plain(layer.type()));
         for (const std::string &fused : layer.fused)
             row(tr("Fused into it"), plain(fused));
-        if (const std::optional<Operation> &operation = layer.operation) {
+        if (const Boxed<Operation> &operation = layer.operation) {
             for (const auto &[name, tensors] :
                  {std::pair(tr("Input tensor"), &operation->inputs), {tr("Output tensor"), &operation->outputs}}) {
                 for (const TensorInfo &tensor : *tensors | std::views::take(mostListed))

@@ -5,6 +5,7 @@
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
+#include "views/timeline/passing_text.h"
 
 #include <QPainter>
 
@@ -78,6 +79,7 @@ void LanePainter::beginFrame()
     m_looks.resize(m_document.trace().sites.endRow());
     ++m_frame;
     m_titles.clear();
+    m_font = {};
 }
 
 void LanePainter::prepare(std::span<const std::pair<TrackId, std::size_t>> lanes)
@@ -243,27 +245,54 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
     constexpr qsizetype mostLabelsKept = 20'000;
     if (m_labels.size() > mostLabelsKept)
         m_labels.clear();
-    const Title &title = titleOf(painter, id, span.site);
-    const int room = static_cast<int>(rect.width()) - 7;
-    QStaticText label = title.whole;
-    // Widths go in steps, so that the labels made for one frame serve the next.
-    if (label.size().width() > room)
-        label = labelOf(painter, title.text, room / 12 * 12);
+    if (!m_font.isValid())
+        m_font = QRawFont::fromFont(painter.font());
     const QColor ink = textOn(colour);
-    const QPointF at(rect.left() + 5, std::round(rect.center().y() - label.size().height() / 2));
+    painter.setPen(ink);
+    const QRectF room = rect.adjusted(5, 0, -2, 0);
+    const double taken = drawTitle(painter, id, span, room, colour);
+
+    if (room.width() - taken <= 64 || span.state == SpanState::Unplaced)
+        return;
+    const QRectF rest = room.adjusted(taken + 7, 0, 0, 0);
+    if (const PassingText duration(m_font, spanDurationText(span, false)); duration.width() <= rest.width()) {
+        painter.setPen(blend(ink, colour, 0.25));
+        duration.draw(painter, rest);
+    }
+}
+
+double LanePainter::drawInferenceNumber(QPainter &painter, InferenceId inference, const QRectF &room) const
+{
+    const QString number = QString::number(raw(inference));
+    for (const QString &text : {QObject::tr("Inference %1").arg(number), number}) {
+        if (const PassingText label(m_font, text); label.width() <= room.width()) {
+            label.draw(painter, room);
+            return label.width();
+        }
+    }
+    return 0;
+}
+
+double LanePainter::drawTitle(QPainter &painter, SpanId id, const Span &span, const QRectF &room, const QColor &colour)
+{
+    // An inference that has a name shows it only where there is room for more than its number.
+    constexpr double narrowestNamed = 160;
+    const Trace &trace = m_document.trace();
+    if (const Site &site = trace[span.site];
+        site.role == SiteRole::Inference && (room.width() < narrowestNamed || trace.nameOf(site) == "Inference")) {
+        if (const std::optional<InferenceRef> inference = trace.inferenceOf(id))
+            return drawInferenceNumber(painter, inference->inference, room);
+    }
+    const Title &title = titleOf(painter, id, span.site);
+    // Widths go in steps, so that the labels made for one frame serve the next.
+    const QStaticText label = title.whole.size().width() <= room.width()
+                                  ? title.whole
+                                  : labelOf(painter, title.text, static_cast<int>(room.width()) / 12 * 12);
+    const QPointF at(room.left(), std::round(room.center().y() - label.size().height() / 2));
     if (span.state == SpanState::Unplaced)
         painter.fillRect(QRectF(at, label.size()), colour);
-    painter.setPen(ink);
     painter.drawStaticText(at, label);
-    const double spare = room - label.size().width();
-    if (spare <= 64 || span.state == SpanState::Unplaced)
-        return;
-    const QString duration = spanDurationText(span, false);
-    // Only a plain duration is sure to fit.
-    if (span.state == SpanState::Complete || painter.fontMetrics().horizontalAdvance(duration) + 5 <= spare) {
-        painter.setPen(blend(ink, colour, 0.25));
-        painter.drawText(rect.adjusted(label.size().width() + 12, 0, 0, 0), Qt::AlignVCenter, duration);
-    }
+    return label.size().width();
 }
 
 } // namespace layerline

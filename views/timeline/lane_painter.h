@@ -4,6 +4,7 @@
 #include "views/timeline/time_scale.h"
 
 #include <QHash>
+#include <QRawFont>
 #include <QStaticText>
 
 #include <map>
@@ -54,6 +55,9 @@ private:
     Look lookOf(SpanId span, SiteId site);
     const QStaticText &labelOf(const QPainter &painter, const QString &text, int room);
     const Title &titleOf(const QPainter &painter, SpanId span, SiteId site);
+    // These return the width of what they drew.
+    double drawTitle(QPainter &painter, SpanId id, const Span &span, const QRectF &room, const QColor &colour);
+    double drawInferenceNumber(QPainter &painter, InferenceId inference, const QRectF &room) const;
     void decorate(QPainter &painter, SpanId span, const QRectF &rect, const QColor &colour);
 
     TimeScale m_scale;
@@ -61,6 +65,7 @@ private:
     std::vector<Look> m_looks; // By site; valid if of this frame.
     std::uint32_t m_frame = 0;
     std::unordered_map<SiteId, Title> m_titles; // Of this frame.
+    QRawFont m_font;                            // Of this frame, once it is needed.
     bool m_isStyled = false;
     QHash<std::pair<QString, int>, QStaticText> m_labels; // By text and the width that it was shortened to, or 0.
 };

@@ -10,7 +10,7 @@
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

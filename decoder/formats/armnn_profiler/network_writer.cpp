@@ -2,7 +2,7 @@
 #include "decoder/formats/armnn_profiler/workloads.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::profiler {
 namespace {

@@ -6,7 +6,7 @@
 #include "model/base/text.h"
 
 #include <absl/strings/ascii.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::atrace {
 namespace {

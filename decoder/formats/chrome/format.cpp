@@ -6,7 +6,7 @@
 #include "decoder/text/json_text.h"
 #include "model/base/parsing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

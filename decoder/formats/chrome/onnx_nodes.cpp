@@ -5,7 +5,7 @@
 #include "model/operators/macs.h"
 #include "model/operators/tensor_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -3,7 +3,7 @@
 #include "decoder/text/json_text.h"
 #include "model/base/parsing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <utility>

@@ -4,7 +4,7 @@
 #include "model/base/text.h"
 
 #include <absl/strings/numbers.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

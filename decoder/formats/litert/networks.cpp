@@ -6,7 +6,7 @@
 #include "model/base/text.h"
 #include "model/operators/litert_names.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 #include <numeric>

@@ -2,7 +2,7 @@
 #include "decoder/formats/litert/networks.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <google/protobuf/io/coded_stream.h>
 
 #include <bit>
@@ -49,7 +49,7 @@ bool forEachField(std::string_view message, Visit visit)
         if (type == Delimited) {
             value.bytes = message.substr(input.CurrentPosition(), value.number);
             value.isCut = value.bytes->size() < value.number;
-            input.Skip(static_cast<int>(value.bytes->size()));
+            std::ignore = input.Skip(static_cast<int>(value.bytes->size()));
         }
         visit(Field{tag / 8}, value);
         if (value.isCut)

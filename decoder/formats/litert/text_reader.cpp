@@ -5,7 +5,7 @@
 #include "model/base/parsing.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::litert {
 namespace {

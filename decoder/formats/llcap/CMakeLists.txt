@@ -1,6 +1,1 @@
-add_library(layerline_llcap_proto STATIC llcap.proto)
-protobuf_generate(TARGET layerline_llcap_proto)
-target_include_directories(layerline_llcap_proto SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_options(layerline_llcap_proto PRIVATE -w)
-target_link_libraries(layerline_llcap_proto PUBLIC protobuf::libprotobuf)
-target_link_libraries(layerline_decoder PRIVATE layerline_llcap_proto)
+layerline_protobuf_schema(llcap)

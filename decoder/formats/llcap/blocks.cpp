@@ -3,7 +3,7 @@
 #include "decoder/formats/llcap/cut_runs.h"
 #include "decoder/formats/llcap/filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llcap.pb.h>
 #include <zlib.h>
 #include <zstd.h>

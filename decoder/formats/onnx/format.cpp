@@ -7,8 +7,8 @@
 #include "model/operators/macs.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
-#include <google/protobuf/stubs/logging.h>
+#include <fmt/format.h>
+#include <google/protobuf/stubs/common.h>
 #include <onnx/onnx_pb.h>
 
 #include <array>
@@ -362,7 +362,11 @@ bool mayBeOnnx(Bytes head)
 
 Result<ModelFile> readOnnx(Bytes content)
 try {
+
+#if GOOGLE_PROTOBUF_VERSION < 4022000
     const google::protobuf::LogSilencer silencer;
+#endif
+
     BoundedArena arena(maxDescriptionBytes + 2 * content.size()); // Its weights do not count.
     auto &model = arena.make<onnx::ModelProto>();
     if (!model.ParseFromArray(content.data(), static_cast<int>(content.size())) || !model.has_graph())

@@ -1,6 +1,1 @@
-protobuf_generate_cpp(sources headers perfetto.proto)
-add_library(layerline_perfetto_schema STATIC ${sources} ${headers})
-target_include_directories(layerline_perfetto_schema SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(layerline_perfetto_schema PUBLIC protobuf::libprotobuf)
-target_compile_options(layerline_perfetto_schema PRIVATE -w)
-target_link_libraries(layerline_decoder PRIVATE layerline_perfetto_schema)
+layerline_protobuf_schema(perfetto)

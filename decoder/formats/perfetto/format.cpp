@@ -7,7 +7,7 @@
 #include "decoder/system/carried_problems.h"
 #include "model/base/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline {
 namespace {

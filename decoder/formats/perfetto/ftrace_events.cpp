@@ -3,7 +3,7 @@
 #include "model/base/text.h"
 #include "model/storage/sorting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::perfetto {
 namespace {

@@ -1,6 +1,6 @@
 #include "decoder/formats/perfetto/packet_stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace layerline::perfetto {
 namespace {

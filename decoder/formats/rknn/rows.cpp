@@ -7,6 +7,7 @@
 #include "model/operators/traffic.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace layerline::rknn {
 namespace {

@@ -9,6 +9,7 @@
 #include "model/operators/traffic.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace layerline::tensorrt {
 namespace {

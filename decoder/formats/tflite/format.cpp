@@ -3,7 +3,7 @@
 #include "decoder/model_files/node_list.h"
 #include "model/operators/macs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tflite_generated.h>
 
 #include <array>

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QGlyphRun>
+#include <QRawFont>
+
+class QPainter;
+
+namespace layerline {
+
+// A text that is drawn once, such as a duration or an inference's number. Laying it out, as QPainter would, takes ten
+// times as long as setting its glyphs side by side, and a frame can have a thousand.
+class PassingText
+{
+public:
+    // It must have no character that the font lacks.
+    PassingText(const QRawFont &font, const QString &text);
+
+    double width() const { return m_width; }
+    // From the left of the rectangle, at half its height.
+    void draw(QPainter &painter, const QRectF &rect) const;
+
+private:
+    QGlyphRun m_run;
+    double m_width = 0;
+};
+
+} // namespace layerline
