@@ -1,7 +1,10 @@
 #include "app/export/llcap_writer.h"
+#include "decoder/armnn/execution_messages.h"
 #include "decoder/formats/llcap/filter.h"
 #include "decoder/loader.h"
+#include "support/proto_writer.h"
 #include "support/raw_recording.h"
+#include "support/stream_generator.h"
 #include "support/stream_writer.h"
 
 #include <QTest>
@@ -183,43 +186,53 @@ private slots:
     }
 
     void anyBytesComeBackWithTheirRunsCutOut()
- {
- std::mt19937_64 random(1);
- for (std::uint32_t round = 0; round < 200; ++round) {
- Buffer bytes = generateStream({.layers = 40, .inferences = 4, .options = {.threadIdBytes = round % 2 ? 4U : 8U, .hasSequenceNumbers = round % 3 == 0}});
- for (std::uint32_t count = 0; count < round / 4; ++count)
- bytes[random() % bytes.size()] = static_cast<std::uint8_t>(random());
- bytes.resize(bytes.size() - random() % 5000);
- llcap::BlockWriter writer;
- writer.add(llcap::Data{{}, bytes});
- QVERIFY(streamBytes(writer.seal(true)) == bytes);
- }
- }
+    {
+        std::mt19937_64 random(1);
+        for (std::uint32_t round = 0; round < 200; ++round) {
+            Buffer bytes = generateStream(
+                {.layers = 40,
+                 .inferences = 4,
+                 .options = {.threadIdBytes = round % 2 ? 4U : 8U, .hasSequenceNumbers = round % 3 == 0}});
+            for (std::uint32_t count = 0; count < round / 4; ++count)
+                bytes[random() % bytes.size()] = static_cast<std::uint8_t>(random());
+            bytes.resize(bytes.size() - random() % 5000);
+            llcap::BlockWriter writer;
+            writer.add(llcap::Data{{}, bytes});
+            QVERIFY(streamBytes(writer.seal(true)) == bytes);
+        }
+    }
 
- // With the numbers that docs/llcap.md gives.
- void cutRunsAreRestoredOrElseReported()
- {
- using namespace test::proto;
- const auto recording = [](std::initializer_list<std::uint64_t> group) {
- const std::string emptyPacket("\0\0\x01\x04\0\0\0\0", 8);
- std::string data = nested(2, emptyPacket) + number(3, 1) + nested(4, std::string(48, 'w'));
- for (const std::uint64_t each : group)
- data += number(5, 2 * each);
- for (const std::uint64_t each : {100, 6, 9, 1000, 50})
- data += number(6, 2 * each);
- return recordingOf(asBytes(nested(2, nested(1, data)) + number(3, 1)));
- };
- const Buffer stream = streamBytes(asBytes(recording({0, 8, 77, 5, 1})));
- QCOMPARE(armnn::Cursor(stream).readHeader().bodyBytes, 260U);
- armnn::ExecutionMessages run;
- QVERIFY(run.read<std::uint32_t>(Bytes(stream).subspan(8), armnn::ExecutionMessages::wordsOf(Bytes(stream).subspan(8), 4)));
- QVERIFY(run.guids == armnn::ExecutionMessages::usualGuids(Guid{100}, Guid{106}) && run.inference == Guid{77} && run.thread == Tid{5} && run.workload == Guid{9} && run.time == TimeRange(1000, 1050));
+    // With the numbers that docs/llcap.md gives.
+    void cutRunsAreRestoredOrElseReported()
+    {
+        using namespace test::proto;
+        const auto recording = [](std::initializer_list<std::uint64_t> group) {
+            const std::string emptyPacket("\0\0\x01\x04\0\0\0\0", 8);
+            std::string data = nested(2, emptyPacket) + number(3, 1) + nested(4, std::string(48, 'w'));
+            for (const std::uint64_t each : group)
+                data += number(5, 2 * each);
+            for (const std::uint64_t each : {100, 6, 9, 1000, 50})
+                data += number(6, 2 * each);
+            return recordingOf(asBytes(nested(2, nested(1, data)) + number(3, 1)));
+        };
+        const Buffer stream = streamBytes(asBytes(recording({0, 8, 77, 5, 1})));
+        QCOMPARE(armnn::Cursor(stream).readHeader().bodyBytes, 260U);
+        armnn::ExecutionMessages run;
+        QVERIFY(run.read<std::uint32_t>(Bytes(stream).subspan(8),
+                                        armnn::ExecutionMessages::wordsOf(Bytes(stream).subspan(8), 4)));
+        QVERIFY(run.guids == armnn::ExecutionMessages::usualGuids(Guid{100}, Guid{106}) && run.inference == Guid{77} &&
+                run.thread == Tid{5} && run.workload == Guid{9} && run.time == TimeRange(1000, 1050));
 
- for (const auto &group : {std::initializer_list<std::uint64_t>{1, 8, 77, 5, 1}, {0, 9, 77, 5, 1}, {0, 4, 77, 5, 1}, {0, 8, 77, 5, 2}, {0, 8, 77, 5, 0}, {0, 8, 77, 5}})
- QVERIFY(streamBytes(asBytes(recording(group))).empty());
- }
+        for (const auto &group : {std::initializer_list<std::uint64_t>{1, 8, 77, 5, 1},
+                                  {0, 9, 77, 5, 1},
+                                  {0, 4, 77, 5, 1},
+                                  {0, 8, 77, 5, 2},
+                                  {0, 8, 77, 5, 0},
+                                  {0, 8, 77, 5}})
+            QVERIFY(streamBytes(asBytes(recording(group))).empty());
+    }
 
- void anExportHoldsTheExactBytesInASixthOfTheRoom()
+    void anExportHoldsTheExactBytesInASixthOfTheRoom()
     {
         const ScratchFolder folder;
         const std::filesystem::path example = sourcePath("resources/example.bin.zst");
@@ -263,19 +276,17 @@ private slots:
         QCOMPARE(trace->spans.size(), 11 * 13 + 3 * 7);
         QCOMPARE(trace->counters.at(4).samples.size(), 66);
         QCOMPARE(trace->problems.size(), 1);
-        QCOMPARE(trace->problems[0].count, 19); }
+        QCOMPARE(trace->problems[0].count, 19);
+    }
 
- // The bundled example's first 200,000 bytes.
- void version2StaysReadable()
- {
- const Buffer stream = streamBytes(readFile(sourcePath("tests/fixtures/llcap/version2.llcap")));
- QCOMPARE(stream.size(), 200'000U);
- QCOMPARE(llcap::checksum(stream.data(), stream.size()), 0x42ff39f5U);
- }
+    // The bundled example's first 200,000 bytes.
+    void version2StaysReadable()
+    {
+        const Buffer stream = streamBytes(readFile(sourcePath("tests/fixtures/llcap/version2.llcap")));
+        QCOMPARE(stream.size(), 200'000U);
+        QCOMPARE(llcap::checksum(stream.data(), stream.size()), 0x42ff39f5U);
+    }
 };
 
 QTEST_GUILESS_MAIN(LlcapTest)
 #include "tst_llcap.moc"
-#include "decoder/armnn/execution_messages.h"
-#include "support/proto_writer.h"
-#include "support/stream_generator.h"

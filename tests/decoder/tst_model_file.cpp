@@ -79,7 +79,7 @@ std::string outline(const TracePtr &trace, const std::string &model)
 {
     std::vector<std::string> lines;
     for (const Layer &layer : described(trace, readModel(asBytes(model)).value()).layers) {
-        const Operation operation = layer.operation.value_or(Operation{.type = "-"});
+        const Operation operation = layer.operation ? *layer.operation : Operation{.type = "-"};
         lines.push_back(fmt::format("{} {} <{}", operation.type, operation.macs.value_or(0),
                                     fmt::join(layer.inputs | std::views::transform(raw<LayerId>), ",")));
     }
