@@ -41,11 +41,14 @@ std::vector<fs::path> buildsIn(const fs::path &folder)
     return folders.empty() ? runsIn(folder) : folders;
 }
 
+std::string folderName(const fs::path &folder)
+{
+    return (folder / "").parent_path().filename();
+}
+
 void nameByWhatDiffers(std::span<Build> builds)
 {
-    const auto lastPart = [](const Build &build) {
-        return (fs::path(build.name) / "").parent_path().filename().string();
-    };
+    const auto lastPart = [](const Build &build) { return folderName(build.name); };
     const auto parts = builds | std::views::transform(lastPart);
     if (std::set(parts.begin(), parts.end()).size() < builds.size())
         return;

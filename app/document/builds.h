@@ -11,6 +11,9 @@ std::vector<std::filesystem::path> runsIn(const std::filesystem::path &path);
 // A folder's folders, or else its files, in order of the numbers in their names.
 std::vector<std::filesystem::path> buildsIn(const std::filesystem::path &folder);
 
+// Its last part, also where it ends in a slash.
+std::string folderName(const std::filesystem::path &folder);
+
 // Of paths: "nightly/1041" becomes "1041", and "1041/run.bin" stays whole if all builds end so.
 void nameByWhatDiffers(std::span<Build> builds);
 

@@ -1,5 +1,6 @@
 #include "app/window/main_window.h"
 
+#include "app/document/builds.h"
 #include "app/window/banners.h"
 #include "app/window/pictures.h"
 #include "app/window/requested_view.h"
@@ -15,7 +16,6 @@
 #include "views/toolbar/network_box.h"
 #include "views/toolbar/search_box.h"
 
-#include "app/document/builds.h"
 #include <QBoxLayout>
 #include <QCoreApplication>
 #include <QFileDialog>
@@ -354,7 +354,7 @@ void MainWindow::openTrend(const std::filesystem::path &folder)
 {
     if (!m_title.isEmpty())
         return emit trendTabWanted(folder);
-    setTitle(tr("Trend of %1").arg(plain((folder / "").parent_path().filename().string())));
+    setTitle(tr("Trend of %1").arg(plain(folderName(folder))));
     for (const auto &feature : m_features)
         feature->showTrend(folder);
 }

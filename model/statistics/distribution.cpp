@@ -86,9 +86,8 @@ Histogram histogramFor(const Figures &figures, Nanoseconds tick)
 
 void Histogram::add(Nanoseconds value, std::uint32_t count)
 {
-    // Several times as fast as dividing integers, and the same for bins of less than three days.
-    const double bin = static_cast<double>(value - low) / static_cast<double>(binWidth);
-    (bin < binCount ? bins[static_cast<std::uint32_t>(bin)] : beyond) += count;
+    const auto bin = static_cast<std::size_t>((value - low) / binWidth);
+    (bin < binCount ? bins[bin] : beyond) += count;
 }
 
 [[gnu::flatten]] std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)

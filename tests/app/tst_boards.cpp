@@ -156,7 +156,7 @@ private slots:
         VERIFY_SAYS(std::string(asText(readFile(board.folder / "asked"))), "authenticity of host");
 
         board.add("ssh", R"(echo "$SSH_ASKPASS $LAYERLINE_ASKS_FOR_SSH" >&2)");
-        VERIFY_SAYS(firstWordsOf(overSsh(live::AskOn::Dialog)), "/layerline 1");
+        VERIFY_SAYS(firstWordsOf(overSsh(live::AskOn::Dialog)), "/layerline-window 1");
     }
 
     void theRealAdbClientCarriesTheRelayAndTheStream()

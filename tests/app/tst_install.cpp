@@ -127,10 +127,12 @@ private slots:
         QCOMPARE(summary.exitCode, 0);
         QVERIFY(summary.output.find("inferences") != std::string::npos);
 
- const auto shoot = [&] { return runProgram(prefix / "usr/bin/layerline", {"--screenshot", prefix / "start.png"}); };
- QCOMPARE(shoot().exitCode, 0);
- std::filesystem::remove(prefix / "usr/bin/layerline-window");
- QVERIFY(shoot().errors.find("Cannot start") != std::string::npos);
+        const auto shoot = [&] {
+            return runProgram(prefix / "usr/bin/layerline", {"--screenshot", prefix / "start.png"});
+        };
+        QCOMPARE(shoot().exitCode, 0);
+        std::filesystem::remove(prefix / "usr/bin/layerline-window");
+        QVERIFY(shoot().errors.find("Cannot start") != std::string::npos);
     }
 };
 

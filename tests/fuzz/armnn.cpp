@@ -1,12 +1,11 @@
-#include "targets.h"
-
 #include "app/export/stream_text.h"
 #include "decoder/armnn/stream_reader.h"
 #include "decoder/formats/formats.h"
 #include "decoder/loader.h"
+#include "model/statistics/whole_run.h"
+#include "targets.h"
 
 #include <sstream>
-#include "model/statistics/whole_run.h"
 
 namespace layerline::test {
 namespace {

@@ -161,22 +161,25 @@ private slots:
         const auto guid = [&] { return Guid{random() >> random() % 64}; };
         const auto maybe = [&](auto value) { return random() % 2 ? std::optional(value) : std::nullopt; };
         SpanWriter writer;
- std::uint64_t entity = 0;
- std::vector<std::pair<Span, SpanTable::Extras>> written;
+        std::uint64_t entity = 0;
+        std::vector<std::pair<Span, SpanTable::Extras>> written;
         for (Nanoseconds row = 0; row < 5000; ++row) {
- // Of every size, so that some fit in a row and some are kept apart.
- const auto begin = static_cast<Nanoseconds>(random() >> (3 + random() % 61)) * (row % 2 ? 1 : -1);
- const Span span{{begin, begin + static_cast<Nanoseconds>(random() >> (3 + random() % 61))}, toId<SiteId>(random() % maxSites),
+            // Of every size, so that some fit in a row and some are kept apart.
+            const auto begin = static_cast<Nanoseconds>(random() >> (3 + random() % 61)) * (row % 2 ? 1 : -1);
+            const Span span{{begin, begin + static_cast<Nanoseconds>(random() >> (3 + random() % 61))},
+                            toId<SiteId>(random() % maxSites),
                             toId<TrackId>(random() % maxTracks),
                             toId<SpanState>(random() % 4)};
             SpanTable::Extras extras{
                 maybe(SpanGuids{guid(), maybe(guid()), maybe(guid()), maybe(guid()), maybe(span.track)})};
             // As a stream has them: at steps that are small, and often the same.
- if (row % 100 < 60) {
- entity += random() % 4 == 0 ? random() % 20'000 : 8;
- extras.guids = {Guid{entity}, Guid{entity + 4}, Guid{entity + (random() % 4 == 0 ? random() % 300 : 6)}, maybe(guid())};
- }
- for (auto left = random() % 3; left > 0; --left) extras.attributes.emplace_back(toId<StringId>(random()), std::string(random() % 200, '\xff'));
+            if (row % 100 < 60) {
+                entity += random() % 4 == 0 ? random() % 20'000 : 8;
+                extras.guids = {Guid{entity}, Guid{entity + 4}, Guid{entity + (random() % 4 == 0 ? random() % 300 : 6)},
+                                maybe(guid())};
+            }
+            for (auto left = random() % 3; left > 0; --left)
+                extras.attributes.emplace_back(toId<StringId>(random()), std::string(random() % 200, '\xff'));
             std::vector<SpanAttribute> attributes;
             attributes.reserve(extras.attributes.size());
             for (const auto &[key, value] : extras.attributes)
@@ -201,20 +204,20 @@ private slots:
     }
 
     void aNearlySortedListIsSortedStablyHoweverFarFromIt()
- {
- std::minstd_rand random(1);
- for (const unsigned reach : {1, 3, 40, 5000}) {
- std::vector<std::pair<std::size_t, int>> items;
- for (int at = 0; at < 2000; ++at)
- items.emplace_back(at / 2 + random() % reach, at);
- auto expected = items;
- std::ranges::sort(expected);
- sortNearlySorted(items, [](const auto &one, const auto &other) { return one.first < other.first; });
- QVERIFY(items == expected);
- }
- }
+    {
+        std::minstd_rand random(1);
+        for (const unsigned reach : {1, 3, 40, 5000}) {
+            std::vector<std::pair<std::size_t, int>> items;
+            for (int at = 0; at < 2000; ++at)
+                items.emplace_back(at / 2 + random() % reach, at);
+            auto expected = items;
+            std::ranges::sort(expected);
+            sortNearlySorted(items, [](const auto &one, const auto &other) { return one.first < other.first; });
+            QVERIFY(items == expected);
+        }
+    }
 
- void lanesDoNotDependOnArrivalOrSnapshots()
+    void lanesDoNotDependOnArrivalOrSnapshots()
     {
         for (unsigned seed = 1; seed <= 20; ++seed) {
             std::minstd_rand random(seed);

@@ -22,7 +22,8 @@ void compareFigures(const Distribution &found, const Distribution &exact)
     QVERIFY(std::abs(*found.deviation - *exact.deviation) <= *exact.deviation * 1e-6);
     for (const auto percentile : {&Figures::median, &Figures::p95, &Figures::p99})
         QVERIFY(std::abs(*(found.*percentile) - *(exact.*percentile)) <= *(exact.*percentile) / 250);
-    QCOMPARE(std::accumulate(found.histogram.bins.begin(), found.histogram.bins.end(), found.histogram.beyond), exact.count);
+    QCOMPARE(std::accumulate(found.histogram.bins.begin(), found.histogram.bins.end(), found.histogram.beyond),
+             exact.count);
 }
 
 // It starts with a warm-up, and slows down half-way, so that its end alone is not like the whole.
@@ -94,7 +95,8 @@ private slots:
             const std::optional<SpanId> slowest = exact->statistics[id].slowest;
             QVERIFY(whole.statistics[id].slowest == (whole.trace->spans.contains(*slowest) ? slowest : std::nullopt));
         }
-        QVERIFY(*latest->statistics[LayerId{1}].durations->median > 2 * *whole.statistics[LayerId{1}].durations->median);
+        QVERIFY(*latest->statistics[LayerId{1}].durations->median >
+                2 * *whole.statistics[LayerId{1}].durations->median);
     }
 };
 

@@ -69,8 +69,7 @@ public:
         if (options.baseline) {
             openSide(WhichSide::Base, {*options.baseline});
             if (const FileList runs = runsIn(*options.file); runs.size() > 1)
-                loadRuns(WhichSide::Changed, {runs.begin() + 1, runs.end()},
-                         (*options.file / "").parent_path().filename());
+                loadRuns(WhichSide::Changed, {runs.begin() + 1, runs.end()}, folderName(*options.file));
         }
         m_leavesPageAlone = options.panel.has_value();
     }
@@ -152,7 +151,7 @@ private:
                 return;
             files.erase(files.begin());
         }
-        loadRuns(side, files, (paths.size() == 1 ? paths.front() / "" : paths.front()).parent_path().filename());
+        loadRuns(side, files, folderName(paths.size() == 1 ? paths.front() : paths.front().parent_path()));
     }
 
     void loadRuns(WhichSide side, const FileList &files, const std::string &name)
