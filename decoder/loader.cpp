@@ -2,6 +2,7 @@
 
 #include "decoder/io/file_source.h"
 #include "decoder/io/memory_watch.h"
+#include "model/platform/this_process.h"
 
 #include <fmt/format.h>
 
@@ -179,9 +180,13 @@ Refusal aboutFile(const std::filesystem::path &path, const Refusal &refusal)
 
 Result<TracePtr> loadFile(const std::filesystem::path &path, const LoadOptions &options)
 {
-    return FileSource::open(path)
-        .and_then([&](const auto &source) { return Load(*source, options).run(recognitionBytes); })
-        .map_error([&](const Refusal &refusal) { return aboutFile(path, refusal); });
+    Result<TracePtr> trace = FileSource::open(path).and_then(
+        [&](const auto &source) { return Load(*source, options).run(recognitionBytes); });
+    // The reader's working room would otherwise add to that of the statistics.
+    constexpr std::size_t manySpans = 100'000;
+    if (trace && (*trace)->spans.size() > manySpans)
+        releaseFreedMemory();
+    return trace.map_error([&](const Refusal &refusal) { return aboutFile(path, refusal); });
 }
 
 Result<TracePtr> loadBytes(Bytes content, std::size_t pieceBytes)

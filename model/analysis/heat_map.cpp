@@ -1,6 +1,7 @@
 #include "model/analysis/heat_map.h"
 
 #include "model/statistics/robust.h"
+#include "model/storage/halves.h"
 
 namespace layerline {
 namespace {
@@ -46,26 +47,30 @@ HeatMap computeHeatMap(const Trace &trace, const UsualTimes &usual, InferenceRan
     map.columnCount = std::min({map.inferenceCount, mostColumns, mostCells / map.layers.size() + 1});
     map.levels.resize(map.layers.size() * map.columnCount);
 
-    InferenceSplitter splitter(trace, usual.network);
-    std::vector<Nanoseconds> longest;
-    for (std::size_t column = 0; column < map.columnCount && !stop.stop_requested(); ++column) {
-        longest.assign(trace[usual.network].graph->layers.size(), -1);
-        // Gaps that are nothing to the latency can differ by any factor.
-        const Nanoseconds negligible = usual.latency / 200;
-        Nanoseconds gap = negligible;
-        for (const std::size_t row : map.inferencesIn(column, column + 1).rowsIn(trace[usual.network])) {
-            const InferenceTimes &times = splitter.split(toId<InferenceId>(row));
-            gap = std::max(gap, times.gap);
-            for (const InferenceTimes::Part &part : times.layers)
-                longest[raw(part.layer)] = std::max(longest[raw(part.layer)], part.time);
+    map.gaps.resize(map.columnCount);
+    const auto fill = [&](std::size_t first, std::size_t end) {
+        InferenceSplitter splitter(trace, usual.network);
+        std::vector<Nanoseconds> longest;
+        for (std::size_t column = first; column < end && !stop.stop_requested(); ++column) {
+            longest.assign(trace[usual.network].graph->layers.size(), -1);
+            // Gaps that are nothing to the latency can differ by any factor.
+            const Nanoseconds negligible = usual.latency / 200;
+            Nanoseconds gap = negligible;
+            for (const std::size_t row : map.inferencesIn(column, column + 1).rowsIn(trace[usual.network])) {
+                const InferenceTimes &times = splitter.split(toId<InferenceId>(row));
+                gap = std::max(gap, times.gap);
+                for (const InferenceTimes::Part &part : times.layers)
+                    longest[raw(part.layer)] = std::max(longest[raw(part.layer)], part.time);
+            }
+            map.gaps[column] = levelOf(gap, std::max(usual.gap, negligible));
+            for (std::size_t row = 0; row < map.layers.size(); ++row) {
+                const auto layer = raw(map.layers[row]);
+                map.levels[row * map.columnCount + column] =
+                    longest[layer] < 0 ? HeatMap::absent : levelOf(longest[layer], usual.medians[layer]);
+            }
         }
-        map.gaps.push_back(levelOf(gap, std::max(usual.gap, negligible)));
-        for (std::size_t row = 0; row < map.layers.size(); ++row) {
-            const auto layer = raw(map.layers[row]);
-            map.levels[row * map.columnCount + column] =
-                longest[layer] < 0 ? HeatMap::absent : levelOf(longest[layer], usual.medians[layer]);
-        }
-    }
+    };
+    inHalves(map.columnCount, rows.size() * map.layers.size() >= fewestSpansForTwoThreads, fill);
     return map;
 }
 

@@ -1,6 +1,7 @@
 #include "model/platform/this_process.h"
 
 #include <csignal>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -29,6 +30,11 @@ bool isErrorOutputATerminal()
 void becomeProgram(const std::filesystem::path &program, char **arguments)
 {
     ::execv(program.c_str(), arguments);
+}
+
+void releaseFreedMemory()
+{
+    ::malloc_trim(0);
 }
 
 void lowerPriority()

@@ -14,6 +14,9 @@ bool isErrorOutputATerminal();
 // Runs that program in place of this one. It returns only if it cannot, and then errno says why.
 void becomeProgram(const std::filesystem::path &program, char **arguments);
 
+// Hands back to the system what the allocator holds free.
+void releaseFreedMemory();
+
 // Of the calling thread.
 void lowerPriority();
 

@@ -1,6 +1,7 @@
 #include "model/statistics/distribution.h"
 
 #include "model/base/percentile.h"
+#include "model/statistics/selection.h"
 
 #include <bit>
 #include <numeric>
@@ -9,66 +10,7 @@ namespace layerline {
 
 namespace {
 
-// Buckets that widen with their values: each doubling has 2^FineBits of them.
-// They are the top bits of a double, which is quicker than counting bits.
-template <int FineBits>
-struct LogBuckets {
-    static constexpr std::size_t count = (64 << FineBits) + 1;
-    static constexpr int shift = std::numeric_limits<double>::digits - 1 - FineBits;
-    static constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
-
-    static std::size_t of(Nanoseconds value)
-    {
-        return (std::bit_cast<std::uint64_t>(static_cast<double>(value) + 1) - one) >> shift;
-    }
-    static Nanoseconds middleOf(std::size_t bucket)
-    {
-        return static_cast<Nanoseconds>(std::bit_cast<double>(one + ((2 * bucket + 1) << (shift - 1))) - 1);
-    }
-};
 using TallyBuckets = LogBuckets<7>;
-
-using Ranks = std::array<std::size_t, 3>; // Ascending.
-
-// The values that would stand at those places if they were sorted. Reorders them.
-[[gnu::noinline]] std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
-{
-    // Each selection leaves the larger values to its right, where the next one looks.
-    std::array<Nanoseconds, 3> found{};
-    auto from = values.begin();
-    for (std::size_t index = 0; index < ranks.size(); ++index) {
-        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(ranks[index]);
-        std::nth_element(from, nth, values.end());
-        found[index] = *(from = nth);
-    }
-    return found;
-}
-
-// The same, several times faster for many values: counts them into buckets, and selects only among those of the three
-// buckets that hold the ranks. Buckets widen with the distance from the minimum, so outliers do not crowd the rest.
-std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanoseconds min, Ranks ranks)
-{
-    using Buckets = LogBuckets<6>;
-    const auto bucketOf = [min](Nanoseconds value) { return Buckets::of(value - min); };
-    std::array<std::uint32_t, Buckets::count> counts{};
-    for (const Nanoseconds value : values)
-        ++counts[bucketOf(value)];
-
-    std::array<bool, counts.size()> isWanted{};
-    for (std::size_t bucket = 0, next = 0, passed = 0, leftOut = 0; next < ranks.size(); ++bucket) {
-        for (passed += counts[bucket]; next < ranks.size() && ranks[next] < passed; ++next) {
-            isWanted[bucket] = true;
-            ranks[next] -= leftOut;
-        }
-        leftOut += isWanted[bucket] ? 0 : counts[bucket];
-    }
-    std::size_t wanted = 0;
-    for (Nanoseconds &value : values) {
-        if (isWanted[bucketOf(value)])
-            std::swap(value, values[wanted++]);
-    }
-    return selectPlainly(values.first(wanted), ranks);
-}
 
 Ranks usualRanks(std::size_t count)
 {
@@ -90,7 +32,7 @@ void Histogram::add(Nanoseconds value, std::uint32_t count)
     (bin < binCount ? bins[bin] : beyond) += count;
 }
 
-[[gnu::flatten]] std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
+std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
 {
     if (values.empty())
         return std::nullopt;
@@ -108,10 +50,7 @@ void Histogram::add(Nanoseconds value, std::uint32_t count)
                                    : std::accumulate(values.begin(), values.end(), 0.0, std::plus<double>())) /
                   static_cast<double>(values.size());
 
-    constexpr std::size_t fewestForBuckets = 1000;
-    const Ranks ranks = usualRanks(values.size());
-    const auto found =
-        values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, min, ranks);
+    const auto found = selectRanks(values, min, usualRanks(values.size()));
     std::tie(result.min, result.median, result.p95, result.p99, result.max) =
         std::tuple(min, found[0], found[1], found[2], max);
 

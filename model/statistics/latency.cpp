@@ -1,6 +1,7 @@
 #include "model/statistics/latency.h"
 
 #include "model/statistics/robust.h"
+#include "model/statistics/selection.h"
 
 #include <numeric>
 #include <unordered_map>
@@ -18,15 +19,13 @@ struct Series {
 class Level
 {
 public:
-    explicit Level(std::vector<Nanoseconds> values) : m_median(medianOf(values))
+    explicit Level(std::vector<Nanoseconds> values) : m_median(medianOfTimes(values))
     {
         constexpr double deviationsPerMedianDistance = 1.4826;
-        const auto distance = [this](Nanoseconds value) {
-            return ratioOf(std::max(value, m_median), std::min(value, m_median));
-        };
-        const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-        std::ranges::nth_element(values, middle, {}, distance);
-        m_deviation = deviationsPerMedianDistance * std::log(distance(*middle));
+        // Ratios are positive, so their bits are in the same order as they are.
+        for (Nanoseconds &value : values)
+            value = std::bit_cast<Nanoseconds>(ratioOf(std::max(value, m_median), std::min(value, m_median)));
+        m_deviation = deviationsPerMedianDistance * std::log(std::bit_cast<double>(medianOfTimes(values)));
     }
 
     Nanoseconds median() const { return m_median; }
@@ -42,7 +41,7 @@ private:
 
 Nanoseconds medianBetween(std::span<const Nanoseconds> values, std::size_t first, std::size_t end)
 {
-    return medianOf(toVector(values.subspan(first, end - first)));
+    return medianOf(std::vector(values.data() + first, values.data() + end));
 }
 
 struct Split {
@@ -157,7 +156,7 @@ void addOutliers(LatencyPattern &pattern, std::span<const InferenceId> ids, std:
     if (ids.size() < fewestJudged)
         return;
     // However wide the spread, twice the median is slow.
-    const Level level(toVector(latencies));
+    const Level level({latencies.begin(), latencies.end()});
     const Nanoseconds fence = std::min(level.fence(3.5, 1.25), scaledTime(level.median(), 2));
     for (std::size_t at = 0; at < ids.size(); ++at) {
         if (latencies[at] <= fence)
@@ -215,6 +214,10 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
             position = positions.try_emplace(inference.shapes, groups.size()).first->second;
         if (position == groups.size()) {
             groups.emplace_back();
+            if (position == 0) {
+                groups[0].ids.reserve(range.rowsIn(network).size());
+                groups[0].latencies.reserve(range.rowsIn(network).size());
+            }
             pattern.shapeGroups.push_back({inference.shapes});
         }
         groups[position].ids.push_back(toId<InferenceId>(row));
@@ -222,9 +225,9 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
     }
     const InferenceId firstSteady{findWarmUp(network).value_or(WarmUp()).count};
     for (std::size_t at = 0; at < groups.size(); ++at) {
-        const Series &group = groups[at];
+        Series &group = groups[at];
         pattern.shapeGroups[at].inferences = group.ids.size();
-        pattern.shapeGroups[at].median = medianOf(std::vector(group.latencies));
+
         const auto warm =
             static_cast<std::size_t>(std::ranges::lower_bound(group.ids, firstSteady) - group.ids.begin());
         const auto ids = std::span(group.ids).subspan(warm);
@@ -234,6 +237,7 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
         const std::size_t before = change ? raw(change->first) : 0;
         addOutliers(pattern, ids.first(before), latencies.first(before));
         addOutliers(pattern, ids.subspan(before), latencies.subspan(before));
+        pattern.shapeGroups[at].median = medianOfTimes(group.latencies); // Last, since it reorders them.
         if (!change)
             continue;
         change->first = ids[before];
