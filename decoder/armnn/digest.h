@@ -37,7 +37,7 @@ struct Digest {
     };
     struct OtherPacket {
         PacketKind kind{};
-        std::endian order{};
+        std::endian order = std::endian::little;
         ByteOffset offset = 0;
         Buffer body;
 

@@ -73,7 +73,7 @@ inline std::uint64_t unpack(std::string_view &bytes)
 
 inline std::string_view unpackText(std::string_view &bytes, std::size_t size)
 {
-    const std::string_view text(bytes.data(), size);
+    const std::string_view text = bytes.substr(0, size);
     bytes.remove_prefix(size);
     return text;
 }

@@ -70,7 +70,7 @@ bool readTrackEvent(Bytes message, UsualEvent &event)
     return forEachField(message, [&](std::uint64_t key, std::uint64_t number, Bytes bytes) {
         switch (key) {
         case numberKey(Source::kTypeFieldNumber):
-            event.type = static_cast<EventType>(number);
+            event.type = number;
             return SliceBegin <= number && number <= InstantEvent;
         case numberKey(Source::kTrackUuidFieldNumber):
             event.track = number;
@@ -81,8 +81,9 @@ bool readTrackEvent(Bytes message, UsualEvent &event)
         case numberKey(Source::kCategoryIidsFieldNumber):
             return !std::exchange(event.category, number);
         case bytesKey(Source::kDebugAnnotationsFieldNumber):
-            return event.annotationCount < event.annotations.size() &&
-                   readAnnotation(bytes, event.annotations[event.annotationCount++]);
+            if (event.annotationCount == event.annotations.size())
+                return false;
+            return readAnnotation(bytes, event.annotations[event.annotationCount++]);
         default:
             return false;
         }
@@ -98,7 +99,7 @@ bool readTrackEvent(Bytes message, UsualEvent &event)
     constexpr int trustedUidField = 3;
     constexpr int trustedPidField = 79;
     sequence = 0;
-    type = {};
+    type = 0;
     track.reset();
     name = 0;
     category.reset();
@@ -120,7 +121,7 @@ bool readTrackEvent(Bytes message, UsualEvent &event)
             return key == numberKey(trustedUidField) || key == numberKey(trustedPidField);
         }
     };
-    return forEachField(packet, take) && hasTime && type != EventType{};
+    return forEachField(packet, take) && hasTime && type != 0;
 }
 
 } // namespace layerline::perfetto

@@ -23,7 +23,7 @@ struct UsualEvent {
 
     std::uint64_t timestamp = 0;
     std::uint32_t sequence = 0;
-    EventType type{};
+    std::uint64_t type = 0; // An EventType.
     std::optional<std::uint64_t> track;
     std::uint64_t name = 0;
     std::optional<std::uint64_t> category;
