@@ -19,6 +19,9 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
 # Designated initialisers leave out the members whose defaults are right.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers -Werror -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1[34]\\.")
+    add_compile_options(-Wno-dangling-reference) # These releases take the result of a range adaptor for one.
+endif()
 if(LAYERLINE_SANITIZER)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
     # Instrumentation makes GCC see uninitialised reads in every std::optional.

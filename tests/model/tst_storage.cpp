@@ -207,9 +207,9 @@ private slots:
     {
         std::minstd_rand random(1);
         for (const unsigned reach : {1, 3, 40, 5000}) {
-            std::vector<std::pair<std::size_t, int>> items;
-            for (int at = 0; at < 2000; ++at)
-                items.emplace_back(at / 2 + random() % reach, at);
+            std::vector<std::pair<std::size_t, int>> items(2000);
+            for (int at = 0; at < std::ssize(items); ++at)
+                items[at] = {at / 2 + random() % reach, at};
             auto expected = items;
             std::ranges::sort(expected);
             sortNearlySorted(items, [](const auto &one, const auto &other) { return one.first < other.first; });
