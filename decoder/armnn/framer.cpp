@@ -35,7 +35,8 @@ void Framer::feed(Bytes bytes)
     // Only the packet that spans two calls is copied. The rest is read where it lies.
     while (!m_held.empty() && !bytes.empty()) {
         const Bytes added = bytes.first(std::min(bytes.size(), std::max(maxFoundBodyBytes, m_held.size())));
-        m_held.insert(m_held.end(), added.begin(), added.end());
+        m_held.resize(m_held.size() + added.size());
+        std::ranges::copy_backward(added, m_held.end());
         runOnHeld(Tail::MoreFollows);
         const std::size_t stillInBytes = m_held.size() <= added.size() ? m_held.size() : 0;
         m_held.resize(m_held.size() - stillInBytes);
