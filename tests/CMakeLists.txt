@@ -64,6 +64,9 @@ add_library(layerline_gui_support STATIC gui/window_fixture.cpp)
 target_link_libraries(layerline_gui_support PUBLIC layerline_test_support layerline_window)
 target_include_directories(layerline_gui_support PUBLIC gui)
 layerline_test_header(gui_test_header HEADERS ${commonHeaders} ${layerlineQtHeaders} LIBRARIES layerline_gui_support)
+if(Qt6_VERSION VERSION_GREATER_EQUAL 6.8)
+    add_compile_options(-Wno-conversion) # The QTRY macros narrow their time limit.
+endif()
 layerline_tests(gui gui_test_header programs layerline-device)
 
 add_subdirectory(bench)

@@ -1,5 +1,6 @@
 // The program as scripts and terminals see it, on written streams and on one recorded afresh from Arm NN.
 
+#include "device_layers.h"
 #include "support/printing.h"
 #include "support/stream_writer.h"
 
@@ -240,12 +241,12 @@ private slots:
                       "--inferences", "15", "--pause-ms", "20"});
         const json summary = summaryOf(m_folder / "outgoing");
         QCOMPARE(summary["problems"].dump(), "[]");
-        COMPARE_JSON(summary["spans"], 2 * (15 * 13 + 1));
+        COMPARE_JSON(summary["spans"], 2 * (15 * (deviceLayers + 1) + 1));
         QCOMPARE(summary["threads"].size(), 3U);
         QCOMPARE(summary["networks"].size(), 2U);
         for (const json &network : summary["networks"]) {
             COMPARE_JSON(network["inferences"]["count"], 15);
-            QCOMPARE(network["layers"].size(), 12U);
+            QCOMPARE(network["layers"].size(), deviceLayers);
             Nanoseconds total = 0;
             std::size_t edges = 0;
             for (const json &layer : network["layers"]) {
@@ -253,7 +254,7 @@ private slots:
                 total += layer["total_ns"].get<Nanoseconds>();
                 edges += layer["inputs"].size();
             }
-            QCOMPARE(edges, 13U);
+            QCOMPARE(edges, deviceLayers + 1);
             QVERIFY(total > 0 && total < network["inferences"]["total_ns"]);
         }
         const ProgramResult incoming = runLayerline({"summary", m_folder / "incoming"});

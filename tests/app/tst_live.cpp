@@ -3,6 +3,7 @@
 
 #include "app/commands/summary.h"
 #include "app/live/capture.h"
+#include "device_layers.h"
 #include "support/live_peers.h"
 
 #include <QTest>
@@ -80,7 +81,7 @@ private slots:
             second.finish();
             const TracePtr trace = recorder.interrupt();
             QCOMPARE(inferenceCounts(*trace), Counts({30, 40}));
-            QCOMPARE(trace->spans.size(), 70 * 13);
+            QCOMPARE(trace->spans.size(), 70 * (deviceLayers + 1));
             QCOMPARE(trace->processes.size(), 2);
             QCOMPARE(problemKinds(*trace), "");
         });
@@ -205,12 +206,13 @@ private slots:
             Device(80).finish();
             const TracePtr trace = Recorder(file(), relay.target).interrupt();
             const Graph &graph = *trace->networks.at(0).graph;
-            QCOMPARE(graph.layers.size(), 12);
+            QCOMPARE(graph.layers.size(), deviceLayers);
             for (const Layer &layer : graph.layers)
-                QVERIFY(layer.backend == "CpuRef" && (layer.name == "image" || !layer.inputs.empty()));
+                QVERIFY(layer.backend == "CpuRef" &&
+                        (layer.name == "image" || layer.name.ends_with("/weights") || !layer.inputs.empty()));
             const std::size_t count = inferenceCounts(*trace).at(0);
             QVERIFY(count > 0 && count < 20);
-            QCOMPARE(trace->spans.size(), 13 * count);
+            QCOMPARE(trace->spans.size(), (deviceLayers + 1) * count);
             QCOMPARE(problemKinds(*trace), "lost-data");
             QCOMPARE(std::ranges::max(trace->problems, {}, &Problem::count).count, 80 - count);
 

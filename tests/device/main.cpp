@@ -55,7 +55,13 @@ std::int64_t waitedSoFar()
 
 void infer(armnn::IRuntime &runtime, armnn::NetworkId network, const Options &options)
 {
+#if HAS_WEIGHT_LAYERS
+    armnn::TensorInfo inputInfo = runtime.GetInputTensorInfo(network, 0);
+    inputInfo.SetConstant();
+#else
     const armnn::TensorInfo inputInfo = runtime.GetInputTensorInfo(network, 0);
+#endif
+
     const armnn::TensorInfo outputInfo = runtime.GetOutputTensorInfo(network, 0);
     const std::vector<float> input(inputInfo.GetNumElements(), 0.5F);
     std::vector<float> output(outputInfo.GetNumElements());

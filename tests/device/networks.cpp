@@ -38,18 +38,30 @@ public:
     {
         const std::vector<float> weights(std::size_t{channels} * kernel * kernel * from.channels, 0.01F);
         const armnn::TensorInfo shape({channels, kernel, kernel, from.channels}, armnn::DataType::Float32);
-        auto *layer = m_network->AddConvolution2dLayer(window<armnn::Convolution2dDescriptor>(kernel, stride),
-                                                       {shape, weights}, armnn::EmptyOptional(), name.c_str());
+        const auto descriptor = window<armnn::Convolution2dDescriptor>(kernel, stride);
+#if HAS_WEIGHT_LAYERS
+        auto *layer = withWeights(m_network->AddConvolution2dLayer(descriptor, name.c_str()), shape, weights);
+#else
+        auto *layer =
+            m_network->AddConvolution2dLayer(descriptor, {shape, weights}, armnn::EmptyOptional(), name.c_str());
+#endif
+
         return connect(layer, {from}, (from.side + stride - 1) / stride, channels);
     }
 
     Tensor depthwise(const std::string &name, Tensor from, unsigned stride)
     {
         const std::vector<float> weights(std::size_t{from.channels} * 9, 0.1F);
+        const auto descriptor = window<armnn::DepthwiseConvolution2dDescriptor>(3, stride);
+#if HAS_WEIGHT_LAYERS
+        const armnn::TensorInfo shape({1, 3, 3, from.channels}, armnn::DataType::Float32);
+        auto *layer = withWeights(m_network->AddDepthwiseConvolution2dLayer(descriptor, name.c_str()), shape, weights);
+#else
         const armnn::TensorInfo shape({1, from.channels, 3, 3}, armnn::DataType::Float32);
-        auto *layer =
-            m_network->AddDepthwiseConvolution2dLayer(window<armnn::DepthwiseConvolution2dDescriptor>(3, stride),
-                                                      {shape, weights}, armnn::EmptyOptional(), name.c_str());
+        auto *layer = m_network->AddDepthwiseConvolution2dLayer(descriptor, {shape, weights}, armnn::EmptyOptional(),
+                                                                name.c_str());
+#endif
+
         return connect(layer, {from}, (from.side + stride - 1) / stride, from.channels);
     }
 
@@ -109,6 +121,19 @@ public:
     }
 
 private:
+#if HAS_WEIGHT_LAYERS
+    armnn::IConnectableLayer *withWeights(armnn::IConnectableLayer *layer, armnn::TensorInfo shape,
+                                          const std::vector<float> &weights)
+    {
+        shape.SetConstant();
+        const std::string name = std::string(layer->GetName()) + "/weights";
+        armnn::IOutputSlot &output = m_network->AddConstantLayer({shape, weights}, name.c_str())->GetOutputSlot(0);
+        output.SetTensorInfo(shape);
+        output.Connect(layer->GetInputSlot(1));
+        return layer;
+    }
+#endif
+
     template <typename Descriptor>
     static Descriptor window(unsigned kernel, unsigned stride)
     {

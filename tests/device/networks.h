@@ -1,6 +1,10 @@
 #pragma once
 
 #include <armnn/INetwork.hpp>
+#include <armnn/Version.hpp>
+
+// Debian 12 has Arm NN 20.08. Debian 13 has 23.08, where weights are layers, and tensors say that they are constant.
+#define HAS_WEIGHT_LAYERS (ARMNN_MAJOR_VERSION >= 30)
 
 namespace layerline::device {
 

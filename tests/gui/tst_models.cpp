@@ -234,7 +234,7 @@ void ModelsTest::liveCaptureIsMatchedAsItsNetworksLoad()
 void ModelsTest::tableGroupsByOperatorAndBackend()
 {
     Window app;
-    const QAbstractItemModelTester tester(app.find<LinkedTable>("Layers").model());
+    const QAbstractItemModelTester tester(app.find<QTableView>("Layers").model());
     app.openProfile();
     app.drop({app.writeModel()});
     QComboBox *grouping = app.boxWith("Each layer");
