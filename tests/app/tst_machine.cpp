@@ -7,6 +7,7 @@
 #include "support/relay_ends.h"
 
 #include <QTest>
+#include <armnn/Version.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -20,7 +21,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr int inferences = 40;
+// Enough to last through several disturbances. Newer Arm NN is twice as fast.
+constexpr int inferences = ARMNN_MAJOR_VERSION >= 30 ? 160 : 40;
 
 struct Recorded {
     Summary summary;
@@ -112,11 +114,14 @@ private slots:
                 std::this_thread::sleep_for(150ms);
                 device.signal(SIGCONT);
             });
-            const Explanation why = explainInference(run.summary, run.summary.worstOutlier);
-            QCOMPARE(why.cause, Cause::OneLayer);
-            QVERIFY(why.layers.front().excess() > 140'000'000);
+            // A stop can also land between two layers, where Arm NN hands over a buffer.
+            const auto isStalledLayer = [&](InferenceId id) {
+                const Explanation why = explainInference(run.summary, id);
+                return why.cause == Cause::OneLayer && why.layers.front().excess() > 140'000'000;
+            };
+            QVERIFY(std::ranges::any_of(run.summary.outliers, isStalledLayer));
             // Unless something else on this machine did take the CPU.
-            QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > why.median / 10);
+            QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > run.summary.usual.latency / 10);
         });
     }
 
