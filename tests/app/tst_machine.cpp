@@ -114,14 +114,11 @@ private slots:
                 std::this_thread::sleep_for(150ms);
                 device.signal(SIGCONT);
             });
-            // A stop can also land between two layers, where Arm NN hands over a buffer.
-            const auto isStalledLayer = [&](InferenceId id) {
-                const Explanation why = explainInference(run.summary, id);
-                return why.cause == Cause::OneLayer && why.layers.front().excess() > 140'000'000;
-            };
-            QVERIFY(std::ranges::any_of(run.summary.outliers, isStalledLayer));
+            const Explanation why = explainInference(run.summary, run.summary.worstOutlier);
+            QCOMPARE(why.cause, Cause::OneLayer);
+            QVERIFY(why.layers.front().excess() > 140'000'000);
             // Unless something else on this machine did take the CPU.
-            QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > run.summary.usual.latency / 10);
+            QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > why.median / 10);
         });
     }
 
