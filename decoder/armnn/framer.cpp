@@ -48,6 +48,20 @@ void Framer::feed(Bytes bytes)
     }
 }
 
+const Dialect *Framer::settle()
+{
+    if (!m_held.empty())
+        flush();
+    return m_held.empty() && !m_damageStart && m_dialect ? &*m_dialect : nullptr;
+}
+
+void Framer::passOver(std::size_t bytes, bool isDamageNext)
+{
+    m_bufferOffset += bytes;
+    if (isDamageNext)
+        beginDamage(0, 0);
+}
+
 void Framer::runOnHeld(Tail tail)
 {
     dropFront(m_held, run(m_held, tail));

@@ -39,6 +39,11 @@ public:
     void finish() { runOnHeld(Tail::Ended); }
     ByteOffset bytesFed() const { return m_bufferOffset + m_held.size(); }
 
+    // For a caller that has a sound packet next, and would read it by itself. Null if it has to be fed after all.
+    const Dialect *settle();
+    // Says how far the caller read it, and whether damage begins there.
+    void passOver(std::size_t bytes, bool isDamageNext);
+
     // Whether a packet that is sound beyond doubt starts anywhere in `bytes`.
     static bool findsSoundPacket(Bytes bytes);
 

@@ -140,6 +140,8 @@ bool isPossible(const PacketHeader &header)
     if (length > maxPacketBodyBytes)
         return false;
     switch (header.kind) {
+    case PacketKind::TimelineMessages:
+        return true;
     case PacketKind::Metadata:
         return length >= 16;
     case PacketKind::Acknowledgement:

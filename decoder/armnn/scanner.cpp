@@ -1,14 +1,84 @@
 #include "decoder/armnn/scanner.h"
 
+#include "decoder/armnn/packets.h"
+
 namespace layerline::armnn {
 
-Digest StreamScanner::feed(Bytes bytes)
+Digest StreamScanner::feed(const Abridged &stream)
 {
     constexpr std::size_t usualBytesPerEntry = 320;
-    m_digest.entries.reserve(bytes.size() / usualBytesPerEntry);
-    m_digest.runs.reserve(bytes.size() / ExecutionMessages::bytesWith(4));
-    m_framer.feed(bytes);
+    const std::size_t size = stream.content.size() + stream.bytesOf(stream.groups);
+    m_digest.entries.reserve(size / usualBytesPerEntry);
+    m_digest.runs.reserve(size / ExecutionMessages::bytesWith(4));
+    std::size_t done = 0;
+    for (auto first = stream.groups.begin(); first != stream.groups.end();) {
+        const auto next = std::find_if(first, stream.groups.end(),
+                                       [&](const Abridged::Group &group) { return group.packet != first->packet; });
+        m_framer.feed(stream.content.subspan(done, first->packet - done));
+        done = takeAbridged(stream, {first, next}, next == stream.groups.end() ? stream.content.size() : next->packet);
+        first = next;
+    }
+    m_framer.feed(stream.content.subspan(done));
     return takeDigest();
+}
+
+std::size_t StreamScanner::takeAbridged(const Abridged &stream, std::span<const Abridged::Group> groups,
+                                        std::size_t limit)
+{
+    const std::size_t start = groups.front().packet;
+    const PacketHeader header = Cursor(stream.content).at(start).readHeader();
+    const std::size_t body = start + header.headerBytes;
+    const std::size_t end = start + header.totalBytes();
+    Cursor after = Cursor(stream.content).at(end);
+    const PacketHeader next = after.readHeader();
+    // Whatever the framer would look at twice is left to it.
+    const bool isPlain = header.kind == PacketKind::TimelineMessages && body <= groups.front().position &&
+                         groups.back().position <= end && end <= limit && !after.ranOut() &&
+                         next.kind != PacketKind::Metadata && isPossible(next);
+    const Dialect *dialect = isPlain ? m_framer.settle() : nullptr;
+    std::size_t taken = 0;
+    if (dialect && dialect->isUsual && dialect->threadIdBytes == stream.threadIdBytes) {
+        beginPacket(m_framer.bytesFed());
+        const ParseEnd parsed = takeAbridgedBody(stream, groups, body, end, *dialect);
+        endPacket(header.bodyBytes + stream.bytesOf(groups));
+        taken = header.headerBytes + parsed.soundBytes;
+        m_framer.passOver(taken, parsed.reason != ParseEnd::Reason::Done);
+        if (parsed.reason == ParseEnd::Reason::Done)
+            return end;
+    }
+    m_framer.feed(stream.restore(start, limit, groups, m_restored).subspan(taken));
+    return limit;
+}
+
+ParseEnd StreamScanner::takeAbridgedBody(const Abridged &stream, std::span<const Abridged::Group> groups,
+                                         std::size_t first, std::size_t end, const Dialect &dialect)
+{
+    ParseEnd whole;
+    const auto parseUpTo = [&](std::size_t position) {
+        const ParseEnd parsed = parseMessages(stream.content.subspan(first, position - first), dialect, *this);
+        whole.reason = parsed.reason;
+        whole.soundBytes += parsed.soundBytes;
+        first = position;
+    };
+    for (const Abridged::Group &group : groups) {
+        m_areCutRunsNext = true;
+        parseUpTo(group.position);
+        m_areCutRunsNext = false;
+        if (whole.reason != ParseEnd::Reason::Done)
+            return whole;
+        prepareForRuns(dialect);
+        if (m_words != stream.words)
+            add(m_words = stream.words);
+        openRuns(group.inference, group.thread).count += group.runs.size();
+        m_digest.runs.insert(m_digest.runs.end(), group.runs.begin(), group.runs.end());
+        m_lastEvent.emplace(group.thread, group.runs.back().time.end);
+        whole.soundBytes += stream.bytesOf({&group, 1});
+    }
+    if (holdIfBeginning(stream.content.subspan(first, end - first), true))
+        whole.soundBytes += end - first;
+    else
+        parseUpTo(end);
+    return whole;
 }
 
 Digest StreamScanner::flush()
@@ -48,21 +118,29 @@ void StreamScanner::takeProblem(std::string_view kind, ByteOffset offset, const 
 
 ParseEnd StreamScanner::takeMessages(const Packet &packet)
 {
+    beginPacket(packet.offset);
+    const ParseEnd end = parseMessages(packet.body, packet.dialect, *this);
+    endPacket(packet.body.size());
+    return end;
+}
+
+void StreamScanner::beginPacket(ByteOffset offset)
+{
     // Less than a round of the second stage, so that no inference is committed without one of its runs.
     constexpr ByteOffset longestHeld = 128 << 10;
-    m_offset = packet.offset;
+    m_offset = offset;
     releaseBeginnings(std::max(m_offset, longestHeld) - longestHeld);
     add(Digest::Position{m_offset});
-    const ParseEnd end = parseMessages(packet.body, packet.dialect, *this);
+}
 
+void StreamScanner::endPacket(std::size_t bodyBytes)
+{
     // A thread passes its 4 KB buffer to the sending thread when the next message does not fit. That wakes the other,
     // and takes from tens of microseconds to milliseconds.
     constexpr std::size_t room = 4096 - 8;
-    const std::size_t size = packet.body.size();
-    add(Digest::EndOfMessages{size, size <= room && size + ExecutionMessages::linkBytes >= room ? m_lastEvent
-                                                                                                : std::nullopt});
+    const bool isFull = bodyBytes <= room && bodyBytes + ExecutionMessages::linkBytes >= room;
+    add(Digest::EndOfMessages{bodyBytes, isFull ? m_lastEvent : std::nullopt});
     m_lastEvent.reset();
-    return end;
 }
 
 void StreamScanner::take(const LabelMessage &message, Extent)
@@ -78,11 +156,19 @@ void StreamScanner::take(const EventMessage &message, Extent)
     add(message);
 }
 
+Digest::Runs &StreamScanner::openRuns(Guid inference, Tid thread)
+{
+    Digest::Runs *open = std::get_if<Digest::Runs>(&m_digest.entries.back());
+    return open && open->inference == inference && open->thread == thread
+               ? *open
+               : std::get<Digest::Runs>(m_digest.entries.emplace_back(Digest::Runs{inference, thread}));
+}
+
 template <typename ThreadId>
 [[gnu::flatten]] std::size_t StreamScanner::takeRuns(Bytes rest)
 {
     constexpr std::size_t runBytes = ExecutionMessages::bytesWith(sizeof(ThreadId));
-    Digest::Runs *open = std::get_if<Digest::Runs>(&m_digest.entries.back());
+    Digest::Runs *open = nullptr;
     std::size_t taken = 0;
     for (ExecutionMessages run; run.read<ThreadId>(rest.subspan(taken), m_words); taken += runBytes) {
         if (!run.hasUsualGuids()) [[unlikely]] {
@@ -91,7 +177,7 @@ template <typename ThreadId>
             continue;
         }
         if (!open || open->inference != run.inference || open->thread != run.thread) [[unlikely]]
-            open = &std::get<Digest::Runs>(m_digest.entries.emplace_back(Digest::Runs{run.inference, run.thread}));
+            open = &openRuns(run.inference, run.thread);
         ++open->count;
         m_digest.runs.push_back({run.execution(), run.endEvent(), run.workload, {run.time.begin, run.time.end}});
     }
@@ -139,15 +225,20 @@ std::size_t StreamScanner::completeBeginning(Bytes packet)
     return 0;
 }
 
-std::size_t StreamScanner::takeExecutions(Bytes rest, const Dialect &dialect)
+void StreamScanner::prepareForRuns(const Dialect &dialect)
 {
     constexpr std::size_t mostBeginnings = 32;
-    if (m_isReleasing)
-        return 0;
     if (m_threadIdBytes != dialect.threadIdBytes || m_beginnings.size() == mostBeginnings) {
         releaseBeginnings();
         m_threadIdBytes = dialect.threadIdBytes;
     }
+}
+
+std::size_t StreamScanner::takeExecutions(Bytes rest, const Dialect &dialect)
+{
+    if (m_isReleasing)
+        return 0;
+    prepareForRuns(dialect);
     std::size_t taken = rest[0] == raw(MessageKind::Entity) ? 0 : completeBeginning(rest);
     taken += takeWholeRuns(rest.subspan(taken));
     if (taken == 0 && rest[0] == raw(MessageKind::Entity) &&
@@ -159,12 +250,16 @@ std::size_t StreamScanner::takeExecutions(Bytes rest, const Dialect &dialect)
             taken = takeWholeRuns(rest);
         }
     }
-    rest = rest.subspan(taken);
+    return !m_areCutRunsNext && holdIfBeginning(rest.subspan(taken), taken > 0) ? rest.size() : taken;
+}
+
+bool StreamScanner::holdIfBeginning(Bytes rest, bool followsRun)
+{
     // After a run, an entity alone is nearly always the next one's.
-    const bool isNextEntity = taken > 0 && rest.size() == ExecutionMessages::entityBytes &&
+    const bool isNextEntity = followsRun && rest.size() == ExecutionMessages::entityBytes &&
                               Cursor(rest, std::endian::native).read<MessageKind>() == MessageKind::Entity;
     if (!isNextEntity && !ExecutionMessages::isBeginning(rest, m_threadIdBytes, m_words))
-        return taken;
+        return false;
 
     if (const auto event = ExecutionMessages::lastEventOf(rest, m_threadIdBytes))
         m_lastEvent = event;
@@ -172,7 +267,7 @@ std::size_t StreamScanner::takeExecutions(Bytes rest, const Dialect &dialect)
     beginning.offset = m_offset;
     beginning.size = rest.size();
     std::ranges::copy(rest, beginning.bytes.data());
-    return taken + rest.size();
+    return true;
 }
 
 void StreamScanner::releaseBeginnings(ByteOffset offset)

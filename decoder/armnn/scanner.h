@@ -1,6 +1,6 @@
 #pragma once
 
-#include "decoder/armnn/digest.h"
+#include "decoder/armnn/abridged.h"
 #include "decoder/armnn/framer.h"
 
 namespace layerline::armnn {
@@ -9,7 +9,9 @@ namespace layerline::armnn {
 class StreamScanner : private PacketSink, private MessageSink
 {
 public:
-    Digest feed(Bytes bytes);
+    Digest feed(Bytes bytes) { return feed(Abridged{.content = bytes}); }
+    // The same as for its restored bytes, which sound packets are spared.
+    Digest feed(const Abridged &stream);
     // What is held back only in case more follows.
     Digest flush();
     Digest finish();
@@ -44,6 +46,14 @@ private:
         m_digest.rareOnes.emplace_back(std::move(entry));
         add(Digest::Rare());
     }
+    void beginPacket(ByteOffset offset);
+    void endPacket(std::size_t bodyBytes);
+    // Takes the packet that has these groups, and at most the content before `limit`. Returns how far it came.
+    std::size_t takeAbridged(const Abridged &stream, std::span<const Abridged::Group> groups, std::size_t limit);
+    ParseEnd takeAbridgedBody(const Abridged &stream, std::span<const Abridged::Group> groups, std::size_t first,
+                              std::size_t end, const Dialect &dialect);
+    void prepareForRuns(const Dialect &dialect);
+    Digest::Runs &openRuns(Guid inference, Tid thread);
     std::optional<ExecutionMessages> runAt(Bytes rest, const ExecutionWords &words) const;
     [[gnu::noinline]] void addUnusualRun(Bytes rest);
     // These return how many bytes they took.
@@ -51,6 +61,7 @@ private:
     std::size_t takeRuns(Bytes rest);
     std::size_t takeWholeRuns(Bytes rest);
     std::size_t completeBeginning(Bytes packet);
+    bool holdIfBeginning(Bytes rest, bool followsRun);
     // Passes on those from before `offset` as single messages.
     void releaseBeginnings(ByteOffset offset = std::numeric_limits<ByteOffset>::max());
     Digest takeDigest();
@@ -63,6 +74,8 @@ private:
     std::size_t m_threadIdBytes = 0;
     std::vector<Beginning> m_beginnings;
     bool m_isReleasing = false;
+    bool m_areCutRunsNext = false; // So what is being parsed does not end its packet.
+    Buffer m_restored;
 };
 
 } // namespace layerline::armnn

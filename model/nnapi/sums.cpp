@@ -32,14 +32,6 @@ public:
         return next != m_ranges.end() && next->begin <= time;
     }
 
-    Nanoseconds duration() const
-    {
-        Nanoseconds sum = 0;
-        for (const TimeRange range : m_ranges)
-            sum += range.duration();
-        return sum;
-    }
-
 private:
     std::vector<TimeRange> m_ranges;
 };
@@ -297,10 +289,13 @@ SectionSums sumEveryExecution(const Trace &trace, const CallTree &run, const Rul
         sums[raw(where.second)].set(Runtime, Phase::Execution, 0);
     for (auto &[where, ranges] : inRuntime) {
         sortNearlySorted(ranges, [](TimeRange one, TimeRange other) { return one.begin < other.begin; });
-        TimeSet busy;
-        for (const TimeRange range : ranges)
-            busy.add(range);
-        sums[raw(where.second)].add(Runtime, Phase::Execution, busy.duration());
+        Nanoseconds busy = 0;
+        for (Nanoseconds reached = -maxTime; const TimeRange range : ranges) {
+            const Nanoseconds from = std::max(reached, range.begin);
+            reached = std::max(from, range.end);
+            busy += reached - from;
+        }
+        sums[raw(where.second)].add(Runtime, Phase::Execution, busy);
     }
 
     if (calls == decltype(calls){})

@@ -34,45 +34,62 @@ struct LayerDurations {
     }
 };
 
-// Each of two threads collects the durations of half of the spans, and then sums up half of the layers.
+using DurationsByHalf = std::array<std::vector<LayerDurations>, 2>;
+
+// Empties the lists of that layer, which keep their room.
+void sumUpLayer(DurationsByHalf &halves, std::size_t index, LayerStatistics &taken, std::vector<Nanoseconds> &all)
+{
+    all.clear();
+    Nanoseconds longest = -1;
+    for (std::vector<LayerDurations> &half : halves) {
+        if (half.empty())
+            continue;
+        LayerDurations &layer = half[index];
+        all.insert(all.end(), layer.usual.begin(), layer.usual.end());
+        all.insert(all.end(), layer.others.begin(), layer.others.end());
+        if (layer.longest > longest)
+            std::tie(longest, taken.slowest) = std::pair(layer.longest, layer.slowest);
+        layer.usual.clear();
+        layer.others.clear();
+        layer.longest = -1;
+    }
+    taken.durations = Distribution::of(all);
+    taken.self = taken.total();
+}
+
+// Each of two threads collects the durations of half of the spans, and then sums up half of the layers. A huge range
+// does that for a third of its layers at a time: a pass costs little more than fresh memory would.
 void takeLayers(const Trace &trace, NetworkStatistics &result, std::size_t inferenceCount, const std::stop_token &stop)
 {
+    constexpr std::size_t fewestSpansForRounds = std::size_t{1} << 22;
     const auto stretches = spanStretches(trace[result.network], result.range);
     const std::size_t spanCount = spanCountOf(stretches);
     const bool isLarge = spanCount >= fewestSpansForTwoThreads;
     const std::size_t layerCount = result.layers.size();
-    std::array<std::vector<LayerDurations>, 2> halves;
-    inHalves(stretches.size(), isLarge, [&](std::size_t first, std::size_t end) {
-        const auto own = std::span(stretches).subspan(first, end - first);
-        // Most layers run once in each inference, which sizes their lists without a pass to count.
-        const std::size_t spans = spanCountOf(own);
-        const std::size_t expected = std::min(inferenceCount * spans / (spanCount + 1), spans / (layerCount + 1));
-        std::vector<LayerDurations> &layers = halves[first == 0 ? 0 : 1] = std::vector<LayerDurations>(layerCount);
-        for (LayerDurations &layer : layers)
-            layer.usual.reserve(expected + expected / 16 + 4);
-        forEachExecutionIn(trace, result.network, own, stop, [&](LayerId layer, SpanId span, Nanoseconds duration) {
-            layers[raw(layer)].add(span, duration);
+    const std::size_t layersInRound = spanCount < fewestSpansForRounds ? layerCount : layerCount / 3 + 1;
+
+    DurationsByHalf halves;
+    for (std::size_t firstLayer = 0; firstLayer < layerCount; firstLayer += layersInRound) {
+        inHalves(stretches.size(), isLarge, [&](std::size_t first, std::size_t end) {
+            const auto own = std::span(stretches).subspan(first, end - first);
+            // Most layers run once in each inference, which sizes their lists without a pass to count.
+            const std::size_t spans = spanCountOf(own);
+            const std::size_t expected = std::min(inferenceCount * spans / (spanCount + 1), spans / (layerCount + 1));
+            halves[first == 0 ? 0 : 1].resize(layersInRound);
+            const std::span layers(halves[first == 0 ? 0 : 1]);
+            for (LayerDurations &layer : layers)
+                layer.usual.reserve(expected + expected / 16 + 4);
+            forEachExecutionIn(trace, result.network, own, stop, [=](LayerId layer, SpanId span, Nanoseconds duration) {
+                if (const std::size_t index = raw(layer) - firstLayer; index < layers.size())
+                    layers[index].add(span, duration);
+            });
         });
-    });
-    inHalves(layerCount, isLarge, [&](std::size_t first, std::size_t end) {
-        std::vector<Nanoseconds> all;
-        for (std::size_t index = first; index < end && !stop.stop_requested(); ++index) {
-            LayerStatistics &taken = result.layers[index];
-            all.clear();
-            Nanoseconds longest = -1;
-            for (const std::vector<LayerDurations> &half : halves) {
-                if (half.empty())
-                    continue;
-                const LayerDurations &layer = half[index];
-                all.insert(all.end(), layer.usual.begin(), layer.usual.end());
-                all.insert(all.end(), layer.others.begin(), layer.others.end());
-                if (layer.longest > longest)
-                    std::tie(longest, taken.slowest) = std::pair(layer.longest, layer.slowest);
-            }
-            taken.durations = Distribution::of(all);
-            taken.self = taken.total();
-        }
-    });
+        inHalves(std::min(layersInRound, layerCount - firstLayer), isLarge, [&](std::size_t first, std::size_t end) {
+            std::vector<Nanoseconds> all;
+            for (std::size_t index = first; index < end && !stop.stop_requested(); ++index)
+                sumUpLayer(halves, index, result.layers[firstLayer + index], all);
+        });
+    }
 }
 
 void takeReported(const Network &network, NetworkStatistics &result)

@@ -202,6 +202,37 @@ private slots:
         }
     }
 
+    // Its runs are not restored to bytes then, unless their packet is in doubt.
+    void aRecordingReadsAsItsStreamDoesWhateverTheDamage()
+    {
+        const auto contentOf = [](Bytes file) {
+            const Result<TracePtr> trace = loadBytes(file);
+            std::string text = trace ? fingerprint(**trace) : "";
+            for (std::size_t track = 0; trace && track < (*trace)->tracks.size(); ++track)
+                text += fmt::format("{}\n", fmt::join((**trace)[toId<TrackId>(track)].handOvers.values(), " "));
+            return text;
+        };
+        std::mt19937_64 random(1);
+        for (std::uint32_t round = 0; round < 200; ++round) {
+            Buffer bytes = generateStream(
+                {.layers = 40,
+                 .inferences = 8,
+                 .seed = round,
+                 .options = {.threadIdBytes = round % 2 ? 4U : 8U, .hasSequenceNumbers = round % 3 == 0}});
+            const std::size_t half = bytes.size() / 2;
+            for (std::uint32_t count = 0; count < round / 4; ++count)
+                bytes[half + random() % half] = static_cast<std::uint8_t>(random());
+            bytes.resize(bytes.size() - random() % 5000);
+            const std::size_t cut = random() % bytes.size();
+            llcap::BlockWriter writer;
+            writer.add(llcap::Data{{}, Bytes(bytes).first(cut)});
+            writer.add(llcap::Data{{}, Bytes(bytes).subspan(cut)});
+            const std::string expected = contentOf(bytes);
+            QVERIFY(!expected.empty());
+            QVERIFY2(contentOf(writer.seal(true)) == expected, std::to_string(round).c_str());
+        }
+    }
+
     // With the numbers that docs/llcap.md gives.
     void cutRunsAreRestoredOrElseReported()
     {
@@ -211,8 +242,10 @@ private slots:
             std::string data = nested(2, emptyPacket) + number(3, 1) + nested(4, std::string(48, 'w'));
             for (const std::uint64_t each : group)
                 data += number(5, 2 * each);
+            std::string run;
             for (const std::uint64_t each : {100, 6, 9, 1000, 50})
-                data += number(6, 2 * each);
+                run += varint(2 * each);
+            data += nested(6, run);
             return recordingOf(asBytes(nested(2, nested(1, data)) + number(3, 1)));
         };
         const Buffer stream = streamBytes(asBytes(recording({0, 8, 77, 5, 1})));

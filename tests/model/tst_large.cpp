@@ -3,6 +3,7 @@
 #include "decoder/loader.h"
 #include "model/statistics/statistics.h"
 #include "support/files.h"
+#include "support/simulation.h"
 #include "support/soundness.h"
 #include "support/stream_generator.h"
 
@@ -42,6 +43,24 @@ private slots:
         }
         QCOMPARE(std::pair(early.size(), late.endRow()), std::pair(3 * rowsInPage, 5 * rowsInPage));
         QVERIFY(holdsItsNumbers(early, 1) && holdsItsNumbers(late, 2));
+    }
+
+    void statisticsTakenInRoundsAreThoseOfTheirHalves()
+    {
+        constexpr std::size_t layerCount = 200;
+        auto simulation = Simulation::chain(std::vector<Nanoseconds>(layerCount, 50'000));
+        simulation.inferenceCount = 21'000;
+        simulation.noise = 0.1;
+        const TracePtr trace = simulation.run();
+        const NetworkStatistics whole = computeStatistics(*trace, {});
+        const NetworkStatistics early = computeStatistics(*trace, {}, {.end = InferenceId{10'000}});
+        const NetworkStatistics late = computeStatistics(*trace, {}, {.first = InferenceId{10'000}});
+        for (const LayerId id : idsBetween<LayerId>(0, layerCount)) {
+            QCOMPARE(whole[id].durations->count, simulation.inferenceCount);
+            QCOMPARE(whole[id].total(), early[id].total() + late[id].total());
+            QVERIFY(whole[id].slowest ==
+                    (late[id].durations->max > early[id].durations->max ? late : early)[id].slowest);
+        }
     }
 
     void twoThreadsGiveSoundLanesAndExactTotals()

@@ -1,6 +1,5 @@
 #include "decoder/formats/llcap/blocks.h"
 
-#include "decoder/formats/llcap/cut_runs.h"
 #include "decoder/formats/llcap/filter.h"
 
 #include <fmt/format.h>
@@ -14,19 +13,10 @@
 namespace layerline::llcap {
 namespace {
 
-// The record refers to the stored one's bytes, or to `room`.
-std::optional<Record> decode(proto::Record &stored, Buffer &room)
+// The record refers to the stored one's bytes.
+std::optional<Record> decodeOther(const proto::Record &stored)
 {
     switch (stored.kind_case()) {
-    case proto::Record::kData: {
-        proto::Data &data = *stored.mutable_data();
-        if (data.filter() > raw(Filter::Of2002WideThreads))
-            return ProblemRecord{problem::damaged, "Some data is stored in a way that this Layerline does not know."};
-        runFilter(Filter{data.filter()}, *data.mutable_content(), Direction::Undo);
-        if (const std::optional<Bytes> bytes = restoreRuns(data, room))
-            return Data{StreamId{data.stream()}, *bytes};
-        return ProblemRecord{problem::damaged, "Some data of the recording makes no sense, and was skipped."};
-    }
     case proto::Record::kGap:
         return Gap{StreamId{stored.gap().stream()}, stored.gap().byte_count(), stored.gap().inference_count()};
     case proto::Record::kEnd:
@@ -125,10 +115,27 @@ bool BlockReader::takeBlock(Bytes payload, ByteOffset offset)
     m_nextNumber = block.number() + 1;
     m_wasClosed = block.is_last();
     for (proto::Record &stored : *block.mutable_records()) {
-        if (const std::optional<Record> record = decode(stored, m_restored))
+        if (stored.has_data())
+            takeData(*stored.mutable_data());
+        else if (const std::optional<Record> record = decodeOther(stored))
             m_take(*record);
     }
     return true;
+}
+
+void BlockReader::takeData(proto::Data &data)
+{
+    if (data.filter() > raw(Filter::Of2002WideThreads))
+        return m_take(
+            ProblemRecord{problem::damaged, "Some data is stored in a way that this Layerline does not know."});
+    runFilter(Filter{data.filter()}, *data.mutable_content(), Direction::Undo);
+    const std::optional<armnn::Abridged> abridged = m_cutRuns.read(data);
+    if (!abridged)
+        m_take(ProblemRecord{problem::damaged, "Some data of the recording makes no sense, and was skipped."});
+    else if (m_takeAbridged)
+        m_takeAbridged(StreamId{data.stream()}, *abridged);
+    else
+        m_take(Data{StreamId{data.stream()}, abridged->restore(m_restored)});
 }
 
 void BlockReader::reportDamage()

@@ -2,6 +2,7 @@
 
 // The blocks of an .llcap file, which docs/llcap.md describes.
 
+#include "decoder/formats/llcap/cut_runs.h"
 #include "decoder/formats/llcap/records.h"
 
 #include <array>
@@ -37,8 +38,12 @@ struct BlockHeader {
 class BlockReader
 {
 public:
-    BlockReader(std::function<void(const Record &)> take, std::function<void(const Problem &)> report)
-        : m_take(std::move(take)), m_report(std::move(report))
+    using TakeAbridged = std::function<void(StreamId, const armnn::Abridged &)>;
+
+    // With `takeAbridged`, that gets the data as it is stored, in place of Data records.
+    BlockReader(std::function<void(const Record &)> take, std::function<void(const Problem &)> report,
+                TakeAbridged takeAbridged = {})
+        : m_take(std::move(take)), m_report(std::move(report)), m_takeAbridged(std::move(takeAbridged))
     {
     }
 
@@ -49,6 +54,7 @@ private:
     // Returns how many bytes it is done with, which is 0 when it needs more.
     std::size_t step(Bytes rest, ByteOffset offset);
     bool takeBlock(Bytes payload, ByteOffset offset);
+    void takeData(proto::Data &data);
     void reportDamage();
     void report(std::string_view kind, std::optional<ByteOffset> offset, std::string message) const
     {
@@ -57,6 +63,8 @@ private:
 
     std::function<void(const Record &)> m_take;
     std::function<void(const Problem &)> m_report;
+    TakeAbridged m_takeAbridged;
+    CutRunReader m_cutRuns;
     std::vector<std::uint8_t> m_buffer;
     ByteOffset m_bufferOffset = 0;
     std::vector<std::uint8_t> m_content;

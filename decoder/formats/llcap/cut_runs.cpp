@@ -1,9 +1,10 @@
 #include "decoder/formats/llcap/cut_runs.h"
 
-#include "decoder/armnn/execution_messages.h"
 #include "decoder/formats/llcap/filter.h"
 #include "decoder/formats/llcap/records.h"
 
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <llcap.pb.h>
 
 namespace layerline::llcap {
@@ -12,10 +13,10 @@ namespace {
 
 using armnn::ExecutionMessages;
 using armnn::ExecutionWords;
+using google::protobuf::internal::WireFormatLite;
 
 using StoredWords = std::array<std::uint64_t, sizeof(ExecutionWords) / sizeof(Guid)>;
 constexpr int numbersInGroup = 5;
-constexpr int numbersInRun = 5;
 
 // Each number is stored as its difference from one of these, modulo 2^64.
 struct LatestNumbers {
@@ -32,12 +33,20 @@ std::size_t threadIdBytesOf(const proto::Data &stored)
     return Filter{stored.filter()} == Filter::WideThreads ? 8 : 4;
 }
 
-void addToPacketLength(void *header, std::uint32_t bytes)
+// By its groups. One that claims more runs than there are bytes fails when it is read.
+std::uint64_t runCountOf(const proto::Data &stored)
 {
-    std::array<std::uint32_t, 2> words{};
-    std::memcpy(words.data(), header, sizeof(words));
-    words[1] += bytes;
-    std::memcpy(header, words.data(), sizeof(words));
+    std::uint64_t count = 0;
+    for (int at = numbersInGroup - 1; at < stored.groups_size(); at += numbersInGroup)
+        count += std::min<std::uint64_t>(stored.groups(at), stored.runs().size());
+    return count;
+}
+
+void appendNumber(std::string &packed, std::int64_t number)
+{
+    std::array<std::uint8_t, 10> bytes{};
+    std::uint8_t *end = WireFormatLite::WriteSInt64NoTagToArray(number, bytes.data());
+    packed.append(asText(Bytes(bytes.data(), end)));
 }
 
 template <typename ThreadId>
@@ -74,8 +83,8 @@ void cutRunsWith(Bytes packets, proto::Data &stored)
         for (const std::int64_t number :
              {step(latest.guid, run.execution()), step(latest.guid, run.endEvent()),
               step(latest.workload, run.workload), step(latest.time, run.time.begin), step(latest.time, run.time.end)})
-            stored.add_runs(number);
-        addToPacketLength(&content[header], -std::uint32_t{runBytes});
+            appendNumber(*stored.mutable_runs(), number);
+        armnn::addToPacketLength(&content[header], -std::uint32_t{runBytes});
         words = expected;
         copied = position + runBytes;
     });
@@ -84,69 +93,6 @@ void cutRunsWith(Bytes packets, proto::Data &stored)
         for (const std::uint64_t word : std::bit_cast<StoredWords>(*words))
             stored.add_words(word);
     }
-}
-
-template <typename ThreadId>
-[[gnu::flatten]] void writeRun(const ExecutionMessages &run, const ExecutionWords &words, std::uint8_t *next)
-{
-    using armnn::MessageKind;
-    const auto put = [&](auto... fields) {
-        ((std::memcpy(next, &fields, sizeof(fields)), next += sizeof(fields)), ...);
-    };
-    run.forEachMessage(words, [&]<typename Message>(const Message &message) {
-        if constexpr (std::is_same_v<Message, armnn::EntityMessage>)
-            put(MessageKind::Entity, message.guid);
-        else if constexpr (std::is_same_v<Message, armnn::EventMessage>)
-            put(MessageKind::Event, message.time, static_cast<ThreadId>(message.thread), message.guid);
-        else
-            put(MessageKind::Relationship, message.type, message.guid, message.head, message.tail, *message.attribute);
-    });
-}
-
-// `whole` has room for exactly the content and the runs.
-template <typename ThreadId>
-bool restoreRunsWith(const proto::Data &stored, std::span<std::uint8_t> whole)
-{
-    constexpr std::size_t runBytes = ExecutionMessages::bytesWith(sizeof(ThreadId));
-    const Bytes content = asBytes(stored.content());
-    StoredWords storedWords{};
-    std::ranges::copy(stored.words(), storedWords.begin());
-    const auto words = std::bit_cast<ExecutionWords>(storedWords);
-    std::span<const std::int64_t> runs(stored.runs().data(), stored.runs_size());
-    LatestNumbers latest;
-    std::size_t copied = 0;
-    std::uint8_t *next = whole.data();
-    std::uint8_t *header = nullptr;
-    for (int at = 0; at < stored.groups_size(); at += numbersInGroup) {
-        const auto number = [&](int index) { return static_cast<std::uint64_t>(stored.groups(at + index)); };
-        const bool isSamePacket = header && number(0) == 0;
-        latest.packet += number(0);
-        const std::uint64_t position = latest.packet + number(1);
-        const std::uint64_t count = number(4);
-        if (latest.packet > content.size() || number(1) > content.size() - latest.packet ||
-            number(1) < armnn::packetHeaderBytes || (isSamePacket ? position : latest.packet) < copied ||
-            count > runs.size() / numbersInRun)
-            return false;
-        header = isSamePacket ? header : next + (latest.packet - copied);
-        next = std::ranges::copy(content.subspan(copied, position - copied), next).out;
-        copied = position;
-        addToPacketLength(header, static_cast<std::uint32_t>(count * runBytes));
-
-        latest.inference += number(2);
-        latest.thread += number(3);
-        for (std::uint64_t left = count; left > 0; --left, runs = runs.subspan(numbersInRun), next += runBytes) {
-            const std::uint64_t execution = latest.guid += runs[0];
-            const std::uint64_t begin = latest.time += runs[3];
-            writeRun<ThreadId>({ExecutionMessages::usualGuids(Guid{execution}, Guid{latest.guid += runs[1]}),
-                                Guid{latest.inference},
-                                Guid{latest.workload += runs[2]},
-                                {static_cast<Nanoseconds>(begin), static_cast<Nanoseconds>(latest.time += runs[4])},
-                                Tid{latest.thread}},
-                               words, next);
-        }
-    }
-    std::ranges::copy(content.subspan(copied), next);
-    return runs.empty();
 }
 
 } // namespace
@@ -165,22 +111,61 @@ void cutRuns(Bytes packets, proto::Data &stored)
 
 std::uint64_t bytesOfCutRuns(const proto::Data &stored)
 {
-    return stored.runs_size() / numbersInRun * ExecutionMessages::bytesWith(threadIdBytesOf(stored));
+    return runCountOf(stored) * ExecutionMessages::bytesWith(threadIdBytesOf(stored));
 }
 
-std::optional<Bytes> restoreRuns(const proto::Data &stored, Buffer &room)
+std::optional<armnn::Abridged> CutRunReader::read(const proto::Data &stored)
 {
-    if (stored.groups_size() == 0 && stored.runs_size() == 0)
-        return asBytes(stored.content());
-    const std::uint64_t size = stored.content().size() + bytesOfCutRuns(stored);
-    if (size > maxDataBytes || stored.groups_size() % numbersInGroup != 0 ||
+    const Bytes content = asBytes(stored.content());
+    if (stored.groups_size() == 0 && stored.runs().empty())
+        return armnn::Abridged{.content = content};
+    if (content.size() + bytesOfCutRuns(stored) > maxDataBytes || stored.groups_size() % numbersInGroup != 0 ||
         stored.words_size() != std::ssize(StoredWords()))
         return std::nullopt;
-    room.resize(std::max<std::size_t>(room.size(), size));
-    const std::span whole = std::span(room).first(size);
-    const bool fits = threadIdBytesOf(stored) == 4 ? restoreRunsWith<std::uint32_t>(stored, whole)
-                                                   : restoreRunsWith<std::uint64_t>(stored, whole);
-    return fits ? std::optional(Bytes(whole)) : std::nullopt;
+
+    LatestNumbers latest;
+    google::protobuf::io::CodedInputStream numbers(asBytes(stored.runs()).data(),
+                                                   static_cast<int>(stored.runs().size()));
+    bool isWhole = true;
+    const auto step = [&](std::uint64_t &previous) {
+        std::uint64_t number = 0;
+        isWhole = numbers.ReadVarint64(&number) && isWhole;
+        return previous += WireFormatLite::ZigZagDecode64(number);
+    };
+    m_runs.resize(runCountOf(stored));
+    for (armnn::Digest::Run &run : m_runs) {
+        run.execution = Guid{step(latest.guid)};
+        run.endEvent = Guid{step(latest.guid)};
+        run.workload = Guid{step(latest.workload)};
+        run.time.begin = static_cast<Nanoseconds>(step(latest.time));
+        run.time.end = static_cast<Nanoseconds>(step(latest.time));
+        if (!isWhole || ((run.time.begin | run.time.end) & ~maxTime) != 0)
+            return std::nullopt;
+    }
+
+    const std::size_t threadIdBytes = threadIdBytesOf(stored);
+    std::span<const armnn::Digest::Run> runs = m_runs;
+    m_groups.clear();
+    for (int at = 0; at < stored.groups_size(); at += numbersInGroup) {
+        const auto number = [&](int index) { return static_cast<std::uint64_t>(stored.groups(at + index)); };
+        latest.packet += number(0);
+        latest.inference += number(2);
+        latest.thread += number(3);
+        const std::uint64_t position = latest.packet + number(1);
+        const std::uint64_t count = number(4);
+        if (latest.packet > content.size() || number(1) > content.size() - latest.packet ||
+            number(1) < armnn::packetHeaderBytes || count == 0 || count > runs.size() ||
+            (threadIdBytes == 4 && !std::in_range<std::uint32_t>(latest.thread)) ||
+            (!m_groups.empty() && (number(0) == 0 ? position : latest.packet) < m_groups.back().position))
+            return std::nullopt;
+        m_groups.push_back({latest.packet, position, Guid{latest.inference}, Tid{latest.thread}, runs.first(count)});
+        runs = runs.subspan(count);
+    }
+    if (std::cmp_not_equal(numbers.CurrentPosition(), stored.runs().size()))
+        return std::nullopt;
+    StoredWords words{};
+    std::ranges::copy(stored.words(), words.begin());
+    return armnn::Abridged{content, m_groups, std::bit_cast<ExecutionWords>(words), threadIdBytes};
 }
 
 } // namespace layerline::llcap

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "model/base/bytes.h"
-
-#include <optional>
+#include "decoder/armnn/abridged.h"
 
 namespace layerline::llcap {
 
@@ -13,10 +11,19 @@ class Data;
 // A workload execution takes 260 bytes of a stream, and five small numbers say the same. Stored as those, it need not
 // be decompressed. docs/llcap.md describes them.
 
-// Sets all but the stream, so that restoreRuns() gives `packets` again once the filter is undone.
+// Sets all but the stream, so that `packets` can be restored once the filter is undone.
 void cutRuns(Bytes packets, proto::Data &stored);
-// It refers to the content or to `room`. Empty if the numbers do not fit the content.
-std::optional<Bytes> restoreRuns(const proto::Data &stored, Buffer &room);
 std::uint64_t bytesOfCutRuns(const proto::Data &stored);
+
+class CutRunReader
+{
+public:
+    // Valid as long as `stored`, and until the next call. Empty if the numbers do not fit the content.
+    std::optional<armnn::Abridged> read(const proto::Data &stored);
+
+private:
+    std::vector<armnn::Abridged::Group> m_groups;
+    std::vector<armnn::Digest::Run> m_runs;
+};
 
 } // namespace layerline::llcap

@@ -45,12 +45,11 @@ public:
 
 private:
     // Steps go in batches: a live recording has a few records for each inference.
-    void take(const Record &record)
+    void add(Step step, std::size_t streamBytes)
     {
         constexpr std::size_t mostSteps = 256;
-        m_player.play(record, [this](Step step) { m_steps.push_back(std::move(step)); });
-        const auto *data = std::get_if<Data>(&record);
-        m_stepBytes += data ? data->bytes.size() : 0;
+        m_steps.push_back(std::move(step));
+        m_stepBytes += streamBytes;
         if (m_stepBytes >= recognitionBytes / 2 || m_steps.size() >= mostSteps)
             passOn();
     }
@@ -72,8 +71,12 @@ private:
     Later m_later;
     std::vector<Step> m_steps;
     std::size_t m_stepBytes = 0;
-    BlockReader m_blocks{[this](const Record &record) { take(record); },
-                         [this](const Problem &found) { report(found); }};
+    BlockReader m_blocks{
+        [this](const Record &record) { m_player.play(record, [this](Step step) { add(std::move(step), 0); }); },
+        [this](const Problem &found) { report(found); },
+        [this](StreamId id, const armnn::Abridged &data) {
+            add(m_player.scan(id, data), data.content.size() + data.bytesOf(data.groups));
+        }};
 };
 
 } // namespace

@@ -44,15 +44,15 @@ Player::ScannedStream &Player::open(StreamId id)
     return m_scanned[id];
 }
 
-Step Player::scan(const Data &data)
+Step Player::scan(StreamId id, const armnn::Abridged &data)
 {
-    ScannedStream &stream = open(data.stream);
+    ScannedStream &stream = open(id);
     if (stream.timelineDirectory.empty()) {
-        const Bytes directory = findTimelineDirectory(data.bytes);
+        const Bytes directory = findTimelineDirectory(data.content);
         stream.timelineDirectory.assign(directory.begin(), directory.end());
     }
-    m_unflushed.insert(data.stream);
-    return [this, id = data.stream, digest = stream.scanner.feed(data.bytes)] {
+    m_unflushed.insert(id);
+    return [this, id, digest = stream.scanner.feed(data)] {
         m_hasPlayedData = true;
         decoded(id).decoder.take(digest);
     };

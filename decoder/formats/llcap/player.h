@@ -19,6 +19,8 @@ public:
 
     // With `later`, this is the first stage, as in a TwoStageReader.
     void play(const Record &record, const Later &later = atOnce);
+    // The first stage for data as it is stored. It returns the second.
+    Step scan(StreamId id, const armnn::Abridged &data);
     // Ends the streams that are still open.
     void finish();
     void finishEarly();
@@ -38,7 +40,7 @@ private:
     };
 
     ScannedStream &open(StreamId id);
-    Step scan(const Data &data);
+    Step scan(const Data &data) { return scan(data.stream, {.content = data.bytes}); }
     Step scan(const Gap &gap);
     Step scan(const End &end);
     Step scan(const Pause &);
