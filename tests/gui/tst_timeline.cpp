@@ -1,7 +1,9 @@
 #include "captures.h"
+#include "decoder/armnn/stream_reader.h"
 #include "model/base/parsing.h"
 #include "support/onnx_profile_writer.h"
 #include "support/profile_writer.h"
+#include "support/stream_generator.h"
 #include "views/graph/graph_canvas.h"
 #include "views/kit/theme.h"
 #include "views/timeline/timeline_view.h"
@@ -99,6 +101,30 @@ private slots:
         QCOMPARE(ui.column("Area", "Self"), QStringList({"100000", "50000", "0"}));
         ui.press(Qt::Key_Escape);
         QVERIFY(!ui.panel("Area").isVisible());
+    }
+
+    void theInferenceThatIsChosenOnceAFileIsWholeIsInView()
+    {
+        WindowFixture ui({1366, 768});
+        ui.window->showPage(nullptr);
+        const auto &timeline = ui.find<TimelineView>();
+        TraceBuilder builder;
+        const std::unique_ptr<Reader> reader = armnn::makeStreamReader(builder);
+        const Buffer stream = generateStream({.layers = 5, .inferences = 400, .threads = 24, .networks = 1});
+        const auto threadOnShow = [&](const TracePtr &snapshot) {
+            ui.session().setSnapshot(snapshot);
+            ui.settle();
+            const SpanId span = snapshot->networks[0][*ui.selection().inference].span;
+            return std::pair(snapshot->spans.track(span), timeline.rectOf(span).toAlignedRect());
+        };
+        QVERIFY(reader->feed(Bytes(stream).first(stream.size() / 2)));
+        reader->flush();
+        const auto [early, earlyPlace] = threadOnShow(builder.snapshot());
+        QVERIFY(reader->feed(Bytes(stream).subspan(stream.size() / 2)) && reader->finish());
+        const auto [late, latePlace] = threadOnShow(builder.finish());
+        QVERIFY(std::abs(static_cast<int>(early) - static_cast<int>(late)) > 4);
+        QVERIFY(timeline.viewport()->rect().contains(earlyPlace.center()));
+        QVERIFY(timeline.viewport()->rect().contains(latePlace.center()));
     }
 
     void tracksArePinnedFilteredAndCollapsed()

@@ -33,6 +33,12 @@ TimelineView::TimelineView(const Uses &state) : Uses(state), m_painter(state), m
         m_activityJob.cancel();
         m_activity.clear();
         m_hasRevealedFirst = false;
+        m_revealedAt.reset();
+    });
+    // The first screen is chosen again once a file is whole.
+    connect(&m_document, &OpenDocument::changed, this, [this] {
+        if (m_document.trace().isComplete && m_revealedAt.value_or(0) == verticalScrollBar()->value())
+            m_hasRevealedFirst = false;
     });
     connect(&m_summaries, &Summaries::changed, this, [this] {
         if (m_summaries.current() && !std::exchange(m_hasRevealedFirst, true))
