@@ -63,7 +63,10 @@ Sent send(int seconds)
 class FrameWatcher : public QObject
 {
 public:
-    explicit FrameWatcher(MainWindow &window) : m_session(window.session()) { window.installEventFilter(this); }
+    explicit FrameWatcher(MainWindow &window) : m_session(window.session())
+    {
+        window.window()->installEventFilter(this);
+    }
 
     std::vector<Nanoseconds> ages;
 

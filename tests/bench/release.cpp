@@ -23,6 +23,7 @@ struct Command {
 void compare(std::string_view title, const Command &before, const Command &now, std::string_view targets)
 {
     constexpr int rounds = 9;
+    ::sync(); // Or the writing of the input would take a core.
     ProgramCost was;
     ProgramCost is;
     for (int round = 0; round < rounds; ++round) {
