@@ -8,6 +8,8 @@
 #include "support/stream_writer.h"
 
 #include <QTest>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <random>
 #include <sstream>
