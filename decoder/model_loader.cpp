@@ -3,9 +3,10 @@
 #include "decoder/formats/formats.h"
 #include "decoder/io/file_source.h"
 #include "decoder/model_files/node_list.h"
-#include "model/base/parsing.h"
-
 #include "decoder/text/text_readers.h"
+#include "model/base/parsing.h"
+#include "model/platform/page_advice.h"
+
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
@@ -35,7 +36,7 @@ Result<ModelFile> readFile(const std::filesystem::path &path)
     std::vector<std::uint8_t> content;
     std::error_code error;
     if (const std::uintmax_t size = std::filesystem::file_size(path, error); !error)
-        content.reserve(std::min<std::uintmax_t>(size, maxModelBytes));
+        reserveLarge(content, std::min<std::uintmax_t>(size, maxModelBytes));
     for (; !block.empty() && content.size() < maxModelBytes; block = (*source)->next()) {
         block = block.first(std::min(block.size(), maxModelBytes - content.size()));
         content.insert(content.end(), block.begin(), block.end());

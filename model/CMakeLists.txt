@@ -8,4 +8,4 @@ target_include_directories(layerline_platform PRIVATE ${PROJECT_SOURCE_DIR})
 layerline_library(layerline_model EXCLUDE platform/)
 target_link_libraries(layerline_model
     PUBLIC layerline_platform absl::flat_hash_map absl::flat_hash_set fmt::fmt tl::expected Threads::Threads
-    PRIVATE absl::strings PkgConfig::utf8proc)
+    PRIVATE absl::inlined_vector absl::strings PkgConfig::utf8proc)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/operators/model_file.h"
+#include "model/platform/page_advice.h"
 
 namespace layerline::models {
 
@@ -15,7 +16,10 @@ class ModelTooLarge : public std::exception
 class NodeList
 {
 public:
-    void expect(std::size_t count) { m_model.nodes.reserve(std::min(count, maxDescriptionBytes / sizeof(ModelNode))); }
+    void expect(std::size_t count)
+    {
+        reserveLarge(m_model.nodes, std::min(count, maxDescriptionBytes / sizeof(ModelNode)));
+    }
 
     // Throws ModelTooLarge.
     void charge(std::size_t bytes)

@@ -9,9 +9,83 @@ namespace {
 HeatMap::Level levelOf(Nanoseconds time, Nanoseconds median)
 {
     constexpr double furthest = std::numeric_limits<HeatMap::Level>::max();
-    const double level = (logOf(time) - logOf(median)) / std::log(2) * HeatMap::levelsPerDoubling;
+    const double level = std::log2(ratioOf(std::max<Nanoseconds>(time, 1), median)) * HeatMap::levelsPerDoubling;
     return static_cast<HeatMap::Level>(std::lround(std::clamp(level, -furthest, furthest)));
 }
+
+// The longest time of each layer, and the longest gap, in some inferences.
+class ColumnMeter
+{
+public:
+    ColumnMeter(const Trace &trace, NetworkId network)
+        : m_trace(trace), m_network(network), m_splitter(trace, network), m_layers(trace[network].graph->layers.size())
+    {
+    }
+
+    void measure(InferenceRange range)
+    {
+        std::ranges::fill(m_layers, LayerState());
+        m_gap = 0;
+        for (const std::size_t row : range.rowsIn(m_trace[m_network])) {
+            if (!m_trace.machine && takeSequence(row))
+                continue;
+            const InferenceTimes &times = m_splitter.split(toId<InferenceId>(row));
+            m_gap = std::max(m_gap, times.gap);
+            for (const InferenceTimes::Part &part : times.layers)
+                take(part.layer, part.time);
+        }
+    }
+
+    // Negative if it never ran.
+    Nanoseconds longest(LayerId layer) const { return m_layers[raw(layer)].longest; }
+    Nanoseconds longestGap() const { return m_gap; }
+
+private:
+    struct LayerState {
+        Nanoseconds longest = -1;
+        std::size_t lastRow = SIZE_MAX;
+    };
+
+    void take(LayerId layer, Nanoseconds time) { m_layers[raw(layer)].longest = std::max(longest(layer), time); }
+
+    // Nearly every inference runs different layers one after the other. Their times are then just their durations,
+    // which takes a third as long to find. False for any other.
+    [[gnu::flatten]] bool takeSequence(std::size_t row)
+    {
+        const Inference &inference = m_trace[m_network].inferences[row];
+        const TimeRange whole = m_trace.spans.time(inference.span);
+        m_sequence.resize(inference.memberCount);
+        auto next = m_sequence.begin();
+        Nanoseconds reached = whole.begin;
+        bool isSequence = true;
+        const std::size_t first = std::size_t{raw(inference.span)} + 1;
+        m_trace.spans.forEach(first, first + inference.memberCount, [&](SpanId, const Span &span) {
+            const Site &site = m_trace[span.site];
+            if (!site.executesLayerOf(m_network))
+                return;
+            isSequence = isSequence && span.state == SpanState::Complete && reached <= span.time.begin &&
+                         std::exchange(m_layers[raw(*site.layer)].lastRow, row) != row;
+            reached = span.time.end;
+            *next++ = {*site.layer, span.time.duration()};
+        });
+        if (!isSequence || reached > whole.end || boundedSum(whole.duration()) != inference.latency)
+            return false;
+        Nanoseconds gap = inference.latency;
+        for (const auto &[layer, time] : std::span(m_sequence.begin(), next)) {
+            take(layer, time);
+            gap -= time;
+        }
+        m_gap = std::max(m_gap, gap);
+        return true;
+    }
+
+    const Trace &m_trace;
+    NetworkId m_network;
+    InferenceSplitter m_splitter;
+    std::vector<LayerState> m_layers;
+    std::vector<std::pair<LayerId, Nanoseconds>> m_sequence;
+    Nanoseconds m_gap = 0;
+};
 
 } // namespace
 
@@ -49,24 +123,16 @@ HeatMap computeHeatMap(const Trace &trace, const UsualTimes &usual, InferenceRan
 
     map.gaps.resize(map.columnCount);
     const auto fill = [&](std::size_t first, std::size_t end) {
-        InferenceSplitter splitter(trace, usual.network);
-        std::vector<Nanoseconds> longest;
+        ColumnMeter meter(trace, usual.network);
         for (std::size_t column = first; column < end && !stop.stop_requested(); ++column) {
-            longest.assign(trace[usual.network].graph->layers.size(), -1);
+            meter.measure(map.inferencesIn(column, column + 1));
             // Gaps that are nothing to the latency can differ by any factor.
             const Nanoseconds negligible = usual.latency / 200;
-            Nanoseconds gap = negligible;
-            for (const std::size_t row : map.inferencesIn(column, column + 1).rowsIn(trace[usual.network])) {
-                const InferenceTimes &times = splitter.split(toId<InferenceId>(row));
-                gap = std::max(gap, times.gap);
-                for (const InferenceTimes::Part &part : times.layers)
-                    longest[raw(part.layer)] = std::max(longest[raw(part.layer)], part.time);
-            }
-            map.gaps[column] = levelOf(gap, std::max(usual.gap, negligible));
+            map.gaps[column] = levelOf(std::max(meter.longestGap(), negligible), std::max(usual.gap, negligible));
             for (std::size_t row = 0; row < map.layers.size(); ++row) {
-                const auto layer = raw(map.layers[row]);
+                const Nanoseconds longest = meter.longest(map.layers[row]);
                 map.levels[row * map.columnCount + column] =
-                    longest[layer] < 0 ? HeatMap::absent : levelOf(longest[layer], usual.medians[layer]);
+                    longest < 0 ? HeatMap::absent : levelOf(longest, usual.medians[raw(map.layers[row])]);
             }
         }
     };

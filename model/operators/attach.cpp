@@ -1,12 +1,13 @@
 #include "model/operators/attach.h"
 
 #include "model/base/text.h"
+#include "model/operators/companions.h"
 #include "model/operators/describing.h"
 #include "model/operators/edges.h"
 #include "model/operators/litert_matching.h"
 #include "model/operators/matching.h"
+#include "model/platform/page_advice.h"
 
-#include "model/operators/companions.h"
 #include <fmt/format.h>
 
 namespace layerline {
@@ -53,7 +54,9 @@ tl::expected<Attachment, Refusal> Attachment::make(const Trace &trace, const Mod
         attachment.m_described.push_back(graph);
         if (graph->layers.empty())
             continue;
-        Graph extended = *graph;
+        Graph extended;
+        reserveLarge(extended.layers, graph->layers.size());
+        extended = *graph;
         const auto matching = isBuilt              ? takeBuiltLayers(extended, model)
                               : isOfLiteRt(*graph) ? matchLiteRtRows(extended, trace[id].info.partitions, model)
                                                    : matchLayers(*graph, model);

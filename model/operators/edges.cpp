@@ -20,14 +20,18 @@ std::vector<bool> addModelEdges(Graph &graph, const ModelFile &model, const Matc
             layerOfNode[*node] = id;
     }
     std::vector<bool> isPlaced(graph.layers.size());
-    std::vector<std::vector<LayerId>> sources(model.nodes.size());
+    std::vector<std::vector<LayerId>> sources(model.nodes.size()); // Of the nodes without a layer.
     for (std::size_t at = 0; at < model.nodes.size(); ++at) {
         std::vector<LayerId> inputs;
-        for (const std::size_t producer : model.nodes[at].producers)
-            inputs.insert(inputs.end(), sources[producer].begin(), sources[producer].end());
+        for (const std::size_t producer : model.nodes[at].producers) {
+            if (layerOfNode[producer])
+                inputs.push_back(*layerOfNode[producer]);
+            else
+                inputs.insert(inputs.end(), sources[producer].begin(), sources[producer].end());
+        }
         if (layerOfNode[at]) {
             graph.layers[raw(*layerOfNode[at])].inputs = std::move(inputs);
-            sources[at] = {*layerOfNode[at]};
+
             isPlaced[raw(*layerOfNode[at])] = true;
         } else {
             std::ranges::sort(inputs);

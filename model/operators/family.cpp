@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <absl/strings/ascii.h>
 
+#include <absl/container/inlined_vector.h>
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -62,10 +63,13 @@ constexpr std::array entries{
 
 Family::Family(std::string_view type)
 {
+    absl::InlinedVector<char, 32> letters(type.size());
+    char *end = letters.data();
     for (const unsigned char letter : type) {
         if (absl::ascii_isalnum(letter))
-            m_name += absl::ascii_tolower(letter);
+            *end++ = absl::ascii_tolower(letter);
     }
+    const std::string_view plain(letters.data(), end);
     static const auto bySpelling = [] {
         absl::flat_hash_map<std::string_view, const Entry *> names;
         for (const Entry &entry : entries) {
@@ -77,10 +81,9 @@ Family::Family(std::string_view type)
         }
         return names;
     }();
-    if (const auto known = bySpelling.find(m_name); known != bySpelling.end()) {
-        m_name = known->second->name;
-        m_trait = known->second->trait;
-    }
+    const auto known = bySpelling.find(plain);
+    m_name.append(known == bySpelling.end() ? plain : known->second->name);
+    m_trait = known == bySpelling.end() ? Trait::None : known->second->trait;
 }
 
 bool Family::isKnown() const

@@ -10,7 +10,21 @@ namespace layerline {
 
 namespace {
 
-using TallyBuckets = LogBuckets<7>;
+// Buckets that widen with their values: each doubling has 128 of them.
+// They are the top bits of a double, which is quicker than counting bits.
+struct TallyBuckets {
+    static constexpr int shift = std::numeric_limits<double>::digits - 1 - 7;
+    static constexpr auto one = std::bit_cast<std::uint64_t>(1.0);
+
+    static std::size_t of(Nanoseconds value)
+    {
+        return (std::bit_cast<std::uint64_t>(static_cast<double>(value) + 1) - one) >> shift;
+    }
+    static Nanoseconds middleOf(std::size_t bucket)
+    {
+        return static_cast<Nanoseconds>(std::bit_cast<double>(one + ((2 * bucket + 1) << (shift - 1))) - 1);
+    }
+};
 
 Ranks usualRanks(std::size_t count)
 {
@@ -50,7 +64,7 @@ std::optional<Distribution> Distribution::of(std::span<Nanoseconds> values)
                                    : std::accumulate(values.begin(), values.end(), 0.0, std::plus<double>())) /
                   static_cast<double>(values.size());
 
-    const auto found = selectRanks(values, min, usualRanks(values.size()));
+    const auto found = selectRanks(values, usualRanks(values.size()));
     std::tie(result.min, result.median, result.p95, result.p99, result.max) =
         std::tuple(min, found[0], found[1], found[2], max);
 

@@ -1,6 +1,7 @@
 #include "model/statistics/inference_times.h"
 
 #include "model/statistics/robust.h"
+#include "model/statistics/selection.h"
 #include "model/storage/sorting.h"
 
 #include <array>
@@ -80,7 +81,10 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
 {
     const Inference &inference = m_trace[m_network][id];
     const Graph &graph = *m_trace[m_network].graph;
-    m_executions.clear();
+    // Written in place: appending would keep the end of the list in memory.
+    m_executions.resize(inference.memberCount);
+    Execution *next = m_executions.data();
+    Nanoseconds latestEnd = -maxTime;
     bool isSequence = true;
     const std::size_t firstMember = std::size_t{raw(inference.span)} + 1;
     m_trace.spans.forEach(firstMember, firstMember + inference.memberCount, [&](SpanId member, const Span &span) {
@@ -88,15 +92,19 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
         const Site &site = m_trace[span.site];
         if (!site.executesLayerOf(m_network) || !hasDuration(span.state))
             return;
-        isSequence = isSequence && (m_executions.empty() || m_executions.back().time.end <= span.time.begin);
-        Execution &execution = m_executions.emplace_back();
+        isSequence &= std::exchange(latestEnd, span.time.end) <= span.time.begin;
+        Execution &execution = *next++;
         execution.time = span.time;
         execution.own = boundedSum(span.time.duration());
         execution.span = member;
         execution.layer = *site.layer;
         if (span.state == SpanState::Complete)
             execution.stack.emplace(graph.callsAcrossThreads ? TrackId{} : span.track);
+        else
+            execution.stack.reset();
+        execution.isEnclosed = false;
     });
+    m_executions.resize(next - m_executions.data());
     m_times.hasNesting = !isSequence && takeOutNested(m_executions, graph);
     if (!isSequence)
         std::ranges::sort(m_executions, {},
@@ -104,14 +112,15 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
 
     const Nanoseconds lostInGaps = m_trace.machine ? takeOutPreemption(m_trace.spans[inference.span], isSequence) : 0;
 
-    m_times.layers.clear();
+    m_times.layers.resize(m_executions.size());
+    std::uint32_t partCount = 0;
     Nanoseconds sum = m_times.isPreemptionSampled ? 0 : m_times.preempted;
     for (const Execution &execution : m_executions) {
         sum = boundedSum(sum, execution.own);
         std::optional<std::uint32_t> &position = m_partOfLayer[raw(execution.layer)];
         if (!position) {
-            position.emplace(static_cast<std::uint32_t>(m_times.layers.size()));
-            InferenceTimes::Part &first = m_times.layers.emplace_back();
+            position.emplace(partCount);
+            InferenceTimes::Part &first = m_times.layers[partCount++];
             first.layer = execution.layer;
             first.time = execution.own;
             first.longest = execution.span;
@@ -122,6 +131,7 @@ InferenceSplitter::InferenceSplitter(const Trace &trace, NetworkId network)
         if (execution.time.duration() > m_trace.spans.time(part.longest).duration())
             part.longest = execution.span;
     }
+    m_times.layers.resize(partCount);
     for (const InferenceTimes::Part &part : m_times.layers)
         m_partOfLayer[raw(part.layer)].reset();
 
@@ -196,25 +206,27 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
     const TimeRange whole = inference.time;
     const ColumnView<Nanoseconds> &handOvers = m_trace[inference.track].handOvers;
     std::size_t nextHandOver = handOvers.partitionPoint([&](Nanoseconds time) { return time < whole.begin; });
+    const auto timeOf = [&](std::size_t row) { return row < handOvers.endRow() ? handOvers[row] : INT64_MAX; };
+    Nanoseconds handOverTime = timeOf(nextHandOver);
     Nanoseconds covered = 0;
     Nanoseconds reached = whole.begin;
     Pause longest;
     bool areAllPlaced = true;
     m_times.handOvers = 0;
+    const Nanoseconds most = m_trace[m_network].info.mostRecordingTime;
     m_pauses.clear();
     std::array<Nanoseconds, 2> atEnds{};
     const auto pause = [&](Nanoseconds end, const Execution *before) {
-        const std::size_t due = nextHandOver;
-        while (nextHandOver < handOvers.endRow() && handOvers[nextHandOver] <= reached)
-            ++nextHandOver;
-        if (nextHandOver > due) {
+        if (handOverTime <= reached) {
+            while (handOverTime <= reached)
+                handOverTime = timeOf(++nextHandOver);
             m_times.handOvers += end - reached;
             return;
         }
-        if (before && reached > whole.begin)
-            m_pauses.push_back(end - reached);
-        else
+        if (!before || reached <= whole.begin)
             atEnds[before ? 0 : 1] += end - reached;
+        else if (most > 0)
+            m_pauses.push_back(end - reached);
         if (end - reached > longest.time.duration())
             longest = {{reached, end}, before ? std::optional(before->layer) : std::nullopt};
     };
@@ -236,9 +248,7 @@ Nanoseconds InferenceSplitter::coveredTime(const Span &inference)
 
     // Recording takes about the same short time between any two layers, and before the first and after the last.
     m_times.profiling = m_times.handOvers;
-    const Nanoseconds most = m_trace[m_network].info.mostRecordingTime;
-    if (const Nanoseconds usual = most == 0 || m_pauses.empty() || !areAllPlaced ? 0 : medianOf(m_pauses);
-        usual <= most) {
+    if (const Nanoseconds usual = m_pauses.empty() || !areAllPlaced ? 0 : medianOfTimes(m_pauses); usual <= most) {
         for (const Nanoseconds each : m_pauses)
             m_times.profiling += std::min(each, 3 * usual);
         for (const Nanoseconds each : atEnds)
@@ -291,6 +301,7 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
     std::vector<std::pair<Nanoseconds, InferenceId>> gaps;
     std::vector<InferenceTimes> wholes; // Without their layers.
     std::vector<Scheduling::Pace> paces;
+    wholes.reserve(sample.size());
     bool hasNesting = false;
     InferenceSplitter splitter(trace, statistics.network);
     for (const InferenceId id : sample) {
@@ -322,16 +333,20 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         const auto each = [&](Nanoseconds InferenceTimes::*part) {
             return toVector(wholes | std::views::transform(part));
         };
+        const auto median = [&](Nanoseconds InferenceTimes::*part) {
+            std::vector<Nanoseconds> values = each(part);
+            return medianOfTimes(values);
+        };
         const auto sum = [&](Nanoseconds InferenceTimes::*part) {
             const std::vector<Nanoseconds> values = each(part);
             return static_cast<double>(std::accumulate(values.begin(), values.end(), Nanoseconds{0}, saturatingAdd));
         };
         const double all = std::max(sum(&InferenceTimes::latency), 1.0);
-        usual.latency = shapes ? medianOf(each(&InferenceTimes::latency)) : usual.latency;
-        usual.gap = medianOf(each(&InferenceTimes::gap));
-        usual.profiling = medianOf(each(&InferenceTimes::profiling));
-        usual.overlap = medianOf(each(&InferenceTimes::overlap));
-        usual.preempted = medianOf(each(&InferenceTimes::preempted));
+        usual.latency = shapes ? median(&InferenceTimes::latency) : usual.latency;
+        usual.gap = median(&InferenceTimes::gap);
+        usual.profiling = median(&InferenceTimes::profiling);
+        usual.overlap = median(&InferenceTimes::overlap);
+        usual.preempted = median(&InferenceTimes::preempted);
         std::ranges::sort(paces, {}, &Scheduling::Pace::speed);
         if (!paces.empty())
             usual.pace = paces[paces.size() / 2];
@@ -348,7 +363,7 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
                                   own.size() == sample.size() && !hasNesting && !shapes;
         Nanoseconds median = durations ? boundedSum(durations->typical()) : 0;
         if (!runsOnceEach && !own.empty())
-            median = medianOf(own);
+            median = medianOfTimes(own);
         usual.medians.push_back(median);
         usual.costs.push_back(sample.empty()
                                   ? boundedSum(statistics[id].self) /

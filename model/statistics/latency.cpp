@@ -1,5 +1,6 @@
 #include "model/statistics/latency.h"
 
+#include "model/platform/page_advice.h"
 #include "model/statistics/robust.h"
 #include "model/statistics/selection.h"
 
@@ -41,7 +42,8 @@ private:
 
 Nanoseconds medianBetween(std::span<const Nanoseconds> values, std::size_t first, std::size_t end)
 {
-    return medianOf(std::vector(values.data() + first, values.data() + end));
+    std::vector<Nanoseconds> between(values.data() + first, values.data() + end);
+    return medianOfTimes(between);
 }
 
 struct Split {
@@ -150,11 +152,13 @@ std::optional<SpeedChange> findEarlyStep(std::span<const Nanoseconds> values)
     return std::nullopt;
 }
 
-void addOutliers(LatencyPattern &pattern, std::span<const InferenceId> ids, std::span<const Nanoseconds> latencies)
+// Returns the median, if there are enough to judge.
+std::optional<Nanoseconds> addOutliers(LatencyPattern &pattern, std::span<const InferenceId> ids,
+                                       std::span<const Nanoseconds> latencies)
 {
     constexpr std::size_t fewestJudged = 5;
     if (ids.size() < fewestJudged)
-        return;
+        return std::nullopt;
     // However wide the spread, twice the median is slow.
     const Level level({latencies.begin(), latencies.end()});
     const Nanoseconds fence = std::min(level.fence(3.5, 1.25), scaledTime(level.median(), 2));
@@ -166,6 +170,7 @@ void addOutliers(LatencyPattern &pattern, std::span<const InferenceId> ids, std:
         if (const double ratio = ratioOf(latencies[at], level.median()); ratio > pattern.worstRatio)
             std::tie(pattern.worstRatio, pattern.worstOutlier) = std::pair(ratio, ids[at]);
     }
+    return level.median();
 }
 
 } // namespace
@@ -215,8 +220,8 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
         if (position == groups.size()) {
             groups.emplace_back();
             if (position == 0) {
-                groups[0].ids.reserve(range.rowsIn(network).size());
-                groups[0].latencies.reserve(range.rowsIn(network).size());
+                reserveLarge(groups[0].ids, range.rowsIn(network).size());
+                reserveLarge(groups[0].latencies, range.rowsIn(network).size());
             }
             pattern.shapeGroups.push_back({inference.shapes});
         }
@@ -236,8 +241,11 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
         change = change ? change : findEarlyStep(latencies);
         const std::size_t before = change ? raw(change->first) : 0;
         addOutliers(pattern, ids.first(before), latencies.first(before));
-        addOutliers(pattern, ids.subspan(before), latencies.subspan(before));
-        pattern.shapeGroups[at].median = medianOfTimes(group.latencies); // Last, since it reorders them.
+        const std::optional<Nanoseconds> lateMedian =
+            addOutliers(pattern, ids.subspan(before), latencies.subspan(before));
+        // Last, since it reorders them.
+        pattern.shapeGroups[at].median =
+            lateMedian && warm + before == 0 ? *lateMedian : medianOfTimes(group.latencies);
         if (!change)
             continue;
         change->first = ids[before];

@@ -2,62 +2,80 @@
 
 #include "model/base/percentile.h"
 
+#include <bit>
+#include <utility>
+
 namespace layerline {
 
 namespace {
 
-std::array<Nanoseconds, 3> selectPlainly(std::span<Nanoseconds> values, const Ranks &ranks)
+// Moves those that pass to the front, and counts them. It has no branch, which would be mispredicted half of the time.
+template <typename Test>
+std::size_t moveToFront(std::span<Nanoseconds> values, Test passes)
 {
-    // Each selection leaves the larger values to its right, where the next one looks.
-    std::array<Nanoseconds, 3> found{};
-    auto from = values.begin();
-    for (std::size_t index = 0; index < ranks.size(); ++index) {
-        const auto nth = values.begin() + static_cast<std::ptrdiff_t>(ranks[index]);
-        if (index == 0 || nth != from)
-            std::nth_element(from, nth, values.end());
-        found[index] = *(from = nth);
+    std::size_t count = 0;
+    for (Nanoseconds &place : values) {
+        const Nanoseconds value = std::exchange(place, values[count]);
+        values[count] = value;
+        count += passes(value) ? 1 : 0;
     }
-    return found;
+    return count;
 }
 
-// Several times faster for many values: counts them into buckets, and selects only among those of the three
-// buckets that hold the ranks. Buckets widen with the distance from the minimum, so outliers do not crowd the rest.
-std::array<Nanoseconds, 3> selectByBuckets(std::span<Nanoseconds> values, Nanoseconds min, Ranks ranks)
+// Of many values, one a little nearer to the middle than the rank: the side that holds the rank is then the small one.
+Nanoseconds pivotFor(std::span<const Nanoseconds> values, std::size_t rank)
 {
-    using Buckets = LogBuckets<6>;
-    const auto bucketOf = [min](Nanoseconds value) { return Buckets::of(value - min); };
-    std::array<std::uint32_t, Buckets::count> counts{};
-    for (const Nanoseconds value : values)
-        ++counts[bucketOf(value)];
+    constexpr std::size_t fewestToSample = 2000;
+    const std::size_t size = values.size();
+    if (size < fewestToSample) {
+        const auto [low, high] = std::minmax(values[size / 4], values[size / 2]);
+        return std::clamp(values[size * 3 / 4], low, high);
+    }
+    constexpr std::size_t margin = 2;
+    std::array<Nanoseconds, 32> sample{};
+    for (std::size_t at = 0; at < sample.size(); ++at)
+        sample[at] = values[at * size / sample.size()];
+    std::ranges::sort(sample);
+    const std::size_t place = rank * sample.size() / size;
+    return sample[2 * rank < size ? place + margin : place - margin];
+}
 
-    std::array<bool, counts.size()> isWanted{};
-    for (std::size_t bucket = 0, next = 0, passed = 0, leftOut = 0; next < ranks.size(); ++bucket) {
-        for (passed += counts[bucket]; next < ranks.size() && ranks[next] < passed; ++next) {
-            isWanted[bucket] = true;
-            ranks[next] -= leftOut;
+// What std::nth_element does, which finishes the job and so bounds the cost of unlucky pivots.
+void selectRank(std::span<Nanoseconds> values, std::size_t rank)
+{
+    constexpr std::size_t fewest = 4;
+    for (auto tries = 2 * std::bit_width(values.size()); tries > 0 && values.size() >= fewest; --tries) {
+        const Nanoseconds pivot = pivotFor(values, rank);
+        std::size_t front = moveToFront(values, [pivot](Nanoseconds value) { return value < pivot; });
+        if (front == 0) {
+            front = moveToFront(values, [pivot](Nanoseconds value) { return value == pivot; });
+            if (rank < front)
+                return;
         }
-        leftOut += isWanted[bucket] ? 0 : counts[bucket];
+        values = rank < front ? values.first(front) : values.subspan(front);
+        rank -= rank < front ? 0 : front;
     }
-    std::size_t wanted = 0;
-    for (Nanoseconds &value : values) {
-        if (isWanted[bucketOf(value)])
-            std::swap(value, values[wanted++]);
-    }
-    return selectPlainly(values.first(wanted), ranks);
+    std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank), values.end());
 }
 
 } // namespace
 
-std::array<Nanoseconds, 3> selectRanks(std::span<Nanoseconds> values, Nanoseconds min, const Ranks &ranks)
+std::array<Nanoseconds, 3> selectRanks(std::span<Nanoseconds> values, const Ranks &ranks)
 {
-    constexpr std::size_t fewestForBuckets = 1000;
-    return values.size() < fewestForBuckets ? selectPlainly(values, ranks) : selectByBuckets(values, min, ranks);
+    // Each selection leaves the larger values to its right, where the next one looks.
+    std::array<Nanoseconds, 3> found{};
+    for (std::size_t index = 0, from = 0; index < ranks.size(); from = ranks[index++]) {
+        selectRank(values.subspan(from), ranks[index] - from);
+        found[index] = values[ranks[index]];
+    }
+    return found;
 }
 
 Nanoseconds medianOfTimes(std::span<Nanoseconds> values)
 {
     const std::size_t rank = nearestRank(50, values.size());
-    return selectRanks(values, std::ranges::min(values), {rank, rank, rank})[0];
+    selectRank(values, rank);
+    return values[rank];
 }
 
 } // namespace layerline

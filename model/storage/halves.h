@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <future>
+#include <vector>
 
 namespace layerline {
 
@@ -17,6 +18,21 @@ void inHalves(std::size_t count, bool isLarge, const Work &work)
     work(middle, count);
     if (firstHalf.valid())
         firstHalf.get();
+}
+
+// The same where `work(first, end, found)` appends to a list. The lists are joined in order.
+template <typename T, typename Work>
+std::vector<T> collectInHalves(std::size_t count, bool isLarge, const Work &work)
+{
+    std::vector<T> early;
+    std::vector<T> late;
+    inHalves(count, isLarge, [&](std::size_t first, std::size_t end) {
+        std::vector<T> found; // Not side by side with the other thread's, where they would share a cache line.
+        work(first, end, found);
+        (first == 0 ? early : late) = std::move(found);
+    });
+    early.insert(early.end(), late.begin(), late.end());
+    return early;
 }
 
 } // namespace layerline

@@ -1,6 +1,7 @@
 #include "model/trace/entity_index.h"
 
 #include "model/statistics/statistics.h"
+#include "model/storage/halves.h"
 #include "model/storage/sorting.h"
 
 #include <map>
@@ -157,16 +158,17 @@ std::vector<SpanId> EntityIndex::spansOf(const Place &place, const std::stop_tok
 {
     if (!m_spansOfSite.empty())
         return m_spansOfSite[raw(*place.site)];
-    std::vector<SpanId> spans;
-    for (const auto &[first, end] : spanStretches((*m_trace)[place.network], {})) {
-        if (stop.stop_requested())
-            return {};
-        m_trace->spans.forEach(first, end, [&, site = *place.site](SpanId id, const Span &span) {
-            if (span.site == site)
-                spans.push_back(id);
-        });
-    }
-    return spans;
+    const auto stretches = spanStretches((*m_trace)[place.network], {});
+    return collectInHalves<SpanId>(stretches.size(), spanCountOf(stretches) >= fewestSpansForTwoThreads,
+                                   [&](std::size_t from, std::size_t to, std::vector<SpanId> &spans) {
+                                       for (; from < to && !stop.stop_requested(); ++from) {
+                                           m_trace->spans.forEach(stretches[from].first, stretches[from].second,
+                                                                  [&, site = *place.site](SpanId id, const Span &span) {
+                                                                      if (span.site == site)
+                                                                          spans.push_back(id);
+                                                                  });
+                                       }
+                                   });
 }
 
 std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity, const std::stop_token &stop) const
@@ -197,16 +199,22 @@ std::vector<EntityIndex::Related> EntityIndex::below(const EntityRef &entity, co
     if (!place || !place->site)
         return related;
     const bool isLayer = place->layer && !place->isWorkload;
-    SpanTable::ExtrasCursor cursor(m_trace->spans);
-    for (const SpanId span : spansOf(*place, stop)) {
-        if (stop.stop_requested())
-            break;
-        const std::optional<SpanGuids> &guids = cursor.read(span).guids;
-        if (guids && !isLayer)
-            related.push_back({LinkKind::Execution, {{entity.key.process, guids->entity}, span}});
-        else if (guids && guids->workload)
-            related.push_back({LinkKind::Child, {{entity.key.process, *guids->workload}, span}});
-    }
+    const std::vector<SpanId> spans = spansOf(*place, stop);
+    constexpr std::size_t fewestForTwoThreads = 2000;
+    const auto ofSpans = collectInHalves<Related>(
+        spans.size(), spans.size() >= fewestForTwoThreads,
+        [&](std::size_t from, std::size_t to, std::vector<Related> &found) {
+            SpanTable::ExtrasCursor cursor(m_trace->spans);
+            for (; from < to && !stop.stop_requested(); ++from) {
+                const SpanId span = spans[from];
+                const std::optional<SpanGuids> &guids = cursor.read(span).guids;
+                if (guids && !isLayer)
+                    found.push_back({LinkKind::Execution, {{entity.key.process, guids->entity}, span}});
+                else if (guids && guids->workload)
+                    found.push_back({LinkKind::Child, {{entity.key.process, *guids->workload}, span}});
+            }
+        });
+    related.insert(related.end(), ofSpans.begin(), ofSpans.end());
     return related;
 }
 

@@ -20,26 +20,28 @@ std::uint64_t SpanTable::ExtrasCursor::readNumber()
     }
 }
 
-[[gnu::flatten]] void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted,
-                                                          std::optional<StringId> onlyKey)
+inline void SpanTable::ExtrasCursor::readRecord(std::uint8_t fields, bool wanted, std::optional<StringId> onlyKey)
 {
-    m_extras.guids.reset();
-    m_extras.attributes.clear();
     if (fields & (HasEntity | RepeatsGuidSteps)) {
         if (fields & HasEntity) {
             m_last.fromPrevious = readNumber();
             m_last.toStartEvent = fields & HasStartEvent ? readNumber() : 0;
             m_last.toEndEvent = fields & HasEndEvent ? readNumber() : 0;
         }
-        SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_last.entity += m_last.fromPrevious}});
-        if (fields & HasStartEvent)
-            guids.startEvent = Guid{m_last.entity + m_last.toStartEvent};
-        if (fields & HasEndEvent)
-            guids.endEvent = Guid{m_last.entity + m_last.toEndEvent};
-        if (fields & HasWorkload)
-            guids.workload = Guid{m_last.entity - readNumber()};
-        if (fields & HasEndTrack)
-            guids.endTrack = toId<TrackId>(readNumber());
+        m_last.entity += m_last.fromPrevious;
+        const std::uint64_t toWorkload = fields & HasWorkload ? readNumber() : 0;
+        const std::uint64_t endTrack = fields & HasEndTrack ? readNumber() : 0;
+        if (wanted) {
+            SpanGuids &guids = m_extras.guids.emplace(SpanGuids{.entity = Guid{m_last.entity}});
+            if (fields & HasStartEvent)
+                guids.startEvent = Guid{m_last.entity + m_last.toStartEvent};
+            if (fields & HasEndEvent)
+                guids.endEvent = Guid{m_last.entity + m_last.toEndEvent};
+            if (fields & HasWorkload)
+                guids.workload = Guid{m_last.entity - toWorkload};
+            if (fields & HasEndTrack)
+                guids.endTrack = toId<TrackId>(endTrack);
+        }
     }
     for (std::uint64_t left = fields & HasAttributes ? readNumber() : 0; left > 0; --left) {
         const auto key = toId<StringId>(readNumber());
@@ -53,7 +55,7 @@ std::uint64_t SpanTable::ExtrasCursor::readNumber()
     }
 }
 
-const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id, std::optional<StringId> onlyKey)
+[[gnu::flatten]] const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id, std::optional<StringId> onlyKey)
 {
     const std::size_t checkpointRow = raw(id) / checkpointInterval * checkpointInterval;
     if (!m_nextRow || *m_nextRow <= checkpointRow || *m_nextRow > raw(id)) {
@@ -61,8 +63,14 @@ const SpanTable::Extras &SpanTable::ExtrasCursor::read(SpanId id, std::optional<
         m_position = m_table.m_checkpoints[raw(id) / checkpointInterval];
         m_last = {};
     }
-    for (; *m_nextRow <= raw(id); ++*m_nextRow)
-        readRecord(m_table.fieldsOf(toId<SpanId>(*m_nextRow)), *m_nextRow == raw(id), onlyKey);
+    if (*m_nextRow < raw(id)) {
+        for (const Row &row : m_table.m_rows.stretchAt(*m_nextRow, raw(id)))
+            readRecord(row.fields(), false, {});
+    }
+    m_extras.guids.reset();
+    m_extras.attributes.clear();
+    readRecord(m_table.fieldsOf(id), true, onlyKey);
+    m_nextRow = std::size_t{raw(id)} + 1;
     return m_extras;
 }
 

@@ -1,6 +1,7 @@
 #include "model/trace/trace_builder.h"
 
 #include "model/base/text.h"
+#include "model/platform/page_advice.h"
 #include "model/storage/halves.h"
 
 #include <absl/container/flat_hash_set.h>
@@ -82,6 +83,8 @@ Graph &TraceBuilder::editGraph(NetworkId id)
 LayerId TraceBuilder::addLayer(NetworkId network, Layer layer)
 {
     std::vector<Layer> &layers = editGraph(network).layers;
+    if (layers.size() == layers.capacity())
+        reserveLarge(layers, 2 * layers.size());
     layers.push_back(std::move(layer));
     return toId<LayerId>(layers.size() - 1);
 }

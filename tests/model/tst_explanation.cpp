@@ -1,6 +1,7 @@
 #include "model/analysis/explanation.h"
 #include "model/analysis/heat_map.h"
 #include "model/analysis/summary.h"
+#include "model/statistics/robust.h"
 #include "support/atrace_writer.h"
 #include "support/files.h"
 #include "support/simulation.h"
@@ -229,6 +230,36 @@ private slots:
         QCOMPARE(std::ranges::count(map.levels, 0), std::ssize(map.levels) - 1);
         QCOMPARE(hottestCell(*trace, usual, map.inferencesIn(column, column + 1), map.layers)->inference,
                  InferenceId{7777});
+    }
+
+    void theHeatMapShowsWhatTheSplitGives()
+    {
+        SKIP_WITHOUT_SAMPLES();
+        for (const char *name :
+             {"armnn/branchy.bin", "armnn/dropped.bin", "runtimes/executorch/made-up-twenty-runs.etdp",
+              "other/ort/language-model-no-fences.json", "nnapi/omr1.ctrace"}) {
+            const TracePtr trace = load(samplePath(name));
+            const UsualTimes usual = usualOf(trace);
+            const HeatMap map = computeHeatMap(*trace, usual, {});
+            QVERIFY2(map.columnCount > 0, name);
+            const auto isLevel = [](HeatMap::Level level, Nanoseconds time, Nanoseconds median) {
+                const double exact = (logOf(time) - logOf(median)) / std::log(2) * HeatMap::levelsPerDoubling;
+                return std::abs(level - std::clamp(exact, -127.0, 127.0)) < 0.501;
+            };
+            InferenceSplitter splitter(*trace, {});
+            for (std::size_t column = 0; column < map.columnCount; ++column) {
+                const InferenceTimes &times = splitter.split(toId<InferenceId>(column));
+                const Nanoseconds negligible = usual.latency / 200;
+                QVERIFY2(isLevel(map.gaps[column], std::max(times.gap, negligible), std::max(usual.gap, negligible)),
+                         name);
+                for (const InferenceTimes::Part &part : times.layers) {
+                    const std::size_t row = std::ranges::find(map.layers, part.layer) - map.layers.begin();
+                    QVERIFY2(row == map.layers.size() ||
+                                 isLevel(map.at(row, column), part.time, usual.medians[raw(part.layer)]),
+                             name);
+                }
+            }
+        }
     }
 
     void theSplitAddsUpInARealCapture()

@@ -194,13 +194,11 @@ private:
 
     static void define(Value &value, const onnx::TensorProto &tensor)
     {
-        const Shape shape(tensor.dims().begin(), tensor.dims().end());
+        Shape shape(tensor.dims().begin(), tensor.dims().end());
         const ElementType type = elementType(tensor.data_type());
         // From the shape, since the bytes themselves may be in another file.
-        value = {.shape = shape,
-                 .type = type.name,
-                 .constant = &tensor,
-                 .weightBytes = (checkedProduct(elementCount(shape), type.bits).value_or(0) + 7) / 8};
+        const std::uint64_t bits = checkedProduct(elementCount(shape), type.bits).value_or(0);
+        value = {.shape = std::move(shape), .type = type.name, .constant = &tensor, .weightBytes = (bits + 7) / 8};
     }
 
     void readNodes(const google::protobuf::RepeatedPtrField<onnx::NodeProto> &nodes, Scope &scope)
@@ -275,12 +273,15 @@ private:
     {
         const std::string name = nameOf(proto, index);
         ModelNode node{.operation = {.type = proto.op_type(), .modelName = scope.path + name},
-                       .names = {scope.namePrefix + name},
+
                        .index = static_cast<std::uint32_t>(index)};
-        m_nodes.charge(node.names[0].size());
+        node.names.reserve(2);
+        m_nodes.charge(node.names.emplace_back(scope.namePrefix + name).size());
         Operation &operation = node.operation;
         ShapeQuestion question{.type = proto.op_type()};
         std::uint64_t weightBytes = 0;
+        operation.inputs.reserve(proto.input_size());
+        question.inputs.reserve(proto.input_size());
         for (const std::string &input : proto.input()) {
             const Value &value = scope.values.read(input);
             operation.inputs.push_back(m_nodes.charged(value.info()));

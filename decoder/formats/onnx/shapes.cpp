@@ -11,7 +11,11 @@ constexpr std::int64_t largest = std::int64_t{1} << 30;
 
 bool isIn(std::string_view words, std::string_view type)
 {
-    return words.find(' ' + std::string(type) + ' ') != std::string_view::npos;
+    for (std::size_t at = 0; !type.empty() && (at = words.find(type, at + 1)) != words.npos;) {
+        if (words[at - 1] == ' ' && words.substr(at + type.size()).starts_with(' '))
+            return true;
+    }
+    return false;
 }
 
 std::int64_t attribute(const ShapeQuestion &question, std::string_view name, std::size_t at, std::int64_t otherwise)
