@@ -308,8 +308,11 @@ UsualTimes usualTimes(const Trace &trace, const NetworkStatistics &statistics, c
         if (stop.stop_requested())
             break;
         const InferenceTimes &split = splitter.split(id);
-        for (const InferenceTimes::Part &part : split.layers)
+        for (const InferenceTimes::Part &part : split.layers) {
+            constexpr std::size_t firstRoom = 32;
+            times[raw(part.layer)].reserve(firstRoom);
             times[raw(part.layer)].push_back(part.time);
+        }
         gaps.emplace_back(split.gap - split.profiling, id);
         wholes.push_back({split.latency,
                           {},

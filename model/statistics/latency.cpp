@@ -1,6 +1,5 @@
 #include "model/statistics/latency.h"
 
-#include "model/platform/page_advice.h"
 #include "model/statistics/robust.h"
 #include "model/statistics/selection.h"
 
@@ -143,10 +142,11 @@ std::optional<SpeedChange> findEarlyStep(std::span<const Nanoseconds> values)
     for (std::size_t at = 3; at < 8 && at + fewestAfter <= values.size(); ++at) {
         const auto early = std::ranges::minmax(values.first(at));
         const auto late = std::ranges::minmax(values.subspan(at));
+        if (ratioOf(late.min, early.max) < 1.15 && ratioOf(early.min, late.max) < 1.15)
+            continue;
         const SpeedChange change{toId<InferenceId>(at), medianBetween(values, 0, at),
                                  medianBetween(values, at, values.size())};
-        const bool isClear = ratioOf(late.min, early.max) >= 1.15 || ratioOf(early.min, late.max) >= 1.15;
-        if (isClear && std::abs(logOf(change.after) - logOf(change.before)) >= std::log(1.25))
+        if (std::abs(logOf(change.after) - logOf(change.before)) >= std::log(1.25))
             return change;
     }
     return std::nullopt;
@@ -212,21 +212,28 @@ LatencyPattern LatencyPattern::of(const Network &network, InferenceRange range)
     LatencyPattern pattern;
     std::vector<Series> groups;
     std::unordered_map<StringId, std::size_t> positions;
-    std::size_t position = 0;
-    for (const std::size_t row : range.rowsIn(network)) {
-        const Inference &inference = network.inferences[row];
-        if (groups.empty() || pattern.shapeGroups[position].shapes != inference.shapes)
-            position = positions.try_emplace(inference.shapes, groups.size()).first->second;
-        if (position == groups.size()) {
-            groups.emplace_back();
-            if (position == 0) {
-                reserveLarge(groups[0].ids, range.rowsIn(network).size());
-                reserveLarge(groups[0].latencies, range.rowsIn(network).size());
-            }
-            pattern.shapeGroups.push_back({inference.shapes});
+    const auto rows = range.rowsIn(network);
+    for (std::size_t row = *rows.begin(), end = row + rows.size(); row < end;) {
+        const std::span stretch = network.inferences.stretchAt(row, end);
+        const StringId shapes = stretch.front().shapes;
+        const std::span alike(stretch.begin(), std::ranges::find_if(stretch, [&](const Inference &each) {
+                                  return each.shapes != shapes;
+                              }));
+        const auto [position, isNew] = positions.try_emplace(shapes, groups.size());
+        Series &group = isNew ? groups.emplace_back() : groups[position->second];
+        if (isNew)
+            pattern.shapeGroups.push_back({shapes});
+        if (groups.size() == 1) {
+            group.ids.reserve(rows.size());
+            group.latencies.reserve(rows.size());
         }
-        groups[position].ids.push_back(toId<InferenceId>(row));
-        groups[position].latencies.push_back(inference.latency);
+        std::size_t at = group.ids.size();
+        group.ids.resize(at + alike.size());
+        group.latencies.resize(at + alike.size());
+        for (const Inference &inference : alike) {
+            group.ids[at] = toId<InferenceId>(row++);
+            group.latencies[at++] = inference.latency;
+        }
     }
     const InferenceId firstSteady{findWarmUp(network).value_or(WarmUp()).count};
     for (std::size_t at = 0; at < groups.size(); ++at) {

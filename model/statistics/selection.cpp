@@ -3,7 +3,6 @@
 #include "model/base/percentile.h"
 
 #include <bit>
-#include <utility>
 
 namespace layerline {
 
@@ -14,11 +13,15 @@ template <typename Test>
 std::size_t moveToFront(std::span<Nanoseconds> values, Test passes)
 {
     std::size_t count = 0;
-    for (Nanoseconds &place : values) {
-        const Nanoseconds value = std::exchange(place, values[count]);
-        values[count] = value;
-        count += passes(value) ? 1 : 0;
-    }
+    std::size_t at = 0;
+    const auto place = [&](auto... read) {
+        ((values[at++] = values[count], values[count] = read, count += passes(read) ? 1 : 0), ...);
+    };
+    // Read in groups: a processor that does not speculate past stores would wait for each one's place.
+    while (at + 6 <= values.size())
+        place(values[at], values[at + 1], values[at + 2], values[at + 3], values[at + 4], values[at + 5]);
+    while (at < values.size())
+        place(values[at]);
     return count;
 }
 
