@@ -14,7 +14,7 @@ class Searcher
 public:
     Searcher(const Trace &trace, std::string_view query) : m_trace(trace), m_query(query) {}
 
-    SearchResult run(const std::stop_token &stop)
+    void findNames()
     {
         findLayers();
         for (const TrackId track : idsBetween<TrackId>(0, m_trace.tracks.size())) {
@@ -25,7 +25,35 @@ public:
             if (!m_trace[counter].samples.empty())
                 m_things[likenessOf(m_trace[counter].info.name)].emplace_back(counter);
         }
-        findSpans(stop);
+    }
+
+    void findSpans(const std::stop_token &stop)
+    {
+        std::vector<Likeness> bySite;
+        for (const Site &site : m_trace.sites.values())
+            bySite.push_back(likenessOf(site));
+        const auto holdsQuery = [this](const auto &attribute) { return containsText(attribute.second, m_query); };
+        SpanTable::ExtrasCursor extras(m_trace.spans);
+        for (const SpanId id : m_trace.spans.ids()) {
+            if (stop.stop_requested())
+                return;
+            Likeness likeness = bySite[raw(m_trace.spans.site(id))];
+            if (likeness == NoLikeness) {
+                if (!m_trace.spans.hasAttributes(id) || std::ranges::none_of(extras.read(id).attributes, holdsQuery))
+                    continue;
+                likeness = InArgument;
+                if (const Site &site = m_trace.siteOf(id); site.layer)
+                    m_layers.emplace(*site.network, *site.layer);
+            }
+            if (m_spans[likeness].size() < SearchResult::mostSpans)
+                m_spans[likeness].push_back(id);
+            else
+                m_result.isCut = true;
+        }
+    }
+
+    SearchResult result()
+    {
         for (const Likeness likeness : {Exact, InName, InArgument}) {
             std::ranges::stable_sort(m_spans[likeness], {}, [&](SpanId id) { return m_trace.spans.time(id).begin; });
             std::ranges::copy(m_things[likeness], std::back_inserter(m_result.matches));
@@ -70,31 +98,6 @@ private:
         return m_layers.contains({*site.network, *site.layer}) ? InName : byName;
     }
 
-    void findSpans(const std::stop_token &stop)
-    {
-        std::vector<Likeness> bySite;
-        for (const Site &site : m_trace.sites.values())
-            bySite.push_back(likenessOf(site));
-        const auto holdsQuery = [this](const auto &attribute) { return containsText(attribute.second, m_query); };
-        SpanTable::ExtrasCursor extras(m_trace.spans);
-        for (const SpanId id : m_trace.spans.ids()) {
-            if (stop.stop_requested())
-                return;
-            Likeness likeness = bySite[raw(m_trace.spans.site(id))];
-            if (likeness == NoLikeness) {
-                if (!m_trace.spans.hasAttributes(id) || std::ranges::none_of(extras.read(id).attributes, holdsQuery))
-                    continue;
-                likeness = InArgument;
-                if (const Site &site = m_trace.siteOf(id); site.layer)
-                    m_layers.emplace(*site.network, *site.layer);
-            }
-            if (m_spans[likeness].size() < SearchResult::mostSpans)
-                m_spans[likeness].push_back(id);
-            else
-                m_result.isCut = true;
-        }
-    }
-
     const Trace &m_trace;
     std::string_view m_query;
     std::array<std::vector<SearchMatch>, NoLikeness + 1> m_things;
@@ -107,7 +110,21 @@ private:
 
 SearchResult search(const Trace &trace, std::string_view query, const std::stop_token &stop)
 {
-    return query.empty() ? SearchResult() : Searcher(trace, query).run(stop);
+    if (query.empty())
+        return {};
+    Searcher searcher(trace, query);
+    searcher.findNames();
+    searcher.findSpans(stop);
+    return searcher.result();
+}
+
+SearchResult searchNames(const Trace &trace, std::string_view query)
+{
+    if (query.empty())
+        return {};
+    Searcher searcher(trace, query);
+    searcher.findNames();
+    return searcher.result();
 }
 
 } // namespace layerline

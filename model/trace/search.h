@@ -20,5 +20,7 @@ struct SearchResult {
 };
 
 SearchResult search(const Trace &trace, std::string_view query, const std::stop_token &stop = {});
+// The same without spans, so it takes no longer in a huge capture.
+SearchResult searchNames(const Trace &trace, std::string_view query);
 
 } // namespace layerline

@@ -118,7 +118,8 @@ void benchmarkQueries()
     report("statistics of all", [&](Stop stop) { computeStatistics(*trace, {}, {}, stop); });
     report("statistics of one inference",
            [&](Stop stop) { computeStatistics(*trace, {}, InferenceRange::only(InferenceId{100'000}), stop); });
-    report("search", [&](Stop stop) { search(*trace, "n", stop); });
+    report("search of names", [&](Stop) { searchNames(*trace, "n"); });
+    report("search of every span too", [&](Stop stop) { search(*trace, "n", stop); });
     using Order = EventQuery::Order;
     for (const auto &[title, query] :
          {std::pair("events by time", EventQuery()),

@@ -258,6 +258,8 @@ private slots:
         QCOMPARE(search(*trace, "gpuacc").matches, std::vector{layer(3)});
         QCOMPARE(trace->title(std::get<TrackId>(search(*trace, "thread 9").matches.at(0))), "Thread 9");
         QCOMPARE(trace->spans.time(std::get<SpanId>(search(*trace, "stall").matches.at(0))).begin, 3070);
+        QCOMPARE(searchNames(*trace, "LEFT").matches, (std::vector<SearchMatch>{layer(2), CounterId{}}));
+        QVERIFY(searchNames(*trace, "stall").matches.empty());
         QVERIFY(search(*trace, "").matches.empty() && search(*trace, "absent").matches.empty());
     }
 

@@ -88,9 +88,27 @@ private:
     // Empty cells come last either way.
     void sortBy(const std::vector<Cell> &keys)
     {
-        std::ranges::stable_sort(order, [&](std::size_t one, std::size_t other) {
-            return isDescending() || !keys[one] || !keys[other] ? keys[other] < keys[one] : keys[one] < keys[other];
-        });
+        const std::span filled(order.begin(), std::ranges::stable_partition(order, [&](std::size_t row) {
+                                                  return keys[row].has_value();
+                                              }).begin());
+        if (filled.empty())
+            return;
+        // A column's cells are of one type. Beside their rows and as that, they sort several times as fast.
+        std::visit(
+            [&]<typename Value>(const Value &) {
+                using Key = std::conditional_t<std::is_same_v<Value, std::string>, std::string_view, Value>;
+                std::vector<std::pair<Key, std::size_t>> keyed;
+                keyed.reserve(filled.size());
+                for (const std::size_t row : filled) {
+                    const Value *value = std::get_if<Value>(&*keys[row]);
+                    keyed.emplace_back(value ? Key(*value) : Key(), row);
+                }
+                std::ranges::stable_sort(keyed, [isReversed = isDescending()](const auto &one, const auto &other) {
+                    return isReversed ? other.first < one.first : one.first < other.first;
+                });
+                std::ranges::copy(keyed | std::views::values, filled.begin());
+            },
+            *keys[filled.front()]);
     }
 
     double m_largestShare = 1;

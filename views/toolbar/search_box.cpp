@@ -23,6 +23,10 @@ SearchBox::SearchBox(const Uses &state) : Uses(state), m_count(makeLabel({}, "mu
         m_job.cancel();
         m_current.reset();
         m_waitingStep.reset();
+        // Layers stand out at once, while the spans are still being searched.
+        m_namesJob.start([trace = m_document->trace(),
+                          query = text().toStdString()](const std::stop_token &) { return searchNames(*trace, query); },
+                         [this](const SearchResult &found) { highlight(found); });
         find();
     });
     connect(&m_document, &OpenDocument::changed, this, [this] {
@@ -30,6 +34,7 @@ SearchBox::SearchBox(const Uses &state) : Uses(state), m_count(makeLabel({}, "mu
             find();
     });
     connect(&m_document, &OpenDocument::wasReset, this, [this] {
+        m_namesJob.cancel();
         m_found = {};
         clear();
     });
@@ -45,17 +50,23 @@ void SearchBox::find()
     m_job.refresh([trace = m_document->trace(),
                    query = text().toStdString()](const std::stop_token &stop) { return search(*trace, query, stop); },
                   [this](SearchResult found) {
+                      m_namesJob.cancel();
                       m_found = std::move(found);
-                      std::vector<LayerRef> layers;
-                      layers.reserve(m_found.layers.size());
-                      for (const auto &[network, layer] : m_found.layers)
-                          layers.push_back({network, layer});
-                      if (layers != m_highlights->searchMatches)
-                          m_highlights.set(&Emphasis::searchMatches, std::move(layers));
+                      highlight(m_found);
                       updateCount();
                       if (const std::optional<Way> direction = std::exchange(m_waitingStep, std::nullopt))
                           step(*direction);
                   });
+}
+
+void SearchBox::highlight(const SearchResult &found)
+{
+    std::vector<LayerRef> layers;
+    layers.reserve(found.layers.size());
+    for (const auto &[network, layer] : found.layers)
+        layers.push_back({network, layer});
+    if (layers != m_highlights->searchMatches)
+        m_highlights.set(&Emphasis::searchMatches, std::move(layers));
 }
 
 void SearchBox::updateCount()

@@ -32,6 +32,7 @@ protected:
 
 private:
     void find();
+    void highlight(const SearchResult &found);
     void updateCount();
 
     QLabel *m_count;
@@ -39,6 +40,7 @@ private:
     std::optional<std::size_t> m_current;
     std::optional<Way> m_waitingStep; // Enter came before the matches did.
     Job m_job;
+    Job m_namesJob;
 };
 
 } // namespace layerline
