@@ -49,6 +49,13 @@ DetailsPanel::DetailsPanel(const Uses &state)
                 Details::Action(m_details.links[link])(m_selection);
         },
         Qt::QueuedConnection);
+    // Nobody can read numbers that change with every frame, and laying them out is a fifth of one.
+    m_rest.setSingleShot(true);
+    m_rest.setInterval(std::chrono::milliseconds(200));
+    connect(&m_rest, &QTimer::timeout, this, [this] {
+        if (m_isRefreshDue)
+            invalidate();
+    });
     refreshWith(m_selection, m_summaries);
     connect(&m_summaries, &Summaries::missesChanged, this, &DetailsPanel::invalidate);
     connect(&m_document, &OpenDocument::entitiesChanged, this, &DetailsPanel::invalidate);
@@ -57,6 +64,11 @@ DetailsPanel::DetailsPanel(const Uses &state)
 
 void DetailsPanel::refresh()
 {
+    m_isRefreshDue = m_document.isFollowing() && m_rest.isActive();
+    if (m_isRefreshDue)
+        return;
+    if (m_document.isFollowing())
+        m_rest.start();
     const QString before = std::exchange(m_details, describeSelection(*this)).html;
     setEmptyText(m_details.html.isEmpty() ? tr("Click a span, a layer or a thread to see all about it.") : QString());
     if (m_details.html != before) {

@@ -3,6 +3,8 @@
 #include "views/details/details_text.h"
 #include "views/kit/panel.h"
 
+#include <QTimer>
+
 class QTextBrowser;
 
 namespace layerline {
@@ -28,6 +30,8 @@ private:
     QLabel *m_caption;
     Plot *m_histogram;
     Details m_details;
+    QTimer m_rest; // Runs from a refresh until the next may come, while a live view is followed.
+    bool m_isRefreshDue = false;
 };
 
 } // namespace layerline

@@ -26,6 +26,23 @@ QColor lateColour()
     return theme().heat(0.75);
 }
 
+constexpr int ringReach = 4;
+
+// Drawn once and copied: hundreds of smooth circles would take most of a frame.
+QPixmap outlierRing(double pixelRatio)
+{
+    QPixmap ring((QSizeF(2 * ringReach, 2 * ringReach) * pixelRatio).toSize());
+    ring.setDevicePixelRatio(pixelRatio);
+    ring.fill(Qt::transparent);
+    QPainter painter(&ring);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(theme().warning, 1.5));
+    painter.setBrush(theme().surface);
+    painter.drawEllipse(QPointF(ringReach, ringReach), 3, 3);
+    painter.end();
+    return ring;
+}
+
 const Distribution *latencyOf(const SummaryPtr &summary)
 {
     return summary && summary->typical ? &*summary->statistics.latency : nullptr;
@@ -180,15 +197,14 @@ void LatencyChart::paintOver(QPainter &painter)
         painter.setBrush(theme().accent);
         painter.drawPolygon(QPolygonF({top + QPointF(0, -2), top + QPointF(-4, -8), top + QPointF(4, -8)}));
     }
-    painter.setPen(QPen(theme().warning, 1.5));
-    painter.setBrush(theme().surface);
+    const QPixmap ring = outlierRing(devicePixelRatioF());
     std::optional<QPointF> last;
     for (const InferenceId marked : summary ? std::span(summary->outliers) : std::span<const InferenceId>()) {
         if (!shown.contains(marked))
             continue;
         const QPointF point = pointOf(marked);
         if (!last || point.x() - last->x() > 6 || point.y() < last->y() - 6)
-            painter.drawEllipse(*(last = point), 3, 3);
+            painter.drawPixmap(*(last = point) - QPointF(ringReach, ringReach), ring);
     }
     paintPercentiles(painter);
     paintBudget(painter);
