@@ -31,6 +31,13 @@ struct Recorded {
     bool hasFinding() const { return std::ranges::count(summary.findings, finding::preempted, &Finding::kind) > 0; }
 };
 
+void moveThisThreadTo(int cpu)
+{
+    cpu_set_t only{};
+    CPU_SET(cpu, &only);
+    ::sched_setaffinity(0, sizeof(only), &only);
+}
+
 // The example network on the last CPU, while `disturb` is called over and over on that one too.
 Recorded record(const std::function<void(RunningProgram &)> &disturb)
 {
@@ -41,9 +48,7 @@ Recorded record(const std::function<void(RunningProgram &)> &disturb)
                           {"-c", std::to_string(cpu), builtProgram("layerline-device"), "--network", "example",
                            "--inferences", std::to_string(inferences), "--waits", folder / "waits"});
     std::jthread competitor([&](const std::stop_token &stop) {
-        cpu_set_t only{};
-        CPU_SET(cpu, &only);
-        ::sched_setaffinity(0, sizeof(only), &only);
+        moveThisThreadTo(cpu);
         while (!stop.stop_requested()) {
             std::this_thread::sleep_for(400ms);
             disturb(device);
@@ -110,6 +115,10 @@ private slots:
     {
         withRealArmNn([] {
             const Recorded run = record([](RunningProgram &device) {
+                // On the device's CPU, this would get its turn just when Arm NN hands over a buffer, between two
+                // layers.
+                moveThisThreadTo(0);
+                std::this_thread::sleep_for(7ms);
                 device.signal(SIGSTOP);
                 std::this_thread::sleep_for(150ms);
                 device.signal(SIGCONT);
