@@ -16,6 +16,7 @@
 #include <QScrollBar>
 #include <QSpinBox>
 #include <QTest>
+#include <QTextBrowser>
 #include <QTimer>
 #include <nlohmann/json.hpp>
 
@@ -237,6 +238,9 @@ private slots:
             QVERIFY(session.time.visibleRange().touches(
                 {session.document.trace().extent.end, session.document.trace().extent.end}));
         }
+        // Details rests between refreshes, and must not rest on an inference that is no longer the newest.
+        const auto *details = live.panel("Details").findChild<QTextBrowser *>();
+        waitUntil("the newest inference's details", [&] { return details->toPlainText().contains("Inference 39"); });
         live.key(Qt::Key_A);
         QVERIFY(!session.document.isFollowing());
         live.key(Qt::Key_End);
@@ -307,7 +311,7 @@ private slots:
         live.waitForInferences(5000);
         live.waitForText("The oldest inferences have left this view");
         QVERIFY(inferenceCounts(live.session().document.trace()).at(0) < 4000);
-        live.waitForText("over all 5,000 inferences");
+        live.waitForText("Over all 5,000 inferences");
         live.saveAs = live.folder / "all.llcap";
         live.key(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(inferenceCounts(*load(live.saveAs)), Counts{5000});

@@ -197,7 +197,7 @@ private:
         title(spanTitle(m_trace, id), kind.join(" · "));
         runRows(id);
         if (inference && site.role != SiteRole::Inference)
-            rawRow(muted(tr("Part of")), spanLink(tr("Inference %1").arg(raw(inference->inference)),
+            rawRow(muted(tr("Part of")), spanLink(inferenceTitle(inference->inference),
                                                   m_trace[inference->network][inference->inference].span));
         flowRows(id);
         attributeRows(m_trace.attributesOf(id));

@@ -1,5 +1,6 @@
 #include "views/kit/column_table.h"
 
+#include "model/storage/halves.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
@@ -55,7 +56,7 @@ public:
             m_largestShare = table.largestShare();
             order = toVector(std::views::iota(std::size_t{0}, table.rowCount));
             if (sortColumn() >= 0 && sortColumn() < std::ssize(table.columns))
-                sortBy(toVector(order | std::views::transform(table.columns[sortColumn()].cell)));
+                sortBy(cellsOf(table.columns[sortColumn()]));
             return order.size();
         });
     }
@@ -63,7 +64,6 @@ public:
 protected:
     QString text(std::size_t row, int column, bool isForCopy) const override
     {
-
         const TableColumn &of = table.columns[column];
         if (isForCopy)
             return QString::fromStdString(printable(of.exactText(order[row])));
@@ -85,6 +85,17 @@ protected:
     void reorder() override { show(table); }
 
 private:
+    std::vector<Cell> cellsOf(const TableColumn &column) const
+    {
+        constexpr std::size_t fewestRowsForTwoThreads = 2000;
+        std::vector<Cell> cells(table.rowCount);
+        inHalves(cells.size(), cells.size() >= fewestRowsForTwoThreads, [&](std::size_t first, std::size_t end) {
+            for (std::size_t row = first; row < end; ++row)
+                cells[row] = column.cell(row);
+        });
+        return cells;
+    }
+
     // Empty cells come last either way.
     void sortBy(const std::vector<Cell> &keys)
     {

@@ -1,4 +1,4 @@
-#include "views/timeline/passing_text.h"
+#include "views/kit/passing_text.h"
 
 #include <QPainter>
 

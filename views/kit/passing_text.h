@@ -12,9 +12,10 @@ namespace layerline {
 class PassingText
 {
 public:
-    // It must have no character that the font lacks.
     PassingText(const QRawFont &font, const QString &text);
 
+    // Whether the font has every character. No other font stands in for it.
+    bool isWhole() const { return !m_run.glyphIndexes().contains(0); }
     double width() const { return m_width; }
     // From the left of the rectangle, at half its height.
     void draw(QPainter &painter, const QRectF &rect) const;

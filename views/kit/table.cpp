@@ -1,5 +1,6 @@
 #include "views/kit/table.h"
 
+#include "views/kit/passing_text.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 
@@ -34,11 +35,19 @@ public:
         }
         const QVariant colour = index.data(Qt::ForegroundRole);
         painter->setPen(colour.isValid() ? colour.value<QColor>() : theme().text);
-        // Names differ at their ends, and sentences at their starts.
         const QString text = index.data().toString();
+        const int alignment = index.data(Qt::TextAlignmentRole).toInt();
+        if (std::exchange(m_font, option.font) != option.font || !m_rawFont.isValid())
+            m_rawFont = QRawFont::fromFont(option.font);
+        // Most cells are numbers that fit.
+        if (const PassingText number(m_rawFont, alignment & Qt::AlignRight ? text : QString());
+            number.width() > 0 && number.width() <= inner.width() && number.isWhole()) {
+            number.draw(*painter, QRectF(inner).adjusted(inner.width() - number.width(), 0, 0, 0));
+            return;
+        }
+        // Names differ at their ends, and sentences at their starts.
         const Qt::TextElideMode mode = text.count(' ') > 6 ? Qt::ElideRight : Qt::ElideMiddle;
-        painter->drawText(inner, index.data(Qt::TextAlignmentRole).toInt(),
-                          option.fontMetrics.elidedText(text, mode, inner.width()));
+        painter->drawText(inner, alignment, option.fontMetrics.elidedText(text, mode, inner.width()));
     }
 
     QSize sizeHint(const QStyleOptionViewItem &option, const QModelIndex &index) const override
@@ -50,6 +59,9 @@ public:
 
 private:
     static constexpr int padding = 7;
+
+    mutable QFont m_font;
+    mutable QRawFont m_rawFont;
 };
 
 } // namespace
@@ -92,6 +104,9 @@ QVariant TableCells::data(const QModelIndex &index, int role) const
 
 void TableCells::sort(int column, Qt::SortOrder order)
 {
+    // QTableView::sortByColumn asks twice.
+    if (column == m_sortColumn && m_isDescending == (order == Qt::DescendingOrder))
+        return;
     m_sortColumn = column;
     m_isDescending = order == Qt::DescendingOrder;
     reorder();
@@ -128,6 +143,7 @@ TableView::TableView(TableCells *cells, int stretched) : m_stretched(stretched)
     setSelectionBehavior(SelectRows);
     setAlternatingRowColors(true);
     setShowGrid(false);
+    viewport()->setAttribute(Qt::WA_OpaquePaintEvent); // Or each widget behind it would be filled first.
     setTabKeyNavigation(false);
     setHorizontalScrollMode(ScrollPerPixel);
     verticalHeader()->hide();
@@ -205,6 +221,12 @@ void TableView::stretch()
     const QScopedValueRollback stretching(m_isStretching, true);
     for (int column = 0; column < count; ++column)
         setColumnWidth(column, widths[column]);
+}
+
+void TableView::paintEvent(QPaintEvent *event)
+{
+    QPainter(viewport()).fillRect(event->rect(), theme().surface);
+    QTableView::paintEvent(event);
 }
 
 void TableView::resizeEvent(QResizeEvent *event)

@@ -8,12 +8,22 @@
 
 namespace layerline {
 
+QString inferenceTitle(InferenceId inference)
+{
+    return QObject::tr("Inference %1").arg(raw(inference));
+}
+
+bool addsToInferenceTitle(std::string_view name)
+{
+    return name != "Inference";
+}
+
 QString spanTitle(const Trace &trace, SpanId span)
 {
     const Site &site = trace.siteOf(span);
     if (const auto inference = site.role == SiteRole::Inference ? trace.inferenceOf(span) : std::nullopt) {
-        const QString title = QObject::tr("Inference %1").arg(raw(inference->inference));
-        return trace.nameOf(site) == "Inference" ? title : title + " · " + plain(trace.nameOf(site));
+        const QString title = inferenceTitle(inference->inference);
+        return addsToInferenceTitle(trace.nameOf(site)) ? title + " · " + plain(trace.nameOf(site)) : title;
     }
     return plain(trace.nameOf(site));
 }

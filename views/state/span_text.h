@@ -6,6 +6,9 @@
 
 namespace layerline {
 
+QString inferenceTitle(InferenceId inference);
+// Whether the name of an inference's span says more than its title does.
+bool addsToInferenceTitle(std::string_view name);
 // "conv1", or "Inference 7".
 QString spanTitle(const Trace &trace, SpanId span);
 // Its duration, or why it has none.

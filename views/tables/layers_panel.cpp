@@ -74,9 +74,10 @@ void LayersPanel::refresh()
         setEmptyText(tr("This capture does not name its operators. File > Attach a model adds them."));
     else
         setEmptyText(rows > 0 ? QString() : !costs ? tr("Counting…") : tr("No layer matches the filter."));
-    setSubtitle(rows > 0 ? (costs->graph().hasTimes ? tr("%1 over %2") : tr("%1 of %2"))
-                               .arg(countText(rows, "row"), plain(costs->coverage()))
-                         : QString());
+    // Beside the tabs of a small window there is room for one fact.
+    setSubtitle(rows == 0                                               ? QString()
+                : m_filter->text().isEmpty() && costs->graph().hasTimes ? tr("Over %1").arg(plain(costs->coverage()))
+                                                                        : countText(rows, "row"));
 }
 
 } // namespace layerline

@@ -1,5 +1,6 @@
 #include "views/tables/scope_box.h"
 
+#include "views/state/span_text.h"
 #include "views/state/uses.h"
 
 #include <QComboBox>
@@ -17,7 +18,7 @@ QComboBox *makeScopeBox(SelectionState &state)
         box->clear();
         box->addItem(QObject::tr("All inferences"), raw(Scope::All));
         if (selection.inference)
-            box->addItem(QObject::tr("Inference %1").arg(raw(*selection.inference)), raw(Scope::Inference));
+            box->addItem(inferenceTitle(*selection.inference), raw(Scope::Inference));
         if (selection.range)
             box->addItem(
                 QObject::tr("Inferences %1 to %2").arg(raw(selection.range->first)).arg(raw(selection.range->end) - 1),

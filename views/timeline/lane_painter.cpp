@@ -2,10 +2,10 @@
 
 #include "model/statistics/robust.h"
 #include "model/storage/halves.h"
+#include "views/kit/passing_text.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
 #include "views/state/span_text.h"
-#include "views/timeline/passing_text.h"
 
 #include <QPainter>
 
@@ -263,8 +263,7 @@ void LanePainter::decorate(QPainter &painter, SpanId id, const QRectF &rect, con
 
 double LanePainter::drawInferenceNumber(QPainter &painter, InferenceId inference, const QRectF &room) const
 {
-    const QString number = QString::number(raw(inference));
-    for (const QString &text : {QObject::tr("Inference %1").arg(number), number}) {
+    for (const QString &text : {inferenceTitle(inference), QString::number(raw(inference))}) {
         if (const PassingText label(m_font, text); label.width() <= room.width()) {
             label.draw(painter, room);
             return label.width();
@@ -279,7 +278,8 @@ double LanePainter::drawTitle(QPainter &painter, SpanId id, const Span &span, co
     constexpr double narrowestNamed = 160;
     const Trace &trace = m_document.trace();
     if (const Site &site = trace[span.site];
-        site.role == SiteRole::Inference && (room.width() < narrowestNamed || trace.nameOf(site) == "Inference")) {
+        site.role == SiteRole::Inference &&
+        (room.width() < narrowestNamed || !addsToInferenceTitle(trace.nameOf(site)))) {
         if (const std::optional<InferenceRef> inference = trace.inferenceOf(id))
             return drawInferenceNumber(painter, inference->inference, room);
     }
