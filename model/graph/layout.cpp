@@ -1,5 +1,7 @@
 #include "model/graph/layout.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -94,16 +96,22 @@ std::vector<std::size_t> assignRows(std::size_t nodeCount, const std::vector<Edg
 class RowPlacer
 {
 public:
+    // Nearly all rows are narrow, and each sweep visits thousands of them.
+    template <typename T>
+    using PerItem = absl::InlinedVector<T, 16>;
+    using Neighbours = absl::InlinedVector<std::size_t, 2>;
+
     struct Item {
         std::size_t row = 0;
         bool isNode = false;
         double x = 0; // Of the centre.
-        std::vector<std::size_t> above;
-        std::vector<std::size_t> below;
+        Neighbours above;
+        Neighbours below;
     };
 
     explicit RowPlacer(const std::vector<std::size_t> &nodeRows) : m_trunks(nodeRows.size())
     {
+        m_items.reserve(2 * nodeRows.size());
         for (const std::size_t row : nodeRows)
             add(row, true);
     }
@@ -138,6 +146,10 @@ public:
             const bool isDownwards = sweep % 2 == 0;
             for (std::size_t step = 0; step < m_rows.size(); ++step) {
                 std::vector<std::size_t> &row = m_rows[isDownwards ? step : m_rows.size() - 1 - step];
+                // A row with a single item is a cut in the graph. It stays on the spine, which keeps a long network
+                // from drifting.
+                if (row.size() == 1)
+                    continue;
                 if (sweep < orderingSweeps)
                     reorder(row, isDownwards ? &Item::above : &Item::below);
                 else
@@ -151,7 +163,9 @@ private:
     {
         m_rows.resize(std::max(m_rows.size(), row + 1));
         m_rows[row].push_back(m_items.size());
-        m_items.push_back({row, isNode});
+        Item &item = m_items.emplace_back();
+        item.row = row;
+        item.isNode = isNode;
         return m_items.size() - 1;
     }
 
@@ -162,12 +176,12 @@ private:
     }
 
     // How far each item's centre is from the first one's when the row is packed tight.
-    std::vector<double> packedOffsets(const std::vector<std::size_t> &row) const
+    PerItem<double> packedOffsets(const std::vector<std::size_t> &row) const
     {
         const auto reach = [&](std::size_t item) {
             return (m_items[item].isNode ? GraphLayout::nodeWidth + nodeGap : edgeGap) / 2;
         };
-        std::vector<double> offsets(row.size());
+        PerItem<double> offsets(row.size());
         for (std::size_t at = 1; at < row.size(); ++at)
             offsets[at] = offsets[at - 1] + reach(row[at - 1]) + reach(row[at]);
         return offsets;
@@ -176,7 +190,7 @@ private:
     // Packs the row with its nodes centred on the spine.
     void spread(const std::vector<std::size_t> &row)
     {
-        const std::vector<double> offsets = packedOffsets(row);
+        const PerItem<double> offsets = packedOffsets(row);
         double sum = 0;
         double nodes = 0;
         for (std::size_t at = 0; at < row.size(); ++at) {
@@ -187,7 +201,7 @@ private:
             m_items[row[at]].x = offsets[at] - sum / std::max(nodes, 1.0);
     }
 
-    void reorder(std::vector<std::size_t> &row, std::vector<std::size_t> Item::*side)
+    void reorder(std::vector<std::size_t> &row, Neighbours Item::*side)
     {
         for (const std::size_t id : row) {
             Item &item = m_items[id];
@@ -196,23 +210,21 @@ private:
                 sum += m_items[neighbour].x;
             item.x = (item.*side).empty() ? item.x : sum / static_cast<double>((item.*side).size());
         }
-        std::ranges::stable_sort(row, {}, [&](std::size_t item) { return m_items[item].x; });
+        if (const auto xOf = [&](std::size_t item) { return m_items[item].x; }; !std::ranges::is_sorted(row, {}, xOf))
+            std::ranges::stable_sort(row, {}, xOf);
         spread(row);
     }
 
     // Moves each item towards its neighbours as far as the row's order and gaps allow: a weighted isotonic regression.
-    // A row with a single item is a cut in the graph, and stays on the spine; that keeps a long network from drifting.
     void straighten(const std::vector<std::size_t> &row)
     {
-        if (row.size() == 1)
-            return;
         struct Pool {
             double weight = 0;
             double moment = 0;
             std::size_t end = 0;
         };
-        const std::vector<double> offsets = packedOffsets(row);
-        std::vector<Pool> pools;
+        const PerItem<double> offsets = packedOffsets(row);
+        PerItem<Pool> pools;
         for (std::size_t at = 0; at < row.size(); ++at) {
             const Item &item = m_items[row[at]];
             constexpr double pullToSpine = 1e-4;
@@ -251,6 +263,7 @@ void sortFromTop(GraphLayout &layout)
     std::ranges::stable_sort(order, {}, [&](std::size_t node) { return layout.nodes[node].topLeft.y; });
     std::vector<std::size_t> position(order.size());
     std::vector<LayoutNode> sorted;
+    sorted.reserve(order.size());
     for (const std::size_t node : order) {
         position[node] = sorted.size();
         sorted.push_back(std::move(layout.nodes[node]));
@@ -301,10 +314,13 @@ GraphLayout layOutGraph(const Graph &graph, const Folding &folding, const std::s
         layout.nodes[node].topLeft = {top(node).x - halfWidth, top(node).y};
         layout.height = std::max(layout.height, bottom(node).y);
     }
+    layout.edges.reserve(edges.size());
     for (const Edge &edge : edges) {
-        LayoutEdge &drawn =
-            layout.edges.emplace_back(LayoutEdge{edge.first, edge.second, {bottom(edge.first)}, isStub(edge)});
-        for (const std::size_t item : drawn.isStub ? std::span<const std::size_t>() : placer.route(edge))
+        LayoutEdge &drawn = layout.edges.emplace_back(LayoutEdge{edge.first, edge.second, {}, isStub(edge)});
+        const std::span<const std::size_t> route = drawn.isStub ? std::span<const std::size_t>() : placer.route(edge);
+        drawn.points.reserve(2 * route.size() + 2);
+        drawn.points.push_back(bottom(edge.first));
+        for (const std::size_t item : route)
             drawn.points.insert(drawn.points.end(), {top(item), bottom(item)});
         drawn.points.push_back(top(edge.second));
 
