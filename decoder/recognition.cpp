@@ -1,12 +1,12 @@
 #include "decoder/loader.h"
 
 #include "decoder/formats/formats.h"
+#include "decoder/io/file_source.h"
 #include "model/base/parsing.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "decoder/io/file_source.h"
 #include <deque>
 
 namespace layerline {
@@ -55,7 +55,6 @@ const std::array formats{
 // For a text that holds no profile, but shows what its user had in mind.
 std::optional<std::string_view> adviceForText(std::string_view text)
 {
-
     if (contains(text, "Event Stats - Name"))
         return "This is Arm NN's Event Stats table, which holds only averages. Include the Event Sequence table that "
                "comes before it.";
@@ -80,8 +79,11 @@ std::optional<std::string_view> adviceForText(std::string_view text)
 
 std::vector<std::string_view> descriptions()
 {
-    std::vector<std::string_view> all = toVector(formats | std::views::transform(&Format::description));
-    all.erase(std::ranges::unique(all).begin(), all.end());
+    std::vector<std::string_view> all;
+    for (const Format &format : formats) {
+        if (std::ranges::count(all, format.description) == 0)
+            all.push_back(format.description);
+    }
     return all;
 }
 
@@ -193,6 +195,9 @@ Result<std::unique_ptr<Reader>> makeReader(Bytes head, TraceBuilder &builder)
         return refuse(std::string(companion->advice));
     if (head.size() >= recognitionBytes && asText(head).find('\0') == std::string_view::npos)
         return makeReaderOf<LongTextReader>(builder);
+    if (mayBeOnnx(head))
+        return refuse("This is no capture, and may be an ONNX model, which holds no times. Open a profile of it, and "
+                      "give this file as its --model.");
     return refuseUnknown(adviceForText(asText(head)));
 }
 

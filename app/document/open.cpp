@@ -3,8 +3,8 @@
 #include "app/commands/console.h"
 #include "decoder/loader.h"
 #include "decoder/model_loader.h"
-
 #include "model/document/joining.h"
+
 #include <fmt/format.h>
 
 namespace layerline {

@@ -276,11 +276,15 @@ private slots:
                  {text(" \r\n"), "The file is empty"},
                  {compressed("zstd", compressed("gzip", stream)), "compressed twice"},
                  {text("....TFL3"), "--model"},
+                 {text("\x08\x09\x12\x07pytorch"), "ONNX model"},
                  {text("\x1f\x8b and then not gzip"), "compressed data is damaged"}}) {
             const std::string message = refusalOf(loadFile(m_folder.write("mistake", content)));
             QVERIFY2(message.starts_with((m_folder / "mistake: ").string()) && mentions(message, advice),
                      message.c_str());
         }
+        const auto unknown = QString::fromStdString(refusalOf(loadBytes(text("Dear diary"))));
+        QCOMPARE(unknown.count("trtexec"), 1);
+        QCOMPARE(unknown.count("Chrome"), 1);
         QVERIFY(mentions(refusalOf(loadFile(m_folder / "absent")), "No such file"));
         QVERIFY(mentions(refusalOf(loadFile(m_folder / "")), "folder"));
 

@@ -162,7 +162,7 @@ Format chromeFormat()
 
 Format chromeFragmentFormat()
 {
-    return {"Chrome trace events without their list", holdsChromeEvents, makeReaderOf<ChromeReader>};
+    return {chromeFormat().description, holdsChromeEvents, makeReaderOf<ChromeReader>};
 }
 
 } // namespace layerline
