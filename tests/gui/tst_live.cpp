@@ -238,9 +238,9 @@ private slots:
             QVERIFY(session.time.visibleRange().touches(
                 {session.document.trace().extent.end, session.document.trace().extent.end}));
         }
-        // Details rests between refreshes, and must not rest on an inference that is no longer the newest.
+        // Details rests between refreshes, and must not come to rest on older figures.
         const auto *details = live.panel("Details").findChild<QTextBrowser *>();
-        waitUntil("the newest inference's details", [&] { return details->toPlainText().contains("Inference 39"); });
+        waitUntil("the newest details", [&] { return details->toPlainText().contains("· 40 inferences"); });
         live.key(Qt::Key_A);
         QVERIFY(!session.document.isFollowing());
         live.key(Qt::Key_End);
