@@ -168,6 +168,17 @@ private slots:
             QVERIFY2(details().contains(part), qPrintable(part + " in " + details()));
     }
 
+    void theChosenExecutionStaysInViewWhenItsPanelShrinks()
+    {
+        auto &waterfall = m_ui->find<Waterfall>();
+        const std::size_t last = waterfall.rows().size() - 1;
+        m_ui->session().selection.selectSpan(waterfall.rows()[last].span);
+        m_ui->settle();
+        waterfall.setFixedHeight(4 * waterfall.rectOf(last).height());
+        m_ui->settle();
+        QVERIFY(waterfall.viewport()->rect().contains(waterfall.rectOf(last)));
+    }
+
     void inferenceChartScopesTheViews()
     {
         clickInference(stalledInference);

@@ -120,7 +120,17 @@ void Waterfall::updateScrollBar()
 
 void Waterfall::resizeEvent(QResizeEvent *)
 {
+    const std::optional<std::size_t> row = focusRow();
+    const bool wasInView = row && isInView(*row);
     updateScrollBar();
+    if (wasInView)
+        reveal();
+}
+
+bool Waterfall::isInView(std::size_t row) const
+{
+    const int below = static_cast<int>(row) - verticalScrollBar()->value();
+    return below >= 0 && below < verticalScrollBar()->pageStep();
 }
 
 QRect Waterfall::rectOf(std::size_t row) const
@@ -144,12 +154,8 @@ std::optional<std::size_t> Waterfall::focusRow() const
 
 void Waterfall::reveal()
 {
-    if (const std::optional<std::size_t> row = focusRow()) {
-        QScrollBar &bar = *verticalScrollBar();
-        const int index = static_cast<int>(*row);
-        if (index < bar.value() || index >= bar.value() + bar.pageStep())
-            bar.setValue(index - bar.pageStep() / 2);
-    }
+    if (const std::optional<std::size_t> row = focusRow(); row && !isInView(*row))
+        verticalScrollBar()->setValue(static_cast<int>(*row) - verticalScrollBar()->pageStep() / 2);
 }
 
 Waterfall::Columns Waterfall::columnsIn(const QRect &row) const

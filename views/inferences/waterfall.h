@@ -45,6 +45,7 @@ private:
     Columns columnsIn(const QRect &row) const;
     std::optional<std::size_t> rowAt(QPoint position) const;
     std::optional<std::size_t> focusRow() const;
+    bool isInView(std::size_t row) const;
     void updateScrollBar();
     void reveal();
     void paintHeader(QPainter &painter) const;
