@@ -24,13 +24,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION MATCHES "^1
 endif()
 if(LAYERLINE_SANITIZER)
     set(CMAKE_CXX_FLAGS_RELEASE "-O1 -g1 -D_GLIBCXX_ASSERTIONS")
-    # Instrumentation makes GCC see uninitialised reads in every std::optional.
-    add_compile_options(-fsanitize=${LAYERLINE_SANITIZER} -fno-sanitize-recover=all -Wno-maybe-uninitialized)
+    # Instrumentation makes GCC warn of faults that are not there. The plain build checks the same code for warnings.
+    add_compile_options(-fsanitize=${LAYERLINE_SANITIZER} -fno-sanitize-recover=all -w)
     add_link_options(-fsanitize=${LAYERLINE_SANITIZER})
 endif()
 if(LAYERLINE_SANITIZER MATCHES fuzzer)
-    # Clang is here for libFuzzer alone: GCC's warnings and clang-tidy are the checks.
-    add_compile_options(-w)
     set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON) # Clang's hold paths and times, which defeats ccache.
 elseif(LAYERLINE_SANITIZER MATCHES address)
     # Checks as calls, and none for faults that ASan catches anyway, save a third of the compile time.
@@ -47,6 +45,10 @@ find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
+if(LAYERLINE_SANITIZER MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND absl_VERSION GREATER_EQUAL 20240722)
+    # With these, GCC takes no comparison of a function's address with null for a constant, and Abseil needs one.
+    add_compile_options(-fno-sanitize=nonnull-attribute,returns-nonnull-attribute)
+endif()
 
 # Most of the code to compile is templates that a folder's files share, so each folder is compiled and linted as one unit,
 # in less than half the time. So two files of a folder must not use one private name.
