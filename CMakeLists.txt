@@ -45,9 +45,13 @@ find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Qt6 6.4 REQUIRED COMPONENTS Widgets Charts Svg)
-if(LAYERLINE_SANITIZER MATCHES undefined AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND absl_VERSION GREATER_EQUAL 20240722)
+if(LAYERLINE_SANITIZER MATCHES address AND absl_VERSION GREATER_EQUAL 20240722)
     # With these, GCC takes no comparison of a function's address with null for a constant, and Abseil needs one.
     add_compile_options(-fno-sanitize=nonnull-attribute,returns-nonnull-attribute)
+    # Part of a hash table's code lies in Abseil's library, which was built without ASan. It knows neither the wider
+    # layout that the headers would choose, nor which slots they poison.
+    add_compile_definitions(NDEBUG_SANITIZER)
+    set(layerlineSanitizerEnvironment ASAN_OPTIONS=allow_user_poisoning=0)
 endif()
 
 # Most of the code to compile is templates that a folder's files share, so each folder is compiled and linted as one unit,
