@@ -68,5 +68,7 @@ if(Qt6_VERSION VERSION_GREATER_EQUAL 6.8)
     add_compile_options(-Wno-conversion) # The QTRY macros narrow their time limit.
 endif()
 layerline_tests(gui gui_test_header programs layerline-device)
+# Where there is no session bus, Qt 6.8 leaks its call to the desktop's portal.
+set_property(TEST gui_random_use APPEND PROPERTY ENVIRONMENT QT_NO_XDG_DESKTOP_PORTAL=1)
 
 add_subdirectory(bench)
