@@ -7,7 +7,6 @@
 #include "support/relay_ends.h"
 
 #include <QTest>
-#include <armnn/Version.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -21,8 +20,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-// Enough to last through several disturbances. Newer Arm NN is twice as fast.
-constexpr int inferences = ARMNN_MAJOR_VERSION >= 30 ? 160 : 40;
+// Their pauses alone last through two disturbances, however fast the machine is.
+constexpr int inferences = 160;
 
 struct Recorded {
     Summary summary;
@@ -61,6 +60,21 @@ Recorded record(const std::function<void(RunningProgram &)> &disturb)
         throw std::runtime_error(device.output());
     std::ifstream waits(folder / "waits");
     return {Summary::of(Costs::of(recorder.interrupt(), {})), {std::istream_iterator<Nanoseconds>(waits), {}}};
+}
+
+// By the raw times alone. Where a buffer was handed over, the profiler may be the cause, so those do not count.
+std::optional<std::pair<InferenceId, SpanId>> stallInLayer(const Summary &summary)
+{
+    const Trace &trace = *summary.trace;
+    for (const InferenceId id : idsBetween<InferenceId>(0, inferences)) {
+        for (const SpanId member : summary.network()[id].members()) {
+            const Span span = trace.spans[member];
+            if (span.time.duration() > 140'000'000 &&
+                std::ranges::count(trace[span.track].handOvers.values(), span.time.begin) == 0)
+                return std::pair(id, member);
+        }
+    }
+    return std::nullopt;
 }
 
 void put(const ScratchFolder &root, const std::string &path, std::string_view text)
@@ -114,7 +128,7 @@ private slots:
     void aStallInsideALayerIsNoPreemption()
     {
         withRealArmNn([] {
-            const Recorded run = record([](RunningProgram &device) {
+            const auto stop = [](RunningProgram &device) {
                 // On the device's CPU, this would get its turn just when Arm NN hands over a buffer, between two
                 // layers.
                 moveThisThreadTo(0);
@@ -122,10 +136,16 @@ private slots:
                 device.signal(SIGSTOP);
                 std::this_thread::sleep_for(150ms);
                 device.signal(SIGCONT);
-            });
-            const Explanation why = explainInference(run.summary, run.summary.worstOutlier);
+            };
+            // The faster the machine, the more of the stops fall in the pause between two inferences.
+            Recorded run = record(stop);
+            for (int triesLeft = 20; !stallInLayer(run.summary) && triesLeft > 0; --triesLeft)
+                run = record(stop);
+            const auto [id, span] = stallInLayer(run.summary).value();
+            QVERIFY(std::ranges::binary_search(run.summary.outliers, id));
+            const Explanation why = explainInference(run.summary, id);
             QCOMPARE(why.cause, Cause::OneLayer);
-            QVERIFY(why.layers.front().excess() > 140'000'000);
+            QVERIFY(why.layers.front().longest == span);
             // Unless something else on this machine did take the CPU.
             QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > why.median / 10);
         });
