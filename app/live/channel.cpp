@@ -43,6 +43,16 @@ std::string startScript(std::string_view folders, std::string_view relayArgument
         folders, answerPrefix, relayArguments);
 }
 
+// Ctrl+C reaches all that share the terminal, and the link must outlast it to fetch the last data. Blocking it is not
+// enough: a wrapper script, or the shell of a ProxyCommand, unblocks it again. What is ignored stays ignored.
+std::vector<std::string> ignoringInterrupt(std::vector<std::string> arguments)
+{
+    arguments.insert(arguments.begin(), {"/bin/sh", "-c",
+                                         R"(trap "" INT; command -v "$0" >/dev/null && exec "$0" "$@"; )"
+                                         R"(echo "Cannot run $0. Check that it is installed, and on the PATH." >&2)"});
+    return arguments;
+}
+
 std::vector<std::string> clientArguments(const Target &target, std::string_view relayArguments)
 {
     if (target.kind == Target::Kind::Ssh) {
@@ -194,9 +204,9 @@ Status Channel::startRemotely(const ChannelOptions &options, const std::string &
     if (options.asksOn == AskOn::Dialog && !std::getenv("SSH_ASKPASS"))
         variables.insert(variables.end(), {"SSH_ASKPASS=" + (options.programFolder / "layerline-window").string(),
                                            std::string(askingVariable) + "=1"});
-    const Result<std::string> architecture =
-        start(clientArguments(options.target, relayArguments), options.asksOn == AskOn::Terminal, std::move(variables))
-            .and_then([&] { return readAnswer(stop); });
+    const Result<std::string> architecture = start(ignoringInterrupt(clientArguments(options.target, relayArguments)),
+                                                   options.asksOn == AskOn::Terminal, std::move(variables))
+                                                 .and_then([&] { return readAnswer(stop); });
     if (!architecture)
         return tl::unexpected(withLoginAdvice(architecture.error(), options));
     const std::string program = relayFor(architectureOf(*architecture), options.programFolder);

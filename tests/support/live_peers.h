@@ -5,6 +5,7 @@
 #include "app/relay/listening.h"
 #include "decoder/loader.h"
 #include "support/device.h"
+#include "support/printing.h"
 #include "support/stream_writer.h"
 
 #include <QRegularExpression>
@@ -118,14 +119,16 @@ public:
                                          "IdentitiesOnly yes\nIdentityAgent none\nBatchMode yes\n"
                                          "UserKnownHostsFile {0}known\nStrictHostKeyChecking accept-new\n",
                                          here, port)));
-        add("ssh", fmt::format("echo $$ >{0}pid; exec /usr/bin/ssh -F {0}ssh_config \"$@\"", here));
+        // Like most wrappers it runs another program first, which makes the shell unblock all signals.
+        add("ssh", fmt::format("/bin/echo $$ >{0}pid; exec /usr/bin/ssh -F {0}ssh_config \"$@\"", here));
         if (::geteuid() == 0)
             std::filesystem::create_directories("/run/sshd"); // Its service would have made it.
         m_daemon.emplace("/usr/sbin/sshd", Arguments{"-D", "-e", "-f", here + "sshd_config"});
         m_daemon->waitForOutput("Server listening");
     }
 
-    void cutLink() const { ::kill(std::stoi(std::string(asText(readFile(folder / "pid")))), SIGKILL); }
+    void signalClient(int number) const { ::kill(std::stoi(std::string(asText(readFile(folder / "pid")))), number); }
+    void cutLink() const { signalClient(SIGKILL); }
 
 private:
     std::optional<RunningProgram> m_daemon;
