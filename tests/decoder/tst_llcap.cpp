@@ -239,15 +239,15 @@ private slots:
     void cutRunsAreRestoredOrElseReported()
     {
         using namespace test::proto;
-        const auto recording = [](std::initializer_list<std::uint64_t> group) {
+        const auto recording = [](std::initializer_list<std::uint64_t> group, const std::string &last = varint(100)) {
             const std::string emptyPacket("\0\0\x01\x04\0\0\0\0", 8);
             std::string data = nested(2, emptyPacket) + number(3, 1) + nested(4, std::string(48, 'w'));
             for (const std::uint64_t each : group)
                 data += number(5, 2 * each);
             std::string run;
-            for (const std::uint64_t each : {100, 6, 9, 1000, 50})
+            for (const std::uint64_t each : {100, 6, 9, 1000})
                 run += varint(2 * each);
-            data += nested(6, run);
+            data += nested(6, run + last);
             return recordingOf(asBytes(nested(2, nested(1, data)) + number(3, 1)));
         };
         const Buffer stream = streamBytes(asBytes(recording({0, 8, 77, 5, 1})));
@@ -265,6 +265,9 @@ private slots:
                                   {0, 8, 77, 5, 0},
                                   {0, 8, 77, 5}})
             QVERIFY(streamBytes(asBytes(recording(group))).empty());
+        // A number that is missing, cut short, too long, or one too many.
+        for (const std::string &last : std::vector<std::string>{"", "\x80", std::string(10, '\x80') + '\0', "\2\2"})
+            QVERIFY(streamBytes(asBytes(recording({0, 8, 77, 5, 1}, last))).empty());
     }
 
     void anExportHoldsTheExactBytesInASixthOfTheRoom()

@@ -3,7 +3,6 @@
 #include "decoder/formats/llcap/filter.h"
 #include "decoder/formats/llcap/records.h"
 
-#include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/wire_format_lite.h>
 #include <llcap.pb.h>
 
@@ -124,13 +123,20 @@ std::optional<armnn::Abridged> CutRunReader::read(const proto::Data &stored)
         return std::nullopt;
 
     LatestNumbers latest;
-    google::protobuf::io::CodedInputStream numbers(asBytes(stored.runs()).data(),
-                                                   static_cast<int>(stored.runs().size()));
+    const char *next = stored.runs().data();
+    const char *const end = next + stored.runs().size();
     bool isWhole = true;
+    // Protobuf's own reader calls into its library for each number of over a byte, which doubles the time of this.
     const auto step = [&](std::uint64_t &previous) {
         std::uint64_t number = 0;
-        isWhole = numbers.ReadVarint64(&number) && isWhole;
-        return previous += WireFormatLite::ZigZagDecode64(number);
+        for (int shift = 0; shift < 64 && next != end; shift += 7) {
+            const auto byte = static_cast<std::uint8_t>(*next++);
+            number |= std::uint64_t{byte & 0x7FU} << shift;
+            if (byte < 0x80)
+                return previous += WireFormatLite::ZigZagDecode64(number);
+        }
+        isWhole = false;
+        return previous;
     };
     m_runs.resize(runCountOf(stored));
     for (armnn::Digest::Run &run : m_runs) {
@@ -161,7 +167,7 @@ std::optional<armnn::Abridged> CutRunReader::read(const proto::Data &stored)
         m_groups.push_back({latest.packet, position, Guid{latest.inference}, Tid{latest.thread}, runs.first(count)});
         runs = runs.subspan(count);
     }
-    if (std::cmp_not_equal(numbers.CurrentPosition(), stored.runs().size()))
+    if (next != end)
         return std::nullopt;
     StoredWords words{};
     std::ranges::copy(stored.words(), words.begin());
