@@ -1,5 +1,6 @@
 #include "captures.h"
 #include "support/profile_writer.h"
+#include "views/kit/column_table.h"
 #include "views/kit/plot.h"
 #include "window_fixture.h"
 
@@ -72,6 +73,26 @@ private slots:
         ui.trigger("Entities");
         filter(ui, "Entities", "left");
         QCOMPARE(ui.column("Entities", "Type"), QStringList{"layer"});
+    }
+
+    // From 2,000 rows on, their cells are read on two threads.
+    void aLongTableSortsWithEmptyCellsLastAndTiesInOrder()
+    {
+        constexpr std::size_t rows = 5001;
+        const auto value = [](std::size_t row) { return row % 10 == 0 ? Cell() : std::uint64_t{row * 7919 % 1000}; };
+        ColumnTable view;
+        view.setTable({.rowCount = rows, .columns = {{.key = "count", .unit = Unit::Count, .cell = value}}});
+        for (const Qt::SortOrder order : {Qt::AscendingOrder, Qt::DescendingOrder}) {
+            view.sortByColumn(0, order);
+            const auto rank = [&](int shown) {
+                const std::size_t row = view.positionOf(shown);
+                const auto number = static_cast<int>(std::get<std::uint64_t>(value(row).value_or(std::uint64_t{0})));
+                return std::tuple(!value(row), order == Qt::AscendingOrder ? number : -number, row);
+            };
+            QCOMPARE(view.model()->rowCount(), rows);
+            for (int shown = 1; shown < view.model()->rowCount(); ++shown)
+                QVERIFY(rank(shown - 1) < rank(shown));
+        }
     }
 
     void aCutFileShowsWhatIsReadableAndSaysWhere()

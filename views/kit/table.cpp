@@ -37,14 +37,8 @@ public:
         painter->setPen(colour.isValid() ? colour.value<QColor>() : theme().text);
         const QString text = index.data().toString();
         const int alignment = index.data(Qt::TextAlignmentRole).toInt();
-        if (std::exchange(m_font, option.font) != option.font || !m_rawFont.isValid())
-            m_rawFont = QRawFont::fromFont(option.font);
-        // Most cells are numbers that fit.
-        if (const PassingText number(m_rawFont, alignment & Qt::AlignRight ? text : QString());
-            number.width() > 0 && number.width() <= inner.width() && number.isWhole()) {
-            number.draw(*painter, QRectF(inner).adjusted(inner.width() - number.width(), 0, 0, 0));
+        if (text.isEmpty() || (alignment & Qt::AlignRight && drawIfItFits(*painter, option.font, inner, text)))
             return;
-        }
         // Names differ at their ends, and sentences at their starts.
         const Qt::TextElideMode mode = text.count(' ') > 6 ? Qt::ElideRight : Qt::ElideMiddle;
         painter->drawText(inner, alignment, option.fontMetrics.elidedText(text, mode, inner.width()));
@@ -59,6 +53,18 @@ public:
 
 private:
     static constexpr int padding = 7;
+
+    // Most cells are numbers that do.
+    bool drawIfItFits(QPainter &painter, const QFont &font, const QRectF &room, const QString &text) const
+    {
+        if (std::exchange(m_font, font) != font || !m_rawFont.isValid())
+            m_rawFont = QRawFont::fromFont(font);
+        const PassingText number(m_rawFont, text);
+        if (number.width() > room.width() || !number.isWhole())
+            return false;
+        number.draw(painter, room.adjusted(room.width() - number.width(), 0, 0, 0));
+        return true;
+    }
 
     mutable QFont m_font;
     mutable QRawFont m_rawFont;
