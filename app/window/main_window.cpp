@@ -3,6 +3,7 @@
 #include "app/document/builds.h"
 #include "app/window/banners.h"
 #include "app/window/pictures.h"
+#include "app/window/recent_files.h"
 #include "app/window/requested_view.h"
 #include "app/window/start_page.h"
 #include "app/window/status_bar.h"
@@ -32,8 +33,6 @@
 namespace layerline {
 namespace {
 
-constexpr qsizetype mostRecentFiles = 10;
-
 // The same in the build folder and where it is installed.
 std::filesystem::path examplePath()
 {
@@ -50,16 +49,13 @@ MainWindow::MainWindow(QSettings &settings, bool isInteractive)
       m_pages(new QStackedWidget),
       m_startPage(new StartPage),
       m_workspace(new Workspace(m_session.owners())),
-
       m_pageTabs(new QTabBar),
       m_banners(new Banners),
       m_toolBar(addToolBar(tr("Tools"))),
-
       m_search(new SearchBox(m_session.owners())),
       m_statusBar(new StatusBar(m_session.document, m_loader))
 {
     setWindowFlags(Qt::Widget);
-
     setContextMenuPolicy(Qt::NoContextMenu);
 
     auto *centre = new QWidget;
@@ -129,7 +125,7 @@ MainWindow::~MainWindow()
 void MainWindow::buildFileMenu()
 {
     QAction *open = addCommand(MenuName::File, tr("&Open…"), QKeySequence::Open, [this] {
-        const QString near = m_settings.value("recentFiles").toStringList().value(0);
+        const QString near = recentFiles(m_settings).value(0);
         if (const QString path =
                 QFileDialog::getOpenFileName(this, tr("Open a capture or a model"), QFileInfo(near).path());
             !path.isEmpty())
@@ -399,10 +395,7 @@ bool MainWindow::beginLive(const QString &title)
 
 void MainWindow::rememberFile(const std::filesystem::path &path)
 {
-    QStringList recent = m_settings.value("recentFiles").toStringList();
-    recent.prepend(QFileInfo(path).absoluteFilePath());
-    recent.removeDuplicates();
-    m_settings.setValue("recentFiles", recent.mid(0, mostRecentFiles));
+    addRecentFile(m_settings, path);
     showRecentFiles();
 }
 
@@ -429,7 +422,6 @@ void MainWindow::finishLoading()
     rememberFile(*file());
 
     const std::vector<Problem> &problems = m_session.document.trace().problems;
-
     if (const auto first = std::ranges::find_if(problems, &Problem::isSerious); first != problems.end()) {
         showBanner("problems", plain(first->message),
                    problems.size() > 1 ? tr("Show all %1 problems").arg(problems.size()) : tr("Show"),
@@ -442,8 +434,7 @@ void MainWindow::finishLoading()
 
 void MainWindow::showRecentFiles()
 {
-    // One that is missing stays in the settings: its drive may come back.
-    QStringList paths = m_settings.value("recentFiles").toStringList();
+    QStringList paths = recentFiles(m_settings);
     paths.removeIf([](const QString &path) { return !QFileInfo::exists(path); });
     m_startPage->setRecentFiles(paths);
     m_recentMenu->clear();

@@ -1,4 +1,5 @@
 #include "app/window/feature.h"
+#include "app/window/recent_files.h"
 
 #include "views/kit/strings.h"
 
@@ -48,7 +49,7 @@ public:
             return;
         QVariantMap byFile = m_shell.settings().value(choicesKey).toMap();
         byFile[m_path] = choices();
-        const QStringList recent = m_shell.settings().value("recentFiles").toStringList();
+        const QStringList recent = recentFiles(m_shell.settings());
         byFile.removeIf([&](QVariantMap::iterator entry) { return !recent.contains(entry.key()); });
         m_shell.settings().setValue(choicesKey, byFile);
         m_watcher.removePath(std::exchange(m_path, {}));
