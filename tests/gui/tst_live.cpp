@@ -311,7 +311,7 @@ private slots:
         live.waitForInferences(5000);
         live.waitForText("The oldest inferences have left this view");
         QVERIFY(inferenceCounts(live.session().document.trace()).at(0) < 4000);
-        live.waitForText("Over all 5,000 inferences");
+        live.waitForText("Covers all 5,000 inferences");
         live.saveAs = live.folder / "all.llcap";
         live.key(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(inferenceCounts(*load(live.saveAs)), Counts{5000});

@@ -4,6 +4,7 @@
 #include "model/statistics/robust.h"
 #include "views/kit/strings.h"
 #include "views/kit/theme.h"
+#include "views/state/span_text.h"
 
 #include <QApplication>
 #include <QHelpEvent>
@@ -196,7 +197,7 @@ void HeatMapView::paintFooter(QPainter &painter) const
 {
     const QRect footer(area().left(), gapsRow().bottom() + 3, area().width(), painter.fontMetrics().height());
     painter.setPen(theme().mutedText);
-    painter.drawText(footer, Qt::AlignLeft, tr("Inference %1").arg(m_map.firstInference));
+    painter.drawText(footer, Qt::AlignLeft, inferenceTitle(toId<InferenceId>(m_map.firstInference)));
     painter.drawText(footer, Qt::AlignRight, QString::number(m_map.firstInference + m_map.inferenceCount - 1));
     if (footer.width() < 480)
         return;
@@ -249,13 +250,12 @@ bool HeatMapView::event(QEvent *event)
     QString text;
     if (const auto cell = cellAt(help->pos())) {
         text = tooltip(plain(labelOf(*m_document.trace()[m_map.network].graph, cell->layer)),
-                       {tr("Inference %1: %2").arg(raw(cell->inference)).arg(durationText(cell->time)),
+                       {inferenceTitle(cell->inference) + ": " + durationText(cell->time),
                         tr("%1 its median of %2")
                             .arg(plain(formatRatio(ratioOf(cell->time, cell->median))), durationText(cell->median))});
     } else if (const auto gaps = gapsAt(help->pos())) {
-        text = tooltip(tr("Gaps between layers"),
-                       {tr("Inference %1: %2").arg(raw(gaps->first)).arg(durationText(gaps->second)),
-                        tr("The median is %1").arg(durationText(m_against->usual.gap))});
+        text = tooltip(tr("Gaps between layers"), {inferenceTitle(gaps->first) + ": " + durationText(gaps->second),
+                                                   tr("The median is %1").arg(durationText(m_against->usual.gap))});
     }
     QToolTip::showText(help->globalPos(), text, this);
     return true;

@@ -76,7 +76,7 @@ void LayersPanel::refresh()
         setEmptyText(rows > 0 ? QString() : !costs ? tr("Counting…") : tr("No layer matches the filter."));
     // Beside the tabs of a small window there is room for one fact.
     setSubtitle(rows == 0                                               ? QString()
-                : m_filter->text().isEmpty() && costs->graph().hasTimes ? tr("Over %1").arg(plain(costs->coverage()))
+                : m_filter->text().isEmpty() && costs->graph().hasTimes ? tr("Covers %1").arg(plain(costs->coverage()))
                                                                         : countText(rows, "row"));
 }
 
