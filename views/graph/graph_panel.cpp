@@ -104,7 +104,8 @@ void GraphPanel::recolour()
     // A special colouring has a scope of its own.
     const bool isSpecial = m_highlights->graphColouring && !colourings.empty() &&
                            m_colouringChoice->currentIndex() == m_colouringChoice->count() - 1;
-    setSubtitle(picture && costs && !isSpecial ? plain(costs->coverage()) : QString());
+    // Without a timeline there is nothing else that it could cover.
+    setSubtitle(picture && costs && costs->graph().hasTimeline && !isSpecial ? plain(costs->coverage()) : QString());
 
     // The first screen answers where the time goes or what changed, so it shows that layer.
     if (!colourings.empty() && !std::exchange(m_isAtHeaviest, true) && !m_selection->layer) {
