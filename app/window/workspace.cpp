@@ -178,6 +178,7 @@ void Workspace::resetLayout()
 
 void Workspace::arrangeDocks()
 {
+    m_hasDefaultSizes = false; // It may be resized while some docks are out of the layout.
     m_unfillable.clear();
     for (QDockWidget *dock : m_docks) {
         dock->setFloating(false);
@@ -188,7 +189,6 @@ void Workspace::arrangeDocks()
     splitDockWidget(m_docks[Inferences], m_docks[GraphDock], Qt::Vertical);
     splitDockWidget(m_docks[GraphDock], m_docks[Tables], m_timelineLayout ? Qt::Horizontal : Qt::Vertical);
     splitDockWidget(m_docks[m_timelineLayout ? Tables : GraphDock], m_docks[Timeline], Qt::Horizontal);
-
     splitDockWidget(m_docks[Timeline], m_docks[Executions], Qt::Vertical);
     for (QDockWidget *dock : m_docks)
         dock->show();
