@@ -30,6 +30,26 @@ struct SwitchRecord {
     std::int64_t time;
 };
 
+// A thread's last switch is not recorded: its events are gone by then.
+struct ExitRecord {
+    perf_event_header header;
+    std::uint32_t process;
+    std::uint32_t parentProcess;
+    std::uint32_t thread;
+    std::uint32_t parentThread;
+    std::int64_t time;
+};
+
+// Records are made of whole words, and may wrap around. What is not yet written reads as zeros.
+template <typename Record>
+Record recordAt(const std::uint8_t *ring, std::uint64_t position, std::uint64_t head)
+{
+    std::array<std::uint64_t, sizeof(Record) / 8> words{};
+    for (std::size_t at = 0; at < words.size() && position + 8 * at < head; ++at)
+        std::memcpy(&words[at], ring + (position + 8 * at) % ringBytes, 8);
+    return std::bit_cast<Record>(words);
+}
+
 bool tellsPreemptionApart()
 {
     utsname system{};
@@ -72,7 +92,7 @@ bool SwitchRecorder::watch(std::uint32_t thread, std::uint32_t cpu)
 {
     perf_event_attr event{.type = PERF_TYPE_SOFTWARE, .size = sizeof(event), .config = PERF_COUNT_SW_DUMMY};
     event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    event.inherit = event.exclude_kernel = event.exclude_hv = event.sample_id_all = event.context_switch =
+    event.inherit = event.exclude_kernel = event.exclude_hv = event.sample_id_all = event.context_switch = event.task =
         event.use_clockid = 1;
     event.clockid = CLOCK_MONOTONIC_RAW;
     Descriptor descriptor(
@@ -104,11 +124,11 @@ void SwitchRecorder::drain(const Ring &ring, std::uint32_t cpu)
     // The kernel says what it lost only with its next record.
     const bool isFull = head - page.data_tail + 2 * sizeof(SwitchRecord) > ringBytes;
     for (std::uint64_t tail = page.data_tail; tail < head;) {
-        // Records are made of whole words, and may wrap around.
-        std::array<std::uint64_t, sizeof(SwitchRecord) / 8> words{};
-        for (std::size_t at = 0; at < words.size() && tail + 8 * at < head; ++at)
-            std::memcpy(&words[at], data + (tail + 8 * at) % ringBytes, 8);
-        const auto record = std::bit_cast<SwitchRecord>(words);
+        const auto record = recordAt<SwitchRecord>(data, tail, head);
+        if (record.header.type == PERF_RECORD_EXIT && record.process == m_process) {
+            const auto ended = recordAt<ExitRecord>(data, tail, head);
+            m_early.push_back({ended.time, cpu, ended.thread, EntryKind::Exited});
+        }
         tail += std::max<std::size_t>(record.header.size, 8);
         if (record.header.type != PERF_RECORD_SWITCH || record.process != m_process)
             continue;

@@ -196,6 +196,23 @@ private slots:
         QVERIFY(trace->processes.empty() && trace->counters.empty() && trace->problems.empty());
     }
 
+    void aThreadThatHasExitedIsOnNoCpu()
+    {
+        if (!relay::SwitchRecorder::open(::getpid()))
+            QSKIP("This kernel does not let switches be recorded.");
+        relay::Backlog backlog({.inferenceBytes = 1 << 20});
+        relay::MachineWatch watch(backlog, ::getpid(), true);
+        watch.noteEventTime(relay::readClock());
+        pid_t thread = 0;
+        std::jthread([&] { thread = ::gettid(); }).join();
+        waitUntil("its exit", [&] { return !std::filesystem::exists(fmt::format("/proc/self/task/{}", thread)); });
+        watch.finish();
+        const TracePtr trace = Viewer(backlog).finish();
+        const ColumnView<StateChange> &changes = trace->machine->threads.at(toId<Tid>(thread)).changes;
+        QCOMPARE(changes.front().state, ThreadState::Running);
+        QCOMPARE(changes.back().state, ThreadState::Unknown);
+    }
+
     void theRecordIsOnTheClockOfTheStream()
     {
         for (const clockid_t clock : {CLOCK_MONOTONIC, CLOCK_MONOTONIC_RAW}) {

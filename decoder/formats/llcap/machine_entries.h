@@ -22,6 +22,7 @@ enum class EntryKind : std::uint16_t {
     Temperature = 11, // Of a thermal zone, in thousandths of a degree Celsius.
     Throttling = 12,  // The state of a cooling device.
     Memory = 13,      // The bytes that a process has resident.
+    Exited = 14,      // A thread, on that CPU.
 };
 
 // Its text follows it.

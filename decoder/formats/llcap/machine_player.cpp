@@ -15,6 +15,10 @@ void playEntry(const Entry &entry, std::string_view text, TraceBuilder &builder)
     const auto sample = [&](GaugeKind kind, double scale) {
         machine.addSample(kind, entry.subject, {entry.time, value * scale}, text);
     };
+    const auto leave = [&](ThreadState state) {
+        machine.setLeaving(thread, entry.time, cpuOf(entry.value), state);
+        machine.setRunning(Tid{0}, entry.time, cpuOf(entry.value));
+    };
     switch (entry.kind) {
     case EntryKind::Until:
         return machine.knowUntil(entry.time);
@@ -25,10 +29,11 @@ void playEntry(const Entry &entry, std::string_view text, TraceBuilder &builder)
     case EntryKind::Running:
         return machine.setRunning(thread, entry.time, cpuOf(entry.value));
     case EntryKind::Preempted:
+        return leave(ThreadState::Preempted);
     case EntryKind::Blocked:
-        machine.setLeaving(thread, entry.time, cpuOf(entry.value),
-                           entry.kind == EntryKind::Blocked ? ThreadState::Blocked : ThreadState::Preempted);
-        return machine.setRunning(Tid{0}, entry.time, cpuOf(entry.value));
+        return leave(ThreadState::Blocked);
+    case EntryKind::Exited:
+        return leave(ThreadState::Unknown);
     case EntryKind::Waited:
         return machine.addWaits(thread, {entry.time, std::clamp<Nanoseconds>(entry.value, 0, maxTime)});
     case EntryKind::Name:
