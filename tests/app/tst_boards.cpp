@@ -91,10 +91,7 @@ class BoardsTest : public QObject
     Q_OBJECT
 
 private slots:
-    void cleanup()
-    {
-        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
-    }
+    void cleanup() { waitForRelayToExit(); }
 
     void aBoardWithOnlyBusyBoxIsRecorded()
     {

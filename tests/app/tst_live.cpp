@@ -25,10 +25,7 @@ class LiveTest : public QObject
 
 private slots:
     void init() { m_scratch.emplace(); }
-    void cleanup()
-    {
-        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
-    }
+    void cleanup() { waitForRelayToExit(); }
 
     void everyInferenceOfTwoProcessesArrives_data()
     {

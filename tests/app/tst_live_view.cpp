@@ -41,10 +41,7 @@ class LiveViewTest : public QObject
 
 private slots:
     void init() { m_scratch.emplace(); }
-    void cleanup()
-    {
-        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
-    }
+    void cleanup() { waitForRelayToExit(); }
 
     void aSavedRecordingHasTheSummaryOfTheLiveView()
     {

@@ -90,10 +90,7 @@ class MachineTest : public QObject
     Q_OBJECT
 
 private slots:
-    void cleanup()
-    {
-        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
-    }
+    void cleanup() { waitForRelayToExit(); }
 
     void aCompetitorInBurstsIsFoundAndMeasured()
     {
@@ -146,6 +143,7 @@ private slots:
             const Explanation why = explainInference(run.summary, id);
             QCOMPARE(why.cause, Cause::OneLayer);
             QVERIFY(why.layers.front().longest == span);
+            QVERIFY(why.layers.front().excess() > 140'000'000);
             // Unless something else on this machine did take the CPU.
             QVERIFY(!run.hasFinding() || std::ranges::max(run.waits) > why.median / 10);
         });

@@ -157,7 +157,7 @@ private slots:
     void cleanup()
     {
         m_relay.reset();
-        waitUntil("the relay to exit", [] { return !isRelayRunning(); });
+        waitForRelayToExit();
     }
 
     void connectWatchSaveAndReopenByKeyboard()

@@ -37,6 +37,11 @@ bool isRelayRunning()
     return false;
 }
 
+void waitForRelayToExit()
+{
+    waitUntil("the relay to exit", [] { return !isRelayRunning(); });
+}
+
 RunningProgram::RunningProgram(const std::filesystem::path &program, const std::vector<std::string> &arguments)
 {
     QStringList list;
@@ -112,7 +117,7 @@ void checkArmNnHadBuffers(std::string_view output)
 void withRealArmNn(const std::function<void()> &scenario)
 {
     for (int triesLeft = 4;; --triesLeft) {
-        waitUntil("the last relay to exit", [] { return !isRelayRunning(); });
+        waitForRelayToExit();
         try {
             scenario();
             return;

@@ -15,6 +15,7 @@ void waitUntil(std::string_view what, const std::function<bool()> &condition);
 
 // Whether anything listens on Arm NN's socket, or on a relay's socket for viewers.
 bool isRelayRunning();
+void waitForRelayToExit();
 
 // A program in a process group of its own, as a shell starts a job. The group is killed with this object.
 class RunningProgram
